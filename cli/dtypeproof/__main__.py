@@ -1,0 +1,3 @@
+from dtypeproof.main import main
+
+main()

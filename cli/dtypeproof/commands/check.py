@@ -1,0 +1,87 @@
+"""`dtypeproof check`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dtype_conformance.baseline import Baseline, baseline_text, read_baseline, updated
+from dtype_conformance.implementation import Implementation
+from dtype_conformance.report import Report
+from dtype_conformance.reports.terminal import print_baseline_problems, print_report
+from dtype_conformance.reports.text import line, plural
+from dtype_conformance.run import run_checks
+from dtype_conformance.targets import find_target
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.loader import load_spec
+from dtypeproof import options
+from dtypeproof.output import require_writable, stdout, with_progress, write_json, write_text
+
+
+def check(
+    target: Annotated[
+        str, typer.Argument(metavar="[TARGET]", help="A built-in adapter's name, or a .py file.")
+    ] = "reference",
+    profile: options.ProfileOption = None,
+    pattern: options.PatternOption = None,
+    spec_paths: options.SpecOption = None,
+    python: options.PythonOption = None,
+    timeout: options.TimeoutOption = None,
+    baseline_path: Annotated[
+        Path | None,
+        typer.Option("--baseline", metavar="FILE", help="Fail only on a change from this file."),
+    ] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Write the baseline, keeping its reasons.")
+    ] = False,
+    json_path: options.JsonOption = None,
+) -> None:
+    """Check an implementation against the spec."""
+    if update_baseline and baseline_path is None:
+        raise NoVerdictError("--update-baseline needs --baseline FILE")
+    require_writable(json_path, baseline_path if update_baseline else None)
+    baseline = None
+    if baseline_path and (baseline_path.exists() or not update_baseline):
+        baseline = read_baseline(baseline_path)
+    spec = load_spec(spec_paths or ())
+
+    with Implementation(find_target(target, python), timeout) as implementation:
+        implementation.load()
+        profile = profile or implementation.greeting.profile or "standard"
+        if baseline and baseline_path:
+            baseline.require_profile(profile.lower(), baseline_path)
+        progress = partial(with_progress, noun="checks")
+        report, _ = run_checks(implementation, spec, profile, pattern, progress)
+
+    command = ["dtypeproof", "check", target]
+    flags = [
+        (
+            "--profile",
+            profile if profile != (implementation.greeting.profile or "standard") else None,
+        ),
+        ("--python", python),
+    ]
+    for flag, value in [*flags, *(("--spec", path) for path in spec_paths or ())]:
+        command += [flag, str(value)] if value else []
+    print_report(stdout, report, command, known=baseline.known if baseline else ())
+    if json_path:
+        write_json(json_path, report)
+
+    summary, complete = report.summary, pattern is None
+    problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
+    if not (summary["passed"] or summary["failed"] or summary["crashed"] or problems):
+        raise NoVerdictError(f"nothing was checked: {target} has no verdict on any selected check")
+    if update_baseline and baseline_path:
+        _write_baseline(baseline_path, baseline or Baseline(report.profile), report, complete)
+    elif baseline:
+        print_baseline_problems(stdout, problems, summary["failed"] + summary["crashed"])
+        raise typer.Exit(1 if problems else 0)
+    else:
+        raise typer.Exit(1 if summary["failed"] or summary["crashed"] or report.not_run else 0)
+
+
+def _write_baseline(path: Path, old: Baseline, report: Report, complete: bool) -> None:
+    new = updated(old, report, complete)
+    write_text(path, baseline_text(new))
+    line(stdout, f"Wrote {path}, with {plural(len(new.known), 'known failure')}.")

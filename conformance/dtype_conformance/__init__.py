@@ -1,0 +1,1 @@
+"""Puts the spec to an implementation. The adapter contract is public; the names here are not."""

@@ -1,0 +1,9 @@
+"""The built-in adapters. Each calls its library, and never does the work for it."""
+
+# Each adapter's name, and what pip must install for it.
+BUILTIN = {
+    "reference": "numpy",
+    "numpy": "numpy",
+    "ml_dtypes": "ml_dtypes",
+    "pyarrow": "pyarrow",
+}

@@ -1,0 +1,30 @@
+"""ml_dtypes: its own types, and the casts between those and NumPy's."""
+
+import ml_dtypes
+
+from dtype_conformance.adapters.arrays import NUMPY_TYPES, NumpyTypes
+from dtype_reference.dtypes import Array
+from dtype_spec.dtypes import NAMES
+
+LIBRARY = f"ml_dtypes {ml_dtypes.__version__}"
+
+_OWN_TYPES = {name: getattr(ml_dtypes, name) for name in NAMES if hasattr(ml_dtypes, name)}
+_own = NumpyTypes(_OWN_TYPES)
+_all = NumpyTypes(_OWN_TYPES | NUMPY_TYPES)
+
+element_bytes = _own.element_bytes
+nbytes = _own.nbytes
+tensor_nbytes = _own.tensor_nbytes
+pack = _own.pack
+unpack = _own.unpack
+
+
+def element_bits(dtype: str) -> int:
+    info = ml_dtypes.finfo if "float" in dtype else ml_dtypes.iinfo
+    return int(info(_own.dtype(dtype)).bits)
+
+
+def cast(source: str, target: str, codes: Array) -> Array:
+    if source not in _OWN_TYPES and target not in _OWN_TYPES:
+        raise NotImplementedError("that cast is NumPy's")
+    return _all.cast(source, target, codes)

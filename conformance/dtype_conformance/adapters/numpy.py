@@ -1,0 +1,26 @@
+"""NumPy. Its `bool1` is `packbits` and `unpackbits` with `bitorder="little"`."""
+
+import numpy as np
+
+from dtype_conformance.adapters.arrays import NUMPY_TYPES, NumpyTypes
+from dtype_reference.dtypes import Array
+
+LIBRARY = f"numpy {np.__version__}"
+
+_types = NumpyTypes(NUMPY_TYPES)
+element_bytes = _types.element_bytes
+nbytes = _types.nbytes
+tensor_nbytes = _types.tensor_nbytes
+cast = _types.cast
+
+
+def pack(dtype: str, values: Array) -> bytes:
+    if dtype == "bool1":
+        return np.packbits(values, bitorder="little").tobytes()
+    return _types.pack(dtype, values)
+
+
+def unpack(dtype: str, data: bytes, count: int) -> Array:
+    if dtype == "bool1":
+        return np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little")
+    return _types.unpack(dtype, data, count)

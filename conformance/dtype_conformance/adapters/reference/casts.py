@@ -1,0 +1,46 @@
+"""The reference's casts, and its model of MXNet's bfloat16."""
+
+from typing import Literal
+
+import dtype_reference as reference
+from dtype_reference import mshadow
+from dtype_reference.casts import Overflow, Subnormals
+from dtype_reference.dtypes import Array
+from dtype_reference.rounding import Rounding
+
+result_type = mshadow.result_type
+
+
+def cast(
+    source: str,
+    target: str,
+    codes: Array,
+    rounding: Rounding | Literal["chop"] = "nearest-even",
+    overflow: Overflow = "nonsaturate",
+    subnormals: Subnormals = "keep",
+) -> Array:
+    if rounding == "chop":
+        _require_bfloat16(target)
+        return mshadow.construct(source, codes)
+    return reference.cast(
+        source, target, codes, rounding=rounding, overflow=overflow, subnormals=subnormals
+    )
+
+
+def binary_op(operator: str, left: str, right: str, result: str, a: Array, b: Array) -> Array:
+    return mshadow.binary(operator, left, right, a, b)
+
+
+def negate(dtype: str, codes: Array) -> Array:
+    _require_bfloat16(dtype)
+    return mshadow.negate(codes)
+
+
+def finite_limits(dtype: str) -> tuple[int, int]:
+    _require_bfloat16(dtype)
+    return mshadow.LEAST, mshadow.GREATEST
+
+
+def _require_bfloat16(dtype: str) -> None:
+    if dtype != "bfloat16":
+        raise NotImplementedError(f"the model of mshadow has no {dtype}")

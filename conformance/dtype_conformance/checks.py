@@ -1,0 +1,80 @@
+"""The checks that a profile asks for: one for each case, and one for each point of a grid."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import NamedTuple
+
+from dtype_conformance.grids import FAMILIES
+from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.loader import entry
+from dtype_spec.model import GridPoint, Spec, Step
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.profiles import Profile
+from dtype_spec.schema import Rule
+
+
+class Check(NamedTuple):
+    id: str
+    rule_id: str
+    rule: Rule
+    ops: tuple[str, ...]
+    dtypes: tuple[str, ...]  # of its first call
+    steps: Callable[[], Iterable[Step]]
+    either: tuple[dict[str, str], ...] = ()
+
+
+def select_checks(spec: Spec, profile: Profile, pattern: str | None = None) -> list[Check]:
+    """The cases and then the grids, of those whose id or rule matches the pattern."""
+
+    def wanted(check_id: str, rule_id: str) -> bool:
+        return rule_id in profile.rules and matches(pattern, check_id, rule_id)
+
+    checks = [
+        case_check(spec, case_id)
+        for case_id, case in spec.cases.items()
+        if wanted(case_id, case.rule) and all(profile.covers(*step.call) for step in case.steps)
+    ]
+    for point_id, point in spec.grid_points.items():
+        if wanted(point_id, point.grid.rule):
+            checks += _grid_check(spec, profile, point_id, point)
+    if not checks:
+        what = "has no check" if pattern is None else f"has no check that matches -k {pattern!r}"
+        raise NoVerdictError(f"profile {profile.name} {what}")
+    return checks
+
+
+def matches(pattern: str | None, *ids: str) -> bool:
+    """Whether an id holds the pattern, in which `*` stands for any text. Case does not count."""
+    return pattern is None or any(fnmatchcase(id_.lower(), f"*{pattern.lower()}*") for id_ in ids)
+
+
+def case_check(spec: Spec, case_id: str) -> Check:
+    case = spec.cases[case_id]
+    op, args = case.steps[0].call
+    ops = tuple(dict.fromkeys(step.call.op for step in case.steps))
+    dtypes = tuple(OPERATIONS[op].dtypes(args))
+    return Check(case_id, case.rule, spec.rules[case.rule], ops, dtypes, lambda: case.steps)
+
+
+def _grid_check(spec: Spec, profile: Profile, point_id: str, point: GridPoint) -> Iterator[Check]:
+    """The point's check, unless it has no input: nothing overflows from int8 to float32."""
+    grid = point.grid
+    with entry(spec, "grid", point.grid_id):
+        if (grid.op, grid.family) not in FAMILIES:
+            names = [family for op, family in FAMILIES if op == grid.op]
+            raise ValueError(unknown(f"family for `{grid.op}`", grid.family, names))
+        steps = partial(FAMILIES[grid.op, grid.family], point)
+        try:
+            if not profile.covers(grid.op, point.args):
+                return
+            first = list(itertools.islice(steps(), 1))
+            for step, field in itertools.product(first, OPERATIONS[grid.op].arguments):
+                step.call.args[field.name]
+        except KeyError as missing:
+            raise ValueError(f"it needs {missing} in `over` or `args`") from None
+    if first:
+        dtypes = tuple(OPERATIONS[grid.op].dtypes(point.args))
+        rule = spec.rules[grid.rule]
+        yield Check(point_id, grid.rule, rule, (grid.op,), dtypes, steps, grid.either)

@@ -1,0 +1,127 @@
+"""A child process that is spoken to in lines, with a limit on every wait."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import IO, cast
+
+MAX_LINE_BYTES = 64 * 2**20
+_KEPT_OUTPUT_BYTES = 4096
+_POLL_SECONDS = 0.2
+
+
+class ChildError(Exception):
+    """The child cannot go on. The message says what it did: "was killed by SIGSEGV"."""
+
+
+class ChildTimeoutError(ChildError):
+    pass
+
+
+class Child:
+    def __init__(self, command: Sequence[str]) -> None:
+        try:
+            # A session of its own keeps Ctrl-C from it, and lets `stop` reach what it starts.
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ChildError(f"could not be started: {command[0]}: {error.strerror}") from None
+        pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        self._pipes = cast(tuple[IO[bytes], ...], pipes)
+        self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        os.set_blocking(self._stdin, False)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._stdout, selectors.EVENT_READ)
+        self._selector.register(self._stderr, selectors.EVENT_READ)
+        self._unsent = memoryview(b"")
+        self._partial_line = bytearray()
+        self._lines: deque[bytearray] = deque()
+        self._output = b""
+
+    def send(self, line: bytes) -> None:
+        """Queue a line. It is written while `receive` waits, so that neither side can block."""
+        if not self._unsent:
+            self._selector.register(self._stdin, selectors.EVENT_WRITE)
+        self._unsent = memoryview(b"".join((self._unsent, line, b"\n")))
+
+    def receive(self, timeout: float) -> bytearray:
+        deadline = time.monotonic() + timeout
+        while not self._lines:
+            # A process that it started may hold the pipe open after it has died.
+            if not self._transfer(_POLL_SECONDS) and self._process.poll() is not None:
+                raise self._ended()
+            if not self._lines and time.monotonic() > deadline:
+                raise ChildTimeoutError(f"gave no answer in {timeout:g} s")
+        return self._lines.popleft()
+
+    def take_output(self) -> str:
+        """The last line that it wrote to stderr since this was last called."""
+        output, self._output = self._output, b""
+        return output.decode(errors="replace").strip().rpartition("\n")[2][-300:]
+
+    def stop(self) -> None:
+        """End it, and every process that it started."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        self._selector.close()
+        for pipe in self._pipes:
+            pipe.close()
+
+    def _transfer(self, wait: float) -> bool:
+        ready = {key.fd for key, _ in self._selector.select(wait)}
+        if self._stdin in ready:
+            self._write()
+        if self._stderr in ready:
+            self._read_output()
+        if self._stdout in ready:
+            self._read_lines()
+        return bool(ready)
+
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+        except BrokenPipeError:  # its death shows on stdout
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._selector.unregister(self._stdin)
+
+    def _read_output(self) -> None:
+        data = os.read(self._stderr, 2**16)
+        self._output = (self._output + data)[-_KEPT_OUTPUT_BYTES:]
+        if not data:
+            self._selector.unregister(self._stderr)
+
+    def _read_lines(self) -> None:
+        data = os.read(self._stdout, 2**20)
+        if not data:
+            raise self._ended()
+        self._partial_line += data
+        if b"\n" in data:
+            *lines, self._partial_line = self._partial_line.split(b"\n")
+            self._lines += lines
+        if len(self._partial_line) > MAX_LINE_BYTES:
+            raise ChildError(f"sent a reply over the limit of {MAX_LINE_BYTES // 2**20} MiB")
+
+    def _ended(self) -> ChildError:
+        try:
+            status = self._process.wait(timeout=2)
+        except subprocess.TimeoutExpired:
+            return ChildError("closed its stdout")
+        if self._stderr in {key.fd for key, _ in self._selector.select(0)}:
+            self._read_output()
+        names = {-number: number.name for number in signal.Signals}
+        how = (
+            f"was killed by {names[status]}" if status in names else f"exited with status {status}"
+        )
+        return ChildError(how + (", and left a truncated reply" if self._partial_line else ""))

@@ -1,0 +1,102 @@
+"""The source codes at which a cast is most likely to go wrong."""
+
+from functools import cache
+
+import numpy as np
+
+from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_reference.formats import FORMATS, Format, min_exponent
+
+# A target with at most this many fraction bits has every one of its boundaries visited.
+_DENSE_BITS = 10
+
+
+def boundary_codes(source: str, target: str) -> Array:
+    """Every code of a narrow source. Of a wide one, those on and beside each boundary. Sorted."""
+    element = lookup(source)
+    if element.bits <= 16:
+        return _every_code(source)
+    if element.kind == "float":
+        magnitudes = _beside(_float_magnitudes(FORMATS[source], target))
+        codes = np.concatenate([magnitudes, magnitudes | np.uint64(FORMATS[source].sign_bit)])
+    else:
+        magnitudes = _beside(_integer_magnitudes(element.bits, target))
+        codes = np.concatenate([magnitudes, -magnitudes])
+    codes = np.sort(codes.astype(code_type(element)))
+    return np.asarray(codes[np.append(True, codes[1:] != codes[:-1])])
+
+
+@cache
+def _every_code(dtype: str) -> Array:
+    element = lookup(dtype)
+    return np.arange(2 if element.kind == "bool" else 2**element.bits).astype(code_type(element))
+
+
+def _beside(magnitudes: list[Array]) -> Array:
+    joined = np.concatenate(magnitudes)
+    return np.concatenate([joined - np.uint64(1), joined, joined + np.uint64(1)])
+
+
+def _float_magnitudes(fmt: Format, target: str) -> list[Array]:
+    width = fmt.mantissa_bits
+    fields = np.arange(2 ** (fmt.bits - 1 - width), dtype=np.uint64) << np.uint64(width)
+    # Every exponent, however far from the target's range; then subnormals and NaN payloads.
+    magnitudes = [fields, fields | np.uint64(1 << width - 1)]
+    magnitudes += [_single_bits(width), fields[-1] | _single_bits(width)]
+    for exponent in _exponents(target):
+        if 0 < exponent + fmt.bias < len(fields) - 1:
+            magnitudes.append(fields[exponent + fmt.bias] | _fractions(width, exponent, target))
+    if target in FORMATS and min_exponent(FORMATS[target]) <= min_exponent(fmt):
+        magnitudes.append(_fractions(width, min_exponent(fmt), target))  # the subnormals of both
+    return magnitudes
+
+
+def _integer_magnitudes(bits: int, target: str) -> list[Array]:
+    return [np.uint64(1 << top) | _fractions(top, top, target) for top in range(bits)]
+
+
+def _exponents(target: str) -> range:
+    """The binades of the target's range, and two on either side."""
+    if target not in FORMATS:
+        return range(-2, lookup(target).bits + 2)
+    fmt = FORMATS[target]
+    return range(max(min_exponent(fmt) - fmt.mantissa_bits - 2, -160), min(_top(fmt) + 3, 160))
+
+
+def _top(fmt: Format) -> int:
+    return (fmt.largest >> fmt.mantissa_bits) - fmt.bias
+
+
+def _fractions(width: int, exponent: int, target: str) -> Array:
+    """Fractions of `width` bits that are worth trying in this binade."""
+    if target not in FORMATS:
+        return _patterns(width, kept=exponent, dense=False, single_bits=exponent < 3)
+    fmt = FORMATS[target]
+    lowest = min_exponent(fmt)
+    kept = fmt.mantissa_bits - max(lowest - exponent, 0)
+    at_an_edge = exponent <= lowest or exponent in (0, _top(fmt)) or width == exponent
+    return _patterns(width, kept, dense=fmt.mantissa_bits <= _DENSE_BITS, single_bits=at_an_edge)
+
+
+@cache
+def _patterns(width: int, kept: int, dense: bool, single_bits: bool) -> Array:
+    """Fractions of which the target keeps the top `kept` bits: its values, and their midpoints."""
+    top_bits = min(max(kept + 1, 2) if dense else 3, width)
+    patterns = [value << width - top_bits for value in range(2**top_bits)]
+    dropped = width - kept
+    if 0 < dropped <= width + 1:
+        half, ones = 1 << dropped - 1, (1 << width) - 1
+        # Ties after an even code, after an odd one, and where rounding up carries out.
+        ties = [tie & ones for tie in (half, 3 * half, -half, -3 * half)]
+        patterns += [*ties, *(tie & ~half for tie in ties)]
+        if single_bits:
+            low_bits = [1 << bit for bit in range(dropped - 1)]
+            patterns += [*low_bits, *(ties[0] + bit for bit in low_bits)]
+            patterns += [ties[1] - bit & ones for bit in low_bits]
+    elif single_bits:
+        patterns += _single_bits(width).tolist()
+    return np.array(patterns, np.uint64)
+
+
+def _single_bits(width: int) -> Array:
+    return np.uint64(1) << np.arange(width, dtype=np.uint64)

@@ -1,0 +1,95 @@
+"""An implementation under test, in one long-lived child process that restarts after a crash."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from dtype_conformance import protocol
+from dtype_conformance.child import Child, ChildError, ChildTimeoutError
+from dtype_conformance.targets import Target
+from dtype_spec.calls import Answer, Call
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.operations import OPERATIONS
+
+CALL_SECONDS = 10.0
+# Importing a large library on a cold, busy machine takes far longer than any call.
+LOAD_TIME_FACTOR = 6
+
+
+class Answering(Protocol):
+    """All that the runner needs of an implementation."""
+
+    greeting: protocol.Greeting
+
+    def ask(self, calls: Sequence[Call]) -> list[Answer]:
+        """An answer to each call. A crash or a time-out ends the list early, as its last item."""
+
+
+class Implementation:
+    """Use it in a `with` block, and call `load` first."""
+
+    greeting: protocol.Greeting
+
+    def __init__(self, target: Target, timeout: float | None = None) -> None:
+        self.target = target
+        self.notes: dict[str, str] = {}  # remarks that do not bear on a verdict, by subject
+        self._timeout = timeout
+        self._child: Child | None = None
+        self._hello: dict[str, Any] = {}
+        self._next_id = 0
+
+    def __enter__(self) -> "Implementation":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def load(self, **hello: Any) -> None:
+        """Shake hands. `hello` tells a worker that can load several things which one to load."""
+        self._hello = hello
+        try:
+            self._child = self._child or Child(self.target.command)
+            self._child.send(protocol.encode_hello(hello))
+            line = self._child.receive(LOAD_TIME_FACTOR * (self._timeout or CALL_SECONDS))
+            greeting = protocol.decode_greeting(line)
+        except (ChildError, ValueError) as error:
+            cause = self._abandon(error)
+            raise NoVerdictError(f"{self.target.name} did not load: it {cause}") from None
+        if greeting.error is not None:
+            raise NoVerdictError(f"{self.target.name} did not load: {greeting.error}")
+        if greeting.operations.keys().isdisjoint(OPERATIONS):
+            raise NoVerdictError(
+                f"{self.target.name} offers no operation. "
+                "Define at least one, such as nbytes, pack, unpack or cast."
+            )
+        self.greeting = greeting
+
+    def ask(self, calls: Sequence[Call]) -> list[Answer]:
+        if self._child is None:
+            self.load(**self._hello)
+        assert self._child is not None
+        first_id, self._next_id = self._next_id, self._next_id + len(calls)
+        timeout = self._timeout or self.greeting.timeout or CALL_SECONDS
+        self._child.send(protocol.encode_batch(calls, first_id))
+        answers = []
+        try:
+            for call_id, call in enumerate(calls, first_id):
+                answers.append(protocol.decode_reply(self._child.receive(timeout), call, call_id))
+                if answers[-1].status == "result" and answers[-1].message:
+                    self.notes.setdefault(call.op, answers[-1].message)
+        except ChildTimeoutError as error:
+            return [*answers, Answer("timeout", {}, self._abandon(error))]
+        except (ChildError, ValueError) as error:
+            return [*answers, Answer("crashed", {}, self._abandon(error))]
+        if output := self._child.take_output():
+            self.notes.setdefault("output", f"it printed to stdout or stderr: {output}")
+        return answers
+
+    def stop(self) -> None:
+        child, self._child = self._child, None
+        if child is not None:
+            child.stop()
+
+    def _abandon(self, error: Exception) -> str:
+        output = self._child.take_output() if self._child else ""
+        self.stop()
+        return f"{error}; its last output was: {output}" if output else str(error)

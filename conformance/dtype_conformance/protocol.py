@@ -1,0 +1,86 @@
+"""The runner's side of the protocol (docs/protocol.md): messages to and from bytes.
+
+A message that breaks the protocol raises `ValueError`, which names the cause.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from dtype_conformance.worker import PROTOCOL_VERSION
+from dtype_spec.calls import Answer, Call, Status
+from dtype_spec.operations import OPERATIONS
+
+_Message = TypeVar("_Message")
+
+
+class Greeting(Struct, frozen=True):
+    """What an implementation says of itself."""
+
+    protocol: int
+    operations: dict[str, list[str]] = {}  # each with the options that it understands
+    library: str = ""
+    profile: str | None = None
+    timeout: Annotated[float, Meta(gt=0, le=3600)] | None = None
+    error: str | None = None
+
+
+class _Reply(Struct):
+    id: int
+    result: Any = UNSET
+    refused: str | UnsetType = UNSET
+    unsupported: str | UnsetType = UNSET
+    error: str | UnsetType = UNSET
+    note: str = ""
+
+
+_OUTCOMES: tuple[Status, ...] = ("result", "refused", "unsupported", "error")
+
+
+def encode_hello(extra: dict[str, Any]) -> bytes:
+    return msgspec.json.encode({"protocol": PROTOCOL_VERSION} | extra)
+
+
+def decode_greeting(line: bytes | bytearray) -> Greeting:
+    greeting = _decode(line, Greeting, "greeting")
+    if greeting.protocol != PROTOCOL_VERSION:
+        raise ValueError(f"speaks protocol {greeting.protocol}, not {PROTOCOL_VERSION}")
+    return greeting
+
+
+def encode_batch(calls: Sequence[Call], first_id: int) -> bytes:
+    batch = [
+        {"id": call_id, "op": op, "args": OPERATIONS[op].dump_args(args, "wire")}
+        for call_id, (op, args) in enumerate(calls, first_id)
+    ]
+    return msgspec.json.encode({"calls": batch})
+
+
+def decode_reply(line: bytes | bytearray, call: Call, call_id: int) -> Answer:
+    reply = _decode(line, _Reply, "reply")
+    if reply.id != call_id:
+        raise ValueError(f"replied out of order: to call {reply.id}, when call {call_id} was next")
+    outcomes = [outcome for outcome in _OUTCOMES if getattr(reply, outcome) is not UNSET]
+    if len(outcomes) != 1:
+        raise ValueError(f"sent a malformed reply: it needs exactly one of {', '.join(_OUTCOMES)}")
+    if outcomes != ["result"]:
+        return Answer(outcomes[0], {}, getattr(reply, outcomes[0]))
+    operation = OPERATIONS[call.op]
+    try:
+        result = operation.load_result(reply.result, call.args)
+    except ValueError as error:
+        return Answer("error", {}, f"returned a malformed result: {error}")
+    for field in operation.results:
+        if field.name not in result:
+            return Answer("error", {}, f"returned a result without `{field.name}`")
+    return Answer("result", result, reply.note)
+
+
+def _decode(line: bytes | bytearray, message_type: type[_Message], what: str) -> _Message:
+    try:
+        return msgspec.json.decode(line, type=message_type)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        start = line[:80].decode(errors="replace")
+        raise ValueError(f"sent a malformed {what} ({error}): {start!r}") from None

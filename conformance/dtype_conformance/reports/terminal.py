@@ -1,0 +1,98 @@
+"""A report in the terminal: failures by rule with one smallest example each, then the counts."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from rich.console import Console
+
+from dtype_conformance.report import Report, Result
+from dtype_conformance.reports.text import line, plural, rows, some
+from dtype_spec.operations import OPERATIONS
+
+
+def print_report(
+    console: Console, report: Report, command: Sequence[str], known: Collection[str] = ()
+) -> None:
+    """`command` reruns the check when `-k` is added. `known` failures are only counted."""
+    library = f" ({report.library})" if report.library else ""
+    line(console, (report.target, "bold"), f"{library} against profile {report.profile}")
+
+    failures = defaultdict(list)
+    for result in report.results:
+        if result.is_failure and result.id not in known:
+            failures[result.rule, result.verdict].append(result)
+    for group in failures.values():
+        console.print()
+        _print_failures(console, report, group, command)
+
+    console.print()
+    for subject, convention in _grouped_conventions(report):
+        line(console, ("permitted    ", "dim"), f"{subject}: {convention}")
+    if gaps := _unsupported(report):
+        line(console, ("unsupported  ", "dim"), gaps)
+    for note in report.notes:
+        line(console, ("note         ", "yellow"), note)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in report.summary.items())
+    line(console, (counts, "bold red" if failures else "bold green"))
+
+
+def print_baseline_problems(console: Console, problems: dict[str, str], known: int) -> None:
+    by_problem = defaultdict(list)
+    for check, problem in problems.items():
+        by_problem[problem].append(check)
+    for problem, checks in by_problem.items():
+        line(console, ("BASELINE ", "bold red"), f"{problem} ({len(checks)}): {some(checks)}")
+    if problems:
+        line(console, "If these changes are meant, run again with --update-baseline.")
+    else:
+        line(console, (f"As the baseline expects, with {plural(known, 'known failure')}.", "green"))
+
+
+def _print_failures(
+    console: Console, report: Report, group: list[Result], command: Sequence[str]
+) -> None:
+    result = min(group, key=lambda result: result.example.size if result.example else 0)
+    example, rule = result.example, report.rules[result.rule]
+    assert example is not None
+    subject = " -> ".join(result.dtypes) if result.op == "cast" else result.op
+    share = f"   ({result.wrong:,} of {plural(result.inputs, 'input')})" if result.wrong else ""
+    line(console, (f"{result.verdict.upper()} {result.rule}", "bold red"), f"  {subject}{share}")
+    others = [other.id for other in group if other is not result]
+    rows(
+        console,
+        [
+            ("input", example.input),
+            ("expected", example.expected),
+            ("got", example.got),
+            ("note", example.note),
+            ("rule", rule.text),
+            ("source", rule.source),
+            *(("diagnosis", d.text) for d in report.diagnoses if result.id in d.checks),
+            ("also", some(others, 3)),
+            ("rerun", shlex.join([*command, "-k", result.id])),
+        ],
+    )
+
+
+def _grouped_conventions(report: Report) -> list[tuple[str, str]]:
+    """One line for each convention that was found, naming all that follow it."""
+    subjects = defaultdict(list)
+    for key, convention in report.conventions.items():
+        subject, _, option = key.rpartition(" ")
+        subjects[option, convention].append(subject)
+    return [
+        (f"{some(names, 8)} {option}", convention)
+        for (option, convention), names in subjects.items()
+    ]
+
+
+def _unsupported(report: Report) -> str:
+    total = Counter(result.op for result in report.results)
+    gaps = Counter(result.op for result in report.results if result.verdict == "unsupported")
+    in_part = [f"{op} ({gaps[op]} of {total[op]})" for op in gaps if gaps[op] < total[op]]
+    whole = [op for op in OPERATIONS if 0 < gaps[op] == total[op]]
+    parts = [f"part of {', '.join(in_part)}"] * bool(in_part) + [f"all of {some(whole)}"] * bool(
+        whole
+    )
+    return "; ".join(parts)

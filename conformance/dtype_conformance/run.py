@@ -1,0 +1,57 @@
+"""A whole run: every selected check against one implementation, into one report."""
+
+import platform
+from collections import Counter
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+
+from dtype_conformance.checks import Check, select_checks
+from dtype_conformance.implementation import Implementation
+from dtype_conformance.report import Report, RuleText, summarize
+from dtype_conformance.runner import Outcome, Runner
+from dtype_spec.loader import find_profile
+from dtype_spec.model import Spec
+
+Progress = Callable[[list[Check]], Iterable[Check]]
+
+
+def run_checks(
+    implementation: Implementation,
+    spec: Spec,
+    profile_name: str | None = None,
+    pattern: str | None = None,
+    progress: Progress = iter,
+) -> tuple[Report, list[Outcome]]:
+    """The implementation must be loaded. The outcomes hold its answers, for a diagnosis."""
+    profile = find_profile(spec, profile_name or implementation.greeting.profile or "standard")
+    runner = Runner(implementation, profile)
+    outcomes, given_up = [], {}
+    for check in progress(select_checks(spec, profile, pattern)):
+        if reason := runner.why_given_up(check):
+            given_up[check.id] = reason
+        else:
+            outcomes.append(runner.run(check))
+    results = [outcome.result for outcome in outcomes]
+    gaps = [f"{n} checks were not run, as {why}" for why, n in Counter(given_up.values()).items()]
+    report = Report(
+        target=implementation.target.name,
+        library=implementation.greeting.library,
+        profile=profile.name,
+        environment=environment(),
+        summary=summarize(results),
+        conventions=dict(sorted(runner.conventions.found.items())),
+        notes=[*implementation.notes.values(), *gaps],
+        not_run=list(given_up),
+        diagnoses=[],
+        rules={c.rule_id: RuleText(c.rule.text, c.rule.source) for c, _, _ in outcomes},
+        results=results,
+    )
+    return report, outcomes
+
+
+def environment() -> dict[str, str]:
+    return {
+        "dtypeproof": version("dtypeproof"),
+        "system": platform.system(),
+        "machine": platform.machine(),
+    }

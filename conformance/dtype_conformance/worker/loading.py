@@ -1,0 +1,41 @@
+"""Load what a target names into an `Adapter`."""
+
+import importlib
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.worker.adapter import Adapter
+from dtype_spec.errors import NoVerdictError
+
+
+def load_adapter(kind: str, source: str) -> Adapter:
+    """`kind` is "builtin" or "file", and `source` is the name or the path."""
+    try:
+        return Adapter(_builtin(source) if kind == "builtin" else _file(Path(source)))
+    except NoVerdictError:
+        raise
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == source]
+        where = f"line {frames[-1].lineno}: " if frames else ""
+        raise NoVerdictError(f"{where}{type(error).__name__}: {error}") from None
+
+
+def _builtin(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
+    except ModuleNotFoundError as error:
+        raise NoVerdictError(
+            f"{error.name} is not installed. Run: {sys.executable} -m pip install {BUILTIN[name]}"
+        ) from None
+
+
+def _file(path: Path) -> ModuleType:
+    sys.path.insert(0, str(path.resolve().parent))  # for the modules that lie beside it
+    sys.modules["dtypeproof_adapter"] = module = ModuleType("dtypeproof_adapter")
+    module.__file__ = str(path.resolve())
+    # Not an import: cached bytecode can hide an edit that was made within the second.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module

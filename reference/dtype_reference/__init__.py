@@ -1,0 +1,34 @@
+"""The right answer for tensor dtypes, bit for bit. Needs NumPy alone.
+
+The names in `__all__` are the public API. Dtypes go by name ("bool1", "int3", "bfloat16"), and
+whatever is refused raises `ValueError`.
+"""
+
+from dtype_reference import mshadow
+from dtype_reference.casts import cast, decode, encode
+from dtype_reference.fields import field_mask, field_value
+from dtype_reference.packing import pack, pack_into, repack, unpack
+from dtype_reference.qtypes import Config, QType, qtype
+from dtype_reference.sizes import element_bits, element_bytes, nbytes, tensor_nbytes
+from dtype_reference.tensor import Tensor
+
+__all__ = [
+    "Config",
+    "QType",
+    "Tensor",
+    "cast",
+    "decode",
+    "element_bits",
+    "element_bytes",
+    "encode",
+    "field_mask",
+    "field_value",
+    "mshadow",
+    "nbytes",
+    "pack",
+    "pack_into",
+    "qtype",
+    "repack",
+    "tensor_nbytes",
+    "unpack",
+]

@@ -1,0 +1,188 @@
+"""Read spec files and check them. An error names the file and the entry."""
+
+import itertools
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dtype_spec import dtypes
+from dtype_spec.calls import Call, Operation, Values
+from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.kinds import CODES, DTYPE
+from dtype_spec.model import Case, GridPoint, Spec, Step
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.profiles import Profile, build_profile
+from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, ProfileTable, Refusal, Rule
+
+BUILTIN = Path(__file__).parent / "data"
+MAX_FILE_BYTES = 16 * 2**20
+MAX_GRID_POINTS = 10_000
+
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./+-]*")
+
+
+def load_spec(extra: Sequence[Path] = ()) -> Spec:
+    """The built-in spec, and the `.toml` files in or at the `extra` paths."""
+    spec = Spec()
+    tables: dict[str, dict[str, Any]] = {"rule": {}, "profile": {}, "case": {}, "grid": {}}
+    for path in dict.fromkeys(file for root in (BUILTIN, *extra) for file in _toml_files(root)):
+        document = _read(path)
+        for table, entries in tables.items():
+            for entry_id, raw in getattr(document, table).items():
+                if entry_id in entries:
+                    first = spec.files[table, entry_id]
+                    raise NoVerdictError(f"{path}: {table} {entry_id!r} is already in {first}")
+                entries[entry_id] = raw
+                spec.files[table, entry_id] = path
+
+    for rule_id, raw in tables["rule"].items():
+        with entry(spec, "rule", rule_id):
+            spec.rules[_checked_id(rule_id)] = rule = msgspec.convert(raw, Rule)
+            for name in rule.profiles:
+                _require_known("profile", name, tables["profile"])
+    for name in tables["profile"]:
+        _load_profile(spec, tables["profile"], name, ())
+    for case_id, raw in tables["case"].items():
+        with entry(spec, "case", case_id):
+            spec.cases[_checked_id(case_id)] = _load_case(spec, msgspec.convert(raw, CaseTable))
+    for grid_id, raw in tables["grid"].items():
+        with entry(spec, "grid", grid_id):
+            _load_grid(spec, grid_id, msgspec.convert(raw, Grid))
+
+    with_cases = {case.rule for case in spec.cases.values()}
+    for rule_id in sorted(spec.rules.keys() - with_cases):
+        raise NoVerdictError(f"{spec.files['rule', rule_id]}: rule {rule_id!r} has no case")
+    return spec
+
+
+def find_profile(spec: Spec, name: str) -> Profile:
+    profile = spec.profiles.get(name) or spec.profiles.get(name.lower())
+    if profile is None:
+        raise NoVerdictError(unknown("profile", name, spec.profiles))
+    return profile
+
+
+@contextmanager
+def entry(spec: Spec, table: str, entry_id: str) -> Iterator[None]:
+    """Blame this entry of the spec for a `ValueError`."""
+    try:
+        yield
+    except (ValueError, msgspec.ValidationError) as error:
+        path = spec.files[table, entry_id]
+        raise NoVerdictError(f"{path}: {table} {entry_id!r}: {error}") from None
+
+
+def _toml_files(root: Path) -> list[Path]:
+    if not root.exists():
+        raise NoVerdictError(f"{root}: no such file or folder")
+    files = sorted(root.rglob("[!.]*.[tT][oO][mM][lL]")) if root.is_dir() else [root]
+    if not files:
+        raise NoVerdictError(f"{root}: holds no .toml file")
+    return files
+
+
+def _read(path: Path) -> File:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"a spec file may have {MAX_FILE_BYTES // 2**20} MiB at most")
+        raw = tomllib.loads(path.read_text("utf-8-sig"))
+        if raw.get("version") != FORMAT_VERSION:
+            raise ValueError(f"a spec file must start with `version = {FORMAT_VERSION}`")
+        return msgspec.convert(raw, File)
+    except UnicodeDecodeError:
+        raise NoVerdictError(f"{path}: save it as UTF-8, as TOML requires") from None
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise NoVerdictError(f"{path}: {error}") from None
+
+
+def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str, ...]) -> Profile:
+    if name not in spec.profiles:
+        with entry(spec, "profile", name):
+            table = msgspec.convert(raws[name], ProfileTable)
+            parent = None
+            if table.extends is not None:
+                _require_known("profile", table.extends, raws)
+                if name in heirs:
+                    raise ValueError("it extends itself")
+                parent = _load_profile(spec, raws, table.extends, (*heirs, name))
+            spec.profiles[_checked_id(name)] = build_profile(name, table, parent, spec.rules)
+    return spec.profiles[name]
+
+
+def _load_case(spec: Spec, table: CaseTable) -> Case:
+    _require_known("rule", table.rule, spec.rules)
+    is_open = spec.rules[table.rule].open
+    return Case(table.rule, table.why, [_load_step(dict(raw), is_open) for raw in table.calls])
+
+
+def _load_step(raw: dict[str, Any], is_open: bool) -> Step:
+    operation = _operation(raw.pop("op", ""))
+    expect = raw.pop("expect", None)
+    refusal: Refusal = msgspec.convert(raw.pop("refusal", "never"), Refusal)
+    if (expect in (None, {})) != (refusal == "required") and not is_open:
+        raise ValueError('a call needs either `expect` or `refusal = "required"`')
+    for field in operation.arguments:
+        if field.name not in raw:
+            raise ValueError(f"`{operation.name}` needs `{field.name}`")
+    args = operation.load_args(raw)
+    if expect is None:
+        return Step(Call(operation.name, args), {}, refusal)
+    result = operation.load_result(expect, args)
+    _check_arrays(operation, args, result)
+    return Step(Call(operation.name, args), result, refusal)
+
+
+def _check_arrays(operation: Operation, args: Values, result: Values) -> None:
+    for name in operation.dtypes(args):
+        _require_known("dtype", name, dtypes.WIDTHS)
+    for fields, values in (operation.arguments, args), (operation.results, result):
+        for field in fields:
+            if field.kind is CODES and any(values[field.name] >> dtypes.WIDTHS[args[field.of]]):
+                raise ValueError(f"`{field.name}` has a code too wide for {args[field.of]}")
+    if operation.elementwise:
+        arrays = [*(args[name] for name in operation.elementwise), *result.values()]
+        if len({len(array) for array in arrays}) > 1:
+            raise ValueError("its inputs and `expect` differ in length")
+
+
+def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
+    _require_known("rule", grid.rule, spec.rules)
+    operation = _operation(grid.op)
+    for options in grid.either:
+        operation.load_args(options)
+    axes = []
+    for name, values in grid.over.items():
+        _require_known("argument", name, operation.parameters)
+        is_dtype = operation.parameters[name].kind is DTYPE
+        axes.append(dtypes.expand(map(str, values)) if is_dtype else values)
+    for count, combination in enumerate(itertools.product(*axes)):
+        if count == MAX_GRID_POINTS:
+            raise ValueError(f"a grid may have {MAX_GRID_POINTS} combinations at most")
+        point_id = grid_id
+        for name, value in zip(grid.over, combination, strict=True):
+            point_id = point_id.replace(f"{{{name}}}", str(value))
+        if _checked_id(point_id) in spec.grid_points or point_id in spec.cases:
+            raise ValueError(f"the id {point_id!r} is taken")
+        args = operation.load_args(grid.args | dict(zip(grid.over, combination, strict=True)))
+        spec.grid_points[point_id] = GridPoint(grid_id, grid, args)
+
+
+def _operation(name: object) -> Operation:
+    _require_known("op", str(name), OPERATIONS)
+    return OPERATIONS[str(name)]
+
+
+def _require_known(what: str, name: str, known: dict[str, Any]) -> None:
+    if name not in known:
+        raise ValueError(unknown(what, name, known))
+
+
+def _checked_id(entry_id: str) -> str:
+    if not _ID.fullmatch(entry_id):
+        raise ValueError(f"{entry_id!r} is not an id: use letters, digits and _ . / + -")
+    return entry_id

@@ -1,0 +1,75 @@
+"""The shape of a spec file. docs/spec.md explains it."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT_VERSION = 1
+
+Text = Annotated[str, Meta(min_length=1)]
+Refusal = Literal["never", "allowed", "required"]
+Bits = Literal["all", "elements", "padding"]
+
+
+class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Rule(_Table, frozen=True):
+    text: Text
+    source: Text
+    # Where the rule is stated. It holds too in the profiles that extend these.
+    profiles: Annotated[tuple[str, ...], Meta(min_length=1)] = ("standard",)
+    open: bool = False  # the answers are observed and not judged
+    observes: Literal["rounding", "overflow"] | None = None  # the convention to name, if open
+    bits: Bits = "all"  # which bits of a packed result the rule speaks of
+
+
+class CaseTable(_Table, frozen=True):
+    rule: str
+    calls: Annotated[list[dict[str, Any]], Meta(min_length=1)]
+    why: str = ""
+
+
+class Grid(_Table, frozen=True):
+    rule: str
+    op: str
+    family: str
+    over: dict[str, list[Any]] = {}  # one check for each combination of these arguments
+    args: dict[str, Any] = {}  # the arguments that all its calls share
+    inputs: tuple[str, ...] = ()  # the kinds of input to keep, for a family that tells them apart
+    either: tuple[dict[str, str], ...] = ()  # options of which each single answer may follow any
+    digest: str = ""
+
+
+class Casts(_Table, frozen=True):
+    sources: tuple[str, ...] = ("@castable",)
+    targets: tuple[str, ...] = ("@castable",)
+
+
+class Convention(Casts, frozen=True):
+    """What is permitted for these casts. The first choice is the one asked for."""
+
+    rounding: tuple[str, ...] = ()
+    overflow: tuple[str, ...] = ()
+    subnormals: tuple[str, ...] = ()
+
+
+class ProfileTable(_Table, frozen=True):
+    text: Text
+    extends: str | None = None
+    drops: tuple[str, ...] = ()  # patterns of inherited rules that do not hold here
+    opens: tuple[str, ...] = ()  # patterns of rules that are only observed here
+    dtypes: tuple[str, ...] | None = None  # the dtypes that the standard has
+    casts: tuple[Casts, ...] | None = None  # the casts that the standard has
+    convention: tuple[Convention, ...] = ()
+
+
+class File(_Table, frozen=True):
+    """The entries are checked one by one, so that an error can name its entry."""
+
+    version: int
+    rule: dict[str, Any] = {}
+    case: dict[str, Any] = {}
+    grid: dict[str, Any] = {}
+    profile: dict[str, Any] = {}
