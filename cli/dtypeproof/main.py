@@ -1,6 +1,8 @@
 """The `dtypeproof` command: exit 0 if it conforms, 1 if not, and 2 if there is no verdict."""
 
 import functools
+import importlib
+import pkgutil
 import signal
 from collections.abc import Callable
 from importlib.metadata import version
@@ -10,8 +12,7 @@ import typer
 
 from dtype_conformance.reports.text import line
 from dtype_spec.errors import NoVerdictError
-from dtypeproof.commands.check import check
-from dtypeproof.commands.mutate import mutate
+from dtypeproof import commands
 from dtypeproof.output import stderr
 
 app = typer.Typer(
@@ -55,8 +56,9 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _command in (check, mutate):
-    app.command()(_without_traceback(_command))
+for _module in pkgutil.iter_modules(commands.__path__):
+    _run = importlib.import_module(f"{commands.__name__}.{_module.name}").run
+    app.command(_module.name)(_without_traceback(_run))
 
 
 def main() -> None:

@@ -1,15 +1,15 @@
 """The checks that a profile asks for: one for each case, and one for each point of a grid."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import NamedTuple
 
 from dtype_conformance.grids import FAMILIES
-from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.errors import unknown
 from dtype_spec.loader import entry
-from dtype_spec.model import GridPoint, Spec, Step
+from dtype_spec.model import Spec, Step
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 from dtype_spec.schema import Rule
@@ -22,6 +22,7 @@ class Check(NamedTuple):
     ops: tuple[str, ...]
     dtypes: tuple[str, ...]  # of its first call
     steps: Callable[[], Iterable[Step]]
+    is_grid: bool = False
     either: tuple[dict[str, str], ...] = ()
 
 
@@ -37,11 +38,8 @@ def select_checks(spec: Spec, profile: Profile, pattern: str | None = None) -> l
         if wanted(case_id, case.rule) and all(profile.covers(*step.call) for step in case.steps)
     ]
     for point_id, point in spec.grid_points.items():
-        if wanted(point_id, point.grid.rule):
-            checks += _grid_check(spec, profile, point_id, point)
-    if not checks:
-        what = "has no check" if pattern is None else f"has no check that matches -k {pattern!r}"
-        raise NoVerdictError(f"profile {profile.name} {what}")
+        if wanted(point_id, point.grid.rule) and (check := grid_check(spec, profile, point_id)):
+            checks.append(check)
     return checks
 
 
@@ -58,8 +56,9 @@ def case_check(spec: Spec, case_id: str) -> Check:
     return Check(case_id, case.rule, spec.rules[case.rule], ops, dtypes, lambda: case.steps)
 
 
-def _grid_check(spec: Spec, profile: Profile, point_id: str, point: GridPoint) -> Iterator[Check]:
+def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
     """The point's check, unless it has no input: nothing overflows from int8 to float32."""
+    point = spec.grid_points[point_id]
     grid = point.grid
     with entry(spec, "grid", point.grid_id):
         if (grid.op, grid.family) not in FAMILIES:
@@ -68,13 +67,14 @@ def _grid_check(spec: Spec, profile: Profile, point_id: str, point: GridPoint) -
         steps = partial(FAMILIES[grid.op, grid.family], point)
         try:
             if not profile.covers(grid.op, point.args):
-                return
+                return None
             first = list(itertools.islice(steps(), 1))
             for step, field in itertools.product(first, OPERATIONS[grid.op].arguments):
                 step.call.args[field.name]
         except KeyError as missing:
             raise ValueError(f"it needs {missing} in `over` or `args`") from None
-    if first:
-        dtypes = tuple(OPERATIONS[grid.op].dtypes(point.args))
-        rule = spec.rules[grid.rule]
-        yield Check(point_id, grid.rule, rule, (grid.op,), dtypes, steps, grid.either)
+    if not first:
+        return None
+    dtypes = tuple(OPERATIONS[grid.op].dtypes(point.args))
+    rule = spec.rules[grid.rule]
+    return Check(point_id, grid.rule, rule, (grid.op,), dtypes, steps, True, grid.either)

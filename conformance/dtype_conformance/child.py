@@ -1,6 +1,7 @@
 """A child process that is spoken to in lines, with a limit on every wait."""
 
 import contextlib
+import fcntl
 import os
 import selectors
 import signal
@@ -39,6 +40,10 @@ class Child:
         pipes = self._process.stdin, self._process.stdout, self._process.stderr
         self._pipes = cast(tuple[IO[bytes], ...], pipes)
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        # Larger pipes mean fewer switches between the two processes, where Linux allows them.
+        with contextlib.suppress(AttributeError, OSError):
+            for pipe in self._stdin, self._stdout:
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
         os.set_blocking(self._stdin, False)
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._stdout, selectors.EVENT_READ)
@@ -49,10 +54,11 @@ class Child:
         self._output = b""
 
     def send(self, line: bytes) -> None:
-        """Queue a line. It is written while `receive` waits, so that neither side can block."""
+        """Start to write a line. The rest goes while `receive` waits, so neither side blocks."""
         if not self._unsent:
             self._selector.register(self._stdin, selectors.EVENT_WRITE)
         self._unsent = memoryview(b"".join((self._unsent, line, b"\n")))
+        self._write()
 
     def receive(self, timeout: float) -> bytearray:
         deadline = time.monotonic() + timeout
@@ -91,6 +97,8 @@ class Child:
     def _write(self) -> None:
         try:
             self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+        except BlockingIOError:
+            return
         except BrokenPipeError:  # its death shows on stdout
             self._unsent = memoryview(b"")
         if not self._unsent:
@@ -103,7 +111,7 @@ class Child:
             self._selector.unregister(self._stderr)
 
     def _read_lines(self) -> None:
-        data = os.read(self._stdout, 2**20)
+        data = os.read(self._stdout, 2**16)
         if not data:
             raise self._ended()
         self._partial_line += data

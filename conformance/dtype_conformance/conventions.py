@@ -63,22 +63,18 @@ class Conventions:
         """The call with every option set, or None if the adapter cannot express it."""
         if call.op not in self._offered:
             return None
-        options = OPERATIONS[call.op].options
-        if not options:
-            return call
-        usual = {"profile": self._profile.name}
+        usual = self._profile.usual_options(*call)
         if call.op == "cast":
             usual |= self.settled(call.args["source"], call.args["target"])
-        args = dict(call.args)
-        for option in options:
-            default = usual.get(option.name, option.default)
-            is_other = args.setdefault(option.name, default) != default
-            if is_other and option.name not in self._offered[call.op]:
+        for option, default in usual.items():
+            if call.args.get(option, default) != default and option not in self._offered[call.op]:
                 return None
-        return Call(call.op, args)
+        return Call(call.op, usual | call.args)
 
     def as_sent(self, call: Call) -> Call:
         """The call without the options that the adapter does not name."""
+        if not OPERATIONS[call.op].options:
+            return call
         unnamed = {option.name for option in OPERATIONS[call.op].options}
         unnamed.difference_update(self._offered[call.op])
         return Call(call.op, {k: v for k, v in call.args.items() if k not in unnamed})
@@ -127,7 +123,7 @@ class Conventions:
     ) -> str | None:
         """The choice for this option that explains most answers, if there are answers."""
         kinds = _PROBED_KINDS[option]
-        codes = np.concatenate([sample(inputs_of_kinds(source, target, [k]), 256) for k in kinds])
+        codes = np.concatenate([sample(inputs_of_kinds(source, target, (k,)), 256) for k in kinds])
         if not codes.size or not self._profile.covers("cast", {"source": source, "target": target}):
             return None
         candidates = [dict(zip(choices, c, strict=True)) for c in product(*choices.values())]

@@ -1,6 +1,6 @@
 """An implementation under test, in one long-lived child process that restarts after a crash."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from dtype_conformance import protocol
@@ -20,8 +20,8 @@ class Answering(Protocol):
 
     greeting: protocol.Greeting
 
-    def ask(self, calls: Sequence[Call]) -> list[Answer]:
-        """An answer to each call. A crash or a time-out ends the list early, as its last item."""
+    def ask(self, calls: Sequence[Call]) -> Iterable[Answer]:
+        """An answer to each call, all of which must be taken. A fatal answer is the last."""
 
 
 class Implementation:
@@ -43,12 +43,16 @@ class Implementation:
     def __exit__(self, *exception: object) -> None:
         self.stop()
 
-    def load(self, **hello: Any) -> None:
-        """Shake hands. `hello` tells a worker that can load several things which one to load."""
+    def load(self, meanwhile: Callable[[], object] = lambda: None, **hello: Any) -> None:
+        """Shake hands, and do `meanwhile` while the child loads its library.
+
+        `hello` tells a worker that can load several things which one to load.
+        """
         self._hello = hello
         try:
             self._child = self._child or Child(self.target.command)
             self._child.send(protocol.encode_hello(hello))
+            meanwhile()
             line = self._child.receive(LOAD_TIME_FACTOR * (self._timeout or CALL_SECONDS))
             greeting = protocol.decode_greeting(line)
         except (ChildError, ValueError) as error:
@@ -63,31 +67,37 @@ class Implementation:
             )
         self.greeting = greeting
 
-    def ask(self, calls: Sequence[Call]) -> list[Answer]:
+    def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
+        """The answers as they come, so that one is judged while the next is worked out."""
         if self._child is None:
             self.load(**self._hello)
         assert self._child is not None
         first_id, self._next_id = self._next_id, self._next_id + len(calls)
-        timeout = self._timeout or self.greeting.timeout or CALL_SECONDS
         self._child.send(protocol.encode_batch(calls, first_id))
-        answers = []
-        try:
-            for call_id, call in enumerate(calls, first_id):
-                answers.append(protocol.decode_reply(self._child.receive(timeout), call, call_id))
-                if answers[-1].status == "result" and answers[-1].message:
-                    self.notes.setdefault(call.op, answers[-1].message)
-        except ChildTimeoutError as error:
-            return [*answers, Answer("timeout", {}, self._abandon(error))]
-        except (ChildError, ValueError) as error:
-            return [*answers, Answer("crashed", {}, self._abandon(error))]
-        if output := self._child.take_output():
-            self.notes.setdefault("output", f"it printed to stdout or stderr: {output}")
-        return answers
+        for call_id, call in enumerate(calls, first_id):
+            answer = self._receive(self._child, call, call_id)
+            yield answer
+            if answer.is_fatal:
+                return
 
     def stop(self) -> None:
         child, self._child = self._child, None
         if child is not None:
             child.stop()
+
+    def _receive(self, child: Child, call: Call, call_id: int) -> Answer:
+        try:
+            line = child.receive(self._timeout or self.greeting.timeout or CALL_SECONDS)
+            answer = protocol.decode_reply(line, call, call_id)
+        except (ChildError, ValueError) as error:
+            timed_out = isinstance(error, ChildTimeoutError)
+            return Answer("timeout" if timed_out else "crashed", {}, self._abandon(error))
+        if answer.status == "result" and answer.message:
+            self.notes.setdefault(call.op, answer.message)
+        # Until the batch ends, what it prints may be its last words before a crash.
+        if call_id + 1 == self._next_id and (output := child.take_output()):
+            self.notes.setdefault("output", f"it printed to stdout or stderr: {output}")
+        return answer
 
     def _abandon(self, error: Exception) -> str:
         output = self._child.take_output() if self._child else ""

@@ -32,7 +32,9 @@ def wrong_inputs(call: Call, right: Answer, answer: Answer, bits: Bits = "all") 
                 differs = _differs(
                     field, call, right.result[field.name], answer.result[field.name], bits
                 )
-                wrong |= differs if np.shape(differs) == wrong.shape else np.any(differs)
+                wrong |= (
+                    differs if np.shape(differs) == wrong.shape else bool(np.count_nonzero(differs))
+                )
     return wrong
 
 

@@ -1,6 +1,6 @@
 """Put steps to an implementation, and note what it answered and where that is wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
@@ -25,19 +25,17 @@ class Observation(NamedTuple):
 
 
 def ask_steps(
-    ask: Callable[[list[Call]], list[Answer]], steps: Sequence[Step]
-) -> list[tuple[Step, Answer]]:
-    """Each step with its answer, from one round trip. A crash ends the list.
+    ask: Callable[[list[Call]], Iterable[Answer]], steps: Sequence[Step]
+) -> Iterator[tuple[Step, Answer]]:
+    """Each step with its answer, from one round trip. A fatal answer is the last.
 
     A step that went wrong as a whole in one of its pieces comes back as that piece alone.
     """
     pieces = [_cut(step) for step in steps]
-    answers = iter(ask([call for calls in pieces for call in calls]))
-    answered = []
+    answers = iter(ask([call for calls in pieces for call in calls]) if steps else ())
     for step, calls in zip(steps, pieces, strict=True):
         if own := list(islice(answers, len(calls))):
-            answered.append(_join(step, calls, own))
-    return answered
+            yield _join(step, calls, own)
 
 
 def observe(check: Check, step: Step, answer: Answer) -> Observation:
@@ -85,12 +83,9 @@ def _join(step: Step, calls: list[Call], answers: list[Answer]) -> tuple[Step, A
             message = f"returned the wrong length: {len(answer.result[name])} elements for {count}"
             answer = Answer("error", {}, message)
         if answer.status != "result":
-            # Report a crash before anything else, and then the shortest piece that says something.
-            is_fatal = answer.status in ("crashed", "timeout")
-            troubles.append(
-                (not is_fatal, answer.status == "unsupported", not count, count, call, answer)
-            )
+            # A crash first, then any other fault, in the shortest piece that is not empty.
+            rank = not answer.is_fatal, answer.status == "unsupported", not count, count
+            troubles.append((rank, step._replace(call=call, pieces=()), answer))
     if troubles:
-        *_, call, answer = min(troubles, key=lambda trouble: trouble[:4])
-        return step._replace(call=call, pieces=()), answer
+        return min(troubles, key=lambda trouble: trouble[0])[1:]
     return step, Answer("result", {name: np.concatenate([a.result[name] for a in answers])})

@@ -3,12 +3,14 @@
 import platform
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 from importlib.metadata import version
 
 from dtype_conformance.checks import Check, select_checks
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.report import Report, RuleText, summarize
 from dtype_conformance.runner import Outcome, Runner
+from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
 from dtype_spec.model import Spec
 
@@ -22,11 +24,19 @@ def run_checks(
     pattern: str | None = None,
     progress: Progress = iter,
 ) -> tuple[Report, list[Outcome]]:
-    """The implementation must be loaded. The outcomes hold its answers, for a diagnosis."""
-    profile = find_profile(spec, profile_name or implementation.greeting.profile or "standard")
+    """Load the implementation and check it. The outcomes hold its answers, for a diagnosis."""
+    select = cache(lambda name: select_checks(spec, find_profile(spec, name), pattern))
+    # Sorting the casts' inputs takes about as long as importing a library, so they overlap.
+    implementation.load(meanwhile=lambda: select(profile_name or "standard"))
+    profile_name = profile_name or implementation.greeting.profile or "standard"
+    profile = find_profile(spec, profile_name)
+    checks = select(profile_name)
+    if not checks:
+        matching = "" if pattern is None else f" that matches -k {pattern!r}"
+        raise NoVerdictError(f"profile {profile.name} has no check{matching}")
     runner = Runner(implementation, profile)
     outcomes, given_up = [], {}
-    for check in progress(select_checks(spec, profile, pattern)):
+    for check in progress(checks):
         if reason := runner.why_given_up(check):
             given_up[check.id] = reason
         else:

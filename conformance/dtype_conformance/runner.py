@@ -1,6 +1,7 @@
 """Run one check against an implementation, and give its verdict."""
 
-from functools import partial
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from dtype_spec.calls import Answer, Call
 from dtype_spec.model import Step
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
+
+_SCOUTING_STEPS = 9
 
 
 class Outcome(NamedTuple):
@@ -40,61 +43,61 @@ class Runner:
         return next(filter(None, reasons), None)
 
     def run(self, check: Check) -> Outcome:
-        result = partial(Result, check.id, check.rule_id, op=check.ops[0], dtypes=check.dtypes)
-        answered, gap = self._put(check)
-        fatal = [(step, a) for step, a in answered if a.status in ("crashed", "timeout")]
-        if fatal:
-            step, answer = fatal[0]
-            crash = Observation(step, answer, np.ones(input_count(step.call), bool))
-            shown = example(check, crash, judged=check.rule_id not in self.profile.open_rules)
-            return Outcome(check, result("crashed", detail=shown.got, example=shown), [crash])
+        judged = check.rule_id not in self.profile.open_rules
+        gaps = [f"there is no `{op}`" for op in check.ops if op not in self._offered]
+        seen = [
+            observe(check, step, answer)
+            if judged and not answer.is_fatal
+            else Observation(step, answer, np.full(input_count(step.call), answer.is_fatal))
+            for step, answer in self._put(check, gaps)
+        ]
+        result = Result(check.id, check.rule_id, "passed", check.ops[0], check.dtypes)
+        result.inputs = sum(observation.wrong.size for observation in seen)
+        if seen and seen[-1].answer.is_fatal:
+            result.verdict, result.example = "crashed", example(check, seen[-1], judged)
+            result.detail = result.example.got
+        elif seen and not judged:
+            result.verdict, result.example = "unspecified", example(check, seen[0], judged)
+            result.detail = _habit(check, seen[0].step, seen[0].answer)
+        elif faults := [observation for observation in seen if observation.wrong.any()]:
+            result.verdict, result.example = "failed", example(check, faults[0])
+            result.wrong = sum(int(fault.wrong.sum()) for fault in faults)
+        elif gaps:  # a check passes only if all of it was checked
+            result.verdict, result.detail = "unsupported", gaps[0]
+        return Outcome(check, result, seen if judged else [])
 
-        inputs = sum(input_count(step.call) for step, _ in answered)
-        if answered and check.rule_id in self.profile.open_rules:
-            step, answer = answered[0]
-            seen = Observation(step, answer, np.zeros(input_count(step.call), bool))
-            detail, shown = _habit(check, step, answer), example(check, seen, judged=False)
-            return Outcome(
-                check, result("unspecified", inputs=inputs, detail=detail, example=shown), []
-            )
+    def _put(self, check: Check, gaps: list[str]) -> Iterator[tuple[Step, Answer]]:
+        """The steps that are answered. Why any other is not goes into `gaps`."""
+        steps = iter(check.steps() if any(op in self._offered for op in check.ops) else ())
+        # Most libraries lack most dtypes. A grid's first steps show that, and the rest is not made.
+        for batch in islice(steps, _SCOUTING_STEPS if check.is_grid else None), steps:
+            goes_on = False
+            for step, answer in ask_steps(self._ask, list(self._expressible(batch, gaps))):
+                if answer.status == "unsupported":
+                    gaps.append(answer.message or "not implemented")
+                else:
+                    goes_on = not answer.is_fatal
+                    yield step, answer
+            if not goes_on:
+                return
 
-        observations = [observe(check, step, answer) for step, answer in answered]
-        if faults := [seen for seen in observations if seen.wrong.any()]:
-            wrong = sum(int(seen.wrong.sum()) for seen in faults)
-            shown = example(check, faults[0])
-            verdict = result("failed", inputs=inputs, wrong=wrong, example=shown)
-        elif gap:  # a check passes only if all of it was checked
-            verdict = result("unsupported", inputs=inputs, detail=gap)
-        else:
-            verdict = result("passed", inputs=inputs)
-        return Outcome(check, verdict, observations)
-
-    def _put(self, check: Check) -> tuple[list[tuple[Step, Answer]], str]:
-        """The steps that were answered, and why any others were not."""
-        missing = [op for op in check.ops if op not in self._offered]
-        gap = f"there is no `{missing[0]}`" if missing else ""
-        steps = []
-        for step in check.steps() if len(missing) < len(check.ops) else ():
+    def _expressible(self, steps: Iterable[Step], gaps: list[str]) -> Iterator[Step]:
+        for step in steps:
             if call := self.conventions.complete(step.call):
-                steps.append(step._replace(call=call))
+                yield step._replace(call=call)
             else:
-                gap = gap or f"`{step.call.op}` does not name the option that this check sets"
-        answered = []
-        for step, answer in ask_steps(self._ask, steps) if steps else ():
-            if answer.status == "unsupported":
-                gap = gap or answer.message or "not implemented"
-            else:
-                answered.append((step, answer))
-        return answered, gap
+                gaps.append(f"`{step.call.op}` does not name the option that this check sets")
 
-    def _ask(self, calls: list[Call]) -> list[Answer]:
+    def _ask(self, calls: list[Call]) -> Iterator[Answer]:
         answers = self._implementation.ask([self.conventions.as_sent(call) for call in calls])
-        self.patience.record(calls[len(answers) - 1].op, answers[-1].status)
-        return answers
+        for call, answer in zip(calls, answers, strict=False):
+            if answer.is_fatal or call is calls[-1]:
+                self.patience.record(call.op, answer.status)
+            yield answer
 
     def _probe(self, call: Call) -> Answer:
         reason = self.patience.why_given_up(call.op)
-        return Answer("unsupported", {}, reason) if reason else self._ask([call])[0]
+        return Answer("unsupported", {}, reason) if reason else next(self._ask([call]))
 
 
 def _habit(check: Check, step: Step, answer: Answer) -> str:

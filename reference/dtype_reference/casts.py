@@ -1,5 +1,6 @@
 """Casts among bool, the integers and the floats: read the exact number, and round it once."""
 
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -15,12 +16,13 @@ from dtype_reference.rounding import (
     takes_neighbour_above,
     truncates,
 )
+from dtype_reference.tables import TABLE_BITS, by_table, sticky_bits
 
 Overflow = Literal["nonsaturate", "saturate", "saturate-finite"]
 Subnormals = Literal["keep", "flush", "flush-inputs", "flush-results"]
 
 # Small enough that the working arrays stay in the processor's cache.
-CHUNK = 1 << 13
+CHUNK = 1 << 14
 
 
 def cast(
@@ -41,22 +43,13 @@ def cast(
     for option, choices in (rounding, Rounding), (overflow, Overflow), (subnormals, Subnormals):
         if option not in get_args(choices):
             raise ValueError(f"{option!r} is not one of {', '.join(get_args(choices))}")
-    old, new = lookup(source), lookup(target)
-    inputs = whole_numbers(codes, 0, (1 << old.bits) - 1).astype(code_type(old))
-    flat = inputs.ravel()
-    results = np.empty(flat.size, code_type(new))
-    for start in range(0, flat.size, CHUNK):
-        number = read(source, flat[start : start + CHUNK])
-        if subnormals in ("flush", "flush-inputs"):
-            number.significand[number.subnormal] = 0
-        if new.kind == "bool":
-            chunk = (number.significand != 0) | number.nan
-        elif new.kind == "float":
-            chunk = _to_float(number, FORMATS[target], rounding, overflow, subnormals)
-        else:
-            chunk = _to_integer(number, new, rounding, overflow)
-        results[start : start + CHUNK] = chunk
-    return results.reshape(inputs.shape)
+    old = lookup(source)
+    inputs = whole_numbers(codes, 0, (1 << old.bits) - 1).astype(code_type(old), copy=False)
+    convert = partial(_convert, source, target, rounding, overflow, subnormals)
+    sticky = sticky_bits(source, target)
+    if sticky is not None and inputs.size >> TABLE_BITS:
+        return by_table(convert, inputs.ravel(), old.bits, sticky).reshape(inputs.shape)
+    return convert(inputs.ravel()).reshape(inputs.shape)
 
 
 def encode(dtype: str, values: ArrayLike) -> Array:
@@ -69,6 +62,30 @@ def decode(dtype: str, codes: ArrayLike) -> Array:
     return cast(dtype, "float64", codes).view(np.float64)
 
 
+def _convert(
+    source: str,
+    target: str,
+    rounding: Rounding,
+    overflow: Overflow,
+    subnormals: Subnormals,
+    codes: Array,
+) -> Array:
+    new = lookup(target)
+    results = np.empty(codes.size, code_type(new))
+    for start in range(0, codes.size, CHUNK):
+        number = read(source, codes[start : start + CHUNK])
+        if subnormals in ("flush", "flush-inputs"):
+            number.significand[number.subnormal] = 0
+        if new.kind == "bool":
+            chunk = (number.significand != 0) | number.nan
+        elif new.kind == "float":
+            chunk = _to_float(number, FORMATS[target], rounding, overflow, subnormals)
+        else:
+            chunk = _to_integer(number, new, rounding, overflow)
+        results[start : start + CHUNK] = chunk
+    return results
+
+
 def _to_float(
     number: Exact, fmt: Format, rounding: Rounding, overflow: Overflow, subnormals: Subnormals
 ) -> Array:
@@ -78,10 +95,10 @@ def _to_float(
         code[code >> fmt.mantissa_bits == 0] = 0
 
     # Rounding comes first: a number overflows only if it rounds past the largest (754, 7.4).
-    past_range = (code > fmt.largest) | number.infinite
-    code[past_range] = next(c for c in (fmt.infinity, fmt.nan, fmt.largest) if c is not None)
+    # The code after the largest is infinity, or else NaN, in a format that has either.
     clamps = _saturates(number, overflow) | truncates(rounding, number.negative) & ~number.infinite
-    code[past_range & clamps] = fmt.largest
+    code[number.infinite] = fmt.largest + 1
+    code = np.minimum(code, fmt.largest) + ((code > fmt.largest) & ~clamps & (fmt.nan is not None))
     if fmt.nan is None:
         # ONNX's choice for fp4. The formats' own definition leaves it open.
         code[number.nan] = fmt.largest
@@ -95,7 +112,7 @@ def _to_float(
 def _with_sign(magnitude: Array, negative: Array, fmt: Format) -> Array:
     if not has_negative_zero(fmt):
         negative = negative & (magnitude != 0)
-    return magnitude.astype(np.uint64) | negative * np.uint64(fmt.sign_bit)
+    return magnitude.view(np.uint64) | negative * np.uint64(fmt.sign_bit)
 
 
 def _to_integer(number: Exact, integer: DType, rounding: Rounding, overflow: Overflow) -> Array:

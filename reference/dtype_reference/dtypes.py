@@ -50,8 +50,7 @@ def code_type(dtype: DType) -> np.dtype[Any]:
 def sign_extend(codes: Array, bits: int) -> Array:
     """Read unsigned codes as two's complement numbers of this width."""
     spare = 8 * codes.itemsize - bits
-    at_the_top: Array = codes << codes.dtype.type(spare)
-    return at_the_top.view(f"i{codes.itemsize}") >> spare
+    return np.asarray((codes << codes.dtype.type(spare)).view(f"i{codes.itemsize}") >> spare)
 
 
 def whole_numbers(values: ArrayLike, low: int, high: int) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_reference.dtypes import Array, lookup, sign_extend
-from dtype_reference.formats import FORMATS, Format, has_negative_zero, min_exponent
+from dtype_reference.formats import FORMATS, Format, has_negative_zero
 
 
 class Exact(NamedTuple):
@@ -16,7 +16,7 @@ class Exact(NamedTuple):
 
     negative: Array
     significand: Array  # uint64
-    exponent: Array  # int32
+    exponent: Array  # int64
     infinite: Array
     nan: Array
     subnormal: Array
@@ -35,12 +35,11 @@ def read(dtype: str, codes: Array) -> Exact:
 
 
 def leading_exponent(number: Exact) -> Array:
-    """floor(log2(|number|)), for a number that is not zero."""
-    # Clearing each bit under a set bit keeps the top one, and stops the conversion to float64
-    # from rounding up to the next power of two.
+    """floor(log2(|number|)). For zero, less than the exponent of any format."""
+    # A float64's exponent field finds the top bit. Clearing each bit under a set bit first stops
+    # the conversion from rounding up to the next power of two.
     sparse = number.significand & ~(number.significand >> 1)
-    _, bit_length = np.frexp(sparse.astype(np.float64))
-    return np.asarray(number.exponent + bit_length - 1)
+    return np.asarray((sparse.astype(np.float64).view(np.int64) >> 52) - 1023 + number.exponent)
 
 
 def _read_integer(values: Array) -> Exact:
@@ -48,21 +47,23 @@ def _read_integer(values: Array) -> Exact:
     wrapped = values.astype(np.uint64)
     never = np.zeros_like(negative)
     magnitude = np.where(negative, -wrapped, wrapped)
-    return Exact(negative, magnitude, never.astype(np.int32), never, never, never)
+    return Exact(negative, magnitude, never.astype(np.int64), never, never, never)
 
 
 def _read_float(fmt: Format, codes: Array) -> Exact:
     sign = codes & fmt.sign_bit
     magnitude = codes ^ sign
-    field = (magnitude >> fmt.mantissa_bits).astype(np.int32)
-    mantissa = (magnitude & (1 << fmt.mantissa_bits) - 1).astype(np.uint64)
-    normal = field - fmt.bias >= min_exponent(fmt)
+    field = magnitude >> fmt.mantissa_bits
+    mantissa = magnitude & (1 << fmt.mantissa_bits) - 1
+    normal = field >= fmt.has_zero
     infinite = np.zeros_like(normal) if fmt.infinity is None else magnitude == fmt.infinity
     nan = (magnitude > fmt.largest) & ~infinite if has_negative_zero(fmt) else codes == fmt.nan
+    hidden_bit = normal.astype(codes.dtype) << fmt.mantissa_bits
     return Exact(
         negative=sign != 0,
-        significand=normal.astype(np.uint64) << fmt.mantissa_bits | mantissa,
-        exponent=np.maximum(field - fmt.bias, min_exponent(fmt)) - fmt.mantissa_bits,
+        significand=(hidden_bit | mantissa).astype(np.uint64),
+        # A subnormal has the exponent of field 1.
+        exponent=(field | ~normal).astype(np.int64) - (fmt.bias + fmt.mantissa_bits),
         infinite=infinite,
         nan=nan,
         subnormal=~normal & (mantissa != 0),

@@ -18,10 +18,11 @@ def divide(number: Exact, step_exponent: Array | int) -> tuple[Array, Array]:
     """|number| in steps of 2**step_exponent: the whole steps (modulo 2**64) and the remainder."""
     # NumPy shifts by 64 or more to zero, and a negative count wraps to such a one.
     shift = step_exponent - number.exponent
-    right = shift.astype(np.uint64)
+    right = shift.view(np.uint64)
     whole = number.significand >> right | number.significand << -right
     # Further right the remainder is under a half, and all that matters is whether it is zero.
-    return whole, np.where(shift > 64, number.significand != 0, number.significand << 64 - right)
+    sticky = (shift > 64) & (number.significand != 0)
+    return whole, number.significand << 64 - right | sticky
 
 
 def neighbour_below(number: Exact, fmt: Format) -> tuple[Array, Array]:
@@ -30,13 +31,11 @@ def neighbour_below(number: Exact, fmt: Format) -> tuple[Array, Array]:
     Codes rise with their values, so the neighbour above is the next code. They run on past the
     largest as if the exponent had no bound, and down to -1 in a format that has no zero.
     """
-    lowest = min_exponent(fmt)
-    binade = np.maximum(leading_exponent(number), lowest)
-    binade[number.significand == 0] = lowest
+    binade = np.maximum(leading_exponent(number), min_exponent(fmt))
     steps, remainder = divide(number, binade - fmt.mantissa_bits)
     # The steps of a normal number include its hidden bit, which adds one to the exponent field.
-    field = (binade + fmt.bias - 1).astype(np.int64)
-    return (field << fmt.mantissa_bits) + steps.astype(np.int64), remainder
+    field = binade + (fmt.bias - 1)
+    return (field << fmt.mantissa_bits) + steps.view(np.int64), remainder
 
 
 def takes_neighbour_above(

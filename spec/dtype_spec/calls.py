@@ -71,6 +71,11 @@ class Answer(NamedTuple):
     result: Values
     message: str = ""
 
+    @property
+    def is_fatal(self) -> bool:
+        """Whether the implementation's process was lost."""
+        return self.status in ("crashed", "timeout")
+
 
 def _load(fields: Iterable[Field], raw: Mapping[str, object], args: Mapping[str, Any]) -> Values:
     values = {}

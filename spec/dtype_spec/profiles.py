@@ -36,6 +36,16 @@ class Profile:
             for option in CONVENTIONS
         }
 
+    def usual_options(self, op: str, args: Values) -> Values:
+        """The options that this call has when it is free to choose and names none."""
+        options = {option.name: option.default for option in OPERATIONS[op].options}
+        if "profile" in options:
+            options["profile"] = self.name
+        if op == "cast":
+            permitted = self.permitted(args["source"], args["target"])
+            options |= {option: choices[0] for option, choices in permitted.items()}
+        return options
+
 
 _NOTHING = Profile("", "", frozenset(), frozenset(), frozenset(), None, {})
 

@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""Each module here is the command of that name, and its `run` is what it does."""

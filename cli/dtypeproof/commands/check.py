@@ -19,7 +19,7 @@ from dtypeproof import options
 from dtypeproof.output import require_writable, stdout, with_progress, write_json, write_text
 
 
-def check(
+def run(
     target: Annotated[
         str, typer.Argument(metavar="[TARGET]", help="A built-in adapter's name, or a .py file.")
     ] = "reference",
@@ -47,22 +47,14 @@ def check(
     spec = load_spec(spec_paths or ())
 
     with Implementation(find_target(target, python), timeout) as implementation:
-        implementation.load()
-        profile = profile or implementation.greeting.profile or "standard"
-        if baseline and baseline_path:
-            baseline.require_profile(profile.lower(), baseline_path)
         progress = partial(with_progress, noun="checks")
         report, _ = run_checks(implementation, spec, profile, pattern, progress)
+    if baseline and baseline_path:
+        baseline.require_profile(report.profile, baseline_path)
 
     command = ["dtypeproof", "check", target]
-    flags = [
-        (
-            "--profile",
-            profile if profile != (implementation.greeting.profile or "standard") else None,
-        ),
-        ("--python", python),
-    ]
-    for flag, value in [*flags, *(("--spec", path) for path in spec_paths or ())]:
+    specs = [("--spec", path) for path in spec_paths or ()]
+    for flag, value in ("--profile", profile), ("--python", python), *specs:
         command += [flag, str(value)] if value else []
     print_report(stdout, report, command, known=baseline.known if baseline else ())
     if json_path:

@@ -12,7 +12,7 @@ from dtypeproof import options
 from dtypeproof.output import require_writable, stdout, with_progress, write_json
 
 
-def mutate(json_path: options.JsonOption = None) -> None:
+def run(json_path: options.JsonOption = None) -> None:
     """Plant each listed fault in the reference, and see that the spec catches it."""
     require_writable(json_path)
     progress = partial(with_progress, noun="mutants")

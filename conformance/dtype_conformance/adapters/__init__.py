@@ -6,4 +6,11 @@ BUILTIN = {
     "numpy": "numpy",
     "ml_dtypes": "ml_dtypes",
     "pyarrow": "pyarrow",
+    "torch": "torch",
+    "jax": "jax",
+    "gfloat": "gfloat",
+    "onnx": "onnx",
+    "onnxruntime": "onnx onnxruntime",
+    "mlir-tosa": "numpy",
+    "tvm-ffi": "apache-tvm-ffi",
 }

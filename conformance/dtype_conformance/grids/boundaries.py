@@ -14,7 +14,7 @@ _DENSE_BITS = 10
 def boundary_codes(source: str, target: str) -> Array:
     """Every code of a narrow source. Of a wide one, those on and beside each boundary. Sorted."""
     element = lookup(source)
-    if element.bits <= 16:
+    if element.bits <= (16 if element.kind == "float" else 8):
         return _every_code(source)
     if element.kind == "float":
         magnitudes = _beside(_float_magnitudes(FORMATS[source], target))

@@ -1,6 +1,6 @@
 """The inputs of a cast, sorted into the kinds that rules speak of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -44,14 +44,15 @@ def classify(source: str, target: str, codes: Array) -> Array:
     return kinds
 
 
-def inputs_of_kinds(source: str, target: str, kinds: Sequence[str]) -> Array:
+@cache
+def inputs_of_kinds(source: str, target: str, kinds: tuple[str, ...]) -> Array:
     """The boundary codes of these kinds, or all of them if no kind is given."""
     for kind in kinds:
         if kind not in KINDS:
             raise ValueError(unknown("kind of input", kind, KINDS))
     codes, found = _classified(source, target)
     wanted = np.array([not kinds or kind in kinds for kind in KINDS])
-    return np.asarray(codes[wanted[found]])
+    return np.asarray(codes.compress(wanted.take(found)))
 
 
 @cache

@@ -1,0 +1,9 @@
+"""torch."""
+
+import torch
+
+from dtype_conformance.adapters.torch.casts import *  # noqa: F403
+from dtype_conformance.adapters.torch.dlpack import *  # noqa: F403
+from dtype_conformance.adapters.torch.quantization import *  # noqa: F403
+
+LIBRARY = f"torch {torch.__version__}"

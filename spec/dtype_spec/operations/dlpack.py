@@ -1,0 +1,5 @@
+"""DLPack descriptors and capsules."""
+
+from dtype_spec.calls import Operation
+
+ALL: list[Operation] = []

@@ -1,0 +1,63 @@
+"""Pin each grid's digest: `python tools/pin_digests.py [PATTERN]`.
+
+A digest covers a grid's inputs and the reference's answers to them. The tests fail when one moves,
+so that no change to the reference alters a verdict unnoticed. Pin again only if it was meant to.
+"""
+
+import hashlib
+import re
+import sys
+
+import numpy as np
+
+from dtype_conformance.checks import grid_check, matches
+from dtype_conformance.oracle import right_answer
+from dtype_reference.dtypes import Array
+from dtype_reference.exact import read
+from dtype_spec.calls import Call
+from dtype_spec.loader import load_spec
+from dtype_spec.model import Spec
+from dtype_spec.operations import OPERATIONS
+
+
+def grid_digest(spec: Spec, grid_id: str) -> str:
+    digest = hashlib.sha256()
+    for point_id, point in spec.grid_points.items():
+        if point.grid_id != grid_id:
+            continue
+        profile = spec.profiles[spec.rules[point.grid.rule].profiles[0]]
+        check = grid_check(spec, profile, point_id)
+        operation = OPERATIONS[point.grid.op]
+        for step in check.steps() if check else ():
+            call = Call(operation.name, profile.usual_options(*step.call) | step.call.args)
+            answer = right_answer(call)
+            result = operation.dump_result(answer.result, "wire") if answer.result else None
+            # The sign of a NaN that arithmetic makes depends on the processor.
+            if call.op == "binary_op":
+                result = _without_nan_signs(call, answer.result["codes"])
+            args = operation.dump_args(step.call.args, "wire")
+            digest.update(repr((point_id, args, step.pieces, answer.status, result)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _without_nan_signs(call: Call, codes: Array) -> bytes:
+    return np.where(read(call.args["result"], codes).nan, 0, codes).tobytes()
+
+
+def grid_ids(spec: Spec) -> list[str]:
+    return list(dict.fromkeys(point.grid_id for point in spec.grid_points.values()))
+
+
+def main(pattern: str | None = None) -> None:
+    spec = load_spec()
+    for grid_id in grid_ids(spec):
+        if matches(pattern, grid_id):
+            path = spec.files["grid", grid_id]
+            heading = f'[grid."{grid_id}"]\n'
+            old = re.escape(heading) + r'(digest = ".*"\n)?'
+            new = f'{heading}digest = "{grid_digest(spec, grid_id)}"\n'
+            path.write_text(re.sub(old, new, path.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
