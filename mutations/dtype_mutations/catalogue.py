@@ -20,10 +20,11 @@ class Patch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Mutant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    fault: str
+    fault: str  # a verb phrase that reads after "it"
     killer: str  # the case that must catch it
     patch: Annotated[list[Patch], msgspec.Meta(min_length=1)]
     models: str = ""  # the address of the public bug that it is modelled on
+    fix: str = ""  # the usual fix, in plain words
 
 
 def load_catalogue(folder: Path = CATALOGUE) -> dict[str, Mutant]:
