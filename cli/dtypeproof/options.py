@@ -1,10 +1,28 @@
 """The arguments and options that several commands share."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dtype_conformance.targets import Target, find_target
+from dtype_spec.errors import NoVerdictError
+
+TargetArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[TARGET]",
+        help="A built-in adapter's name, a .py file or a shared library. [default: reference]",
+    ),
+]
+CommandOption = Annotated[
+    str | None,
+    typer.Option("--command", metavar="COMMAND", help="Check a program that speaks the protocol."),
+]
+HtmlOption = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Write the report as one HTML page.")
+]
 ProfileOption = Annotated[
     str | None,
     typer.Option(
@@ -42,3 +60,27 @@ TimeoutOption = Annotated[
 JsonOption = Annotated[
     Path | None, typer.Option("--json", metavar="FILE", help="Write the report as JSON.")
 ]
+
+
+def chosen_target(target: str | None, command: str | None, python: Path | None) -> Target:
+    """What TARGET, --command and --python name together."""
+    if command is None:
+        return find_target(target or "reference", python)
+    if target or python:
+        raise NoVerdictError("--command takes the place of TARGET and --python: give only one")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise NoVerdictError(f"--command cannot be split into words: {error}") from None
+    if not words:
+        raise NoVerdictError("--command is empty")
+    return Target(command, tuple(words))
+
+
+def command_line(*words: str | None, **flags: object) -> list[str]:
+    """The words of a `dtypeproof` command. None is left out, and a list repeats its flag."""
+    line = ["dtypeproof", *filter(None, words)]
+    for flag, value in flags.items():
+        for item in value if isinstance(value, list) else [value]:
+            line += [] if item is None else [f"--{flag}", str(item)]
+    return line

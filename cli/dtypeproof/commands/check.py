@@ -12,7 +12,6 @@ from dtype_conformance.report import Report
 from dtype_conformance.reports.terminal import print_baseline_problems, print_report
 from dtype_conformance.reports.text import line, plural
 from dtype_conformance.run import run_checks
-from dtype_conformance.targets import find_target
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
@@ -20,9 +19,8 @@ from dtypeproof.output import require_writable, stdout, with_progress, write_jso
 
 
 def run(
-    target: Annotated[
-        str, typer.Argument(metavar="[TARGET]", help="A built-in adapter's name, or a .py file.")
-    ] = "reference",
+    target: options.TargetArgument = None,
+    command: options.CommandOption = None,
     profile: options.ProfileOption = None,
     pattern: options.PatternOption = None,
     spec_paths: options.SpecOption = None,
@@ -46,24 +44,25 @@ def run(
         baseline = read_baseline(baseline_path)
     spec = load_spec(spec_paths or ())
 
-    with Implementation(find_target(target, python), timeout) as implementation:
+    with Implementation(options.chosen_target(target, command, python), timeout) as implementation:
         progress = partial(with_progress, noun="checks")
         report, _ = run_checks(implementation, spec, profile, pattern, progress)
     if baseline and baseline_path:
         baseline.require_profile(report.profile, baseline_path)
 
-    command = ["dtypeproof", "check", target]
-    specs = [("--spec", path) for path in spec_paths or ()]
-    for flag, value in ("--profile", profile), ("--python", python), *specs:
-        command += [flag, str(value)] if value else []
-    print_report(stdout, report, command, known=baseline.known if baseline else ())
+    rerun = options.command_line(
+        "check", target, command=command, profile=profile, python=python, spec=spec_paths
+    )
+    print_report(stdout, report, rerun, known=baseline.known if baseline else ())
     if json_path:
         write_json(json_path, report)
 
     summary, complete = report.summary, pattern is None
     problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
     if not (summary["passed"] or summary["failed"] or summary["crashed"] or problems):
-        raise NoVerdictError(f"nothing was checked: {target} has no verdict on any selected check")
+        raise NoVerdictError(
+            f"nothing was checked: {report.target} can answer none of these checks"
+        )
     if update_baseline and baseline_path:
         _write_baseline(baseline_path, baseline or Baseline(report.profile), report, complete)
     elif baseline:

@@ -1,0 +1,18 @@
+"""Self-contained HTML pages. Whatever a template is given is escaped, so it stays text."""
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from dtype_conformance.reports.text import plural, printable
+
+
+def render_page(package: str, template: str, **context: object) -> str:
+    """Render a template from the package's `templates` folder. It may extend "page.html"."""
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"plural": plural, "printable": printable}
+    return environment.get_template(template).render(context)
