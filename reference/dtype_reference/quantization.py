@@ -1,0 +1,138 @@
+"""Quantisation with one scale and zero point for a whole tensor. The dtype picks the scheme.
+
+ONNX's, for intN and uintN:   code = round_to_even(x / scale) + zero_point
+OnDeviceTraining's, the rest: code = round_away(x / scale - zero_point)
+
+Every step rounds to float32. It is taken in float64 and then rounded, which for one operation on
+float32 operands gives what float32 arithmetic gives.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtype_reference.dtypes import Array, DType, limits, lookup, whole_numbers
+from dtype_reference.qtypes import QTYPES, QType
+
+ONNX_DTYPES = [f"{sign}int{bits}" for bits in (2, 4, 8, 16) for sign in ("", "u")]
+QUANTIZED_QTYPES = QType.SYM, QType.SYM_INT32, QType.ASYM
+
+
+def choose_quantization(
+    dtype: str, reals: ArrayLike, *, value_bits: int | None = None
+) -> tuple[float, int]:
+    """The scale and zero point that spread these numbers over a symN, sym_int32 or asymN."""
+    _require_qtype(dtype)
+    _, high = code_range(dtype, value_bits)
+    if not high:
+        raise ValueError("one signed bit has no positive code, so no scale fits it")
+    numbers = _float32(reals)
+    if not np.isfinite(numbers).all():
+        raise ValueError("no scale fits NaN or infinity")
+    if not numbers.any():
+        return 1.0, 0
+    if QTYPES[dtype] is not QType.ASYM:
+        return _checked_scale(np.abs(numbers).max() / _float32(high)), 0
+
+    least, greatest = numbers.min(), numbers.max()
+    span = _float32(greatest - least)
+    scale = _checked_scale(span / _float32(high) if span else abs(least))
+    return scale, _checked_zero_point(dtype, int(_round_away(_float32(least / scale))))
+
+
+def quantize(
+    dtype: str, reals: ArrayLike, scale: float, zero_point: int, *, value_bits: int | None = None
+) -> Array:
+    """The code of each number, as int64. Past the range it is the nearest code; NaN is refused."""
+    zero_point = _checked_zero_point(dtype, zero_point)
+    quotients = _float32(_float32(reals) / _checked_scale(scale))
+    if np.isnan(quotients).any():
+        raise ValueError("NaN has no code")
+    if dtype in ONNX_DTYPES:
+        codes = np.rint(quotients) + zero_point
+    else:
+        codes = _round_away(_float32(quotients - _float32(zero_point)))
+    return np.asarray(np.clip(codes, *code_range(dtype, value_bits)), np.int64)
+
+
+def dequantize(dtype: str, values: ArrayLike, scale: float, zero_point: int) -> Array:
+    """The number that each code stands for, as float32."""
+    steps = _steps_from_zero(dtype, values, zero_point)
+    return _float32(_float32(steps) * _checked_scale(scale)).astype(np.float32)
+
+
+def requantize(
+    source: str,
+    target: str,
+    values: ArrayLike,
+    scale: float,
+    zero_point: int,
+    *,
+    value_bits: int | None = None,
+) -> tuple[Array, float, int]:
+    """Convert among symN, sym_int32 and asymN: the new codes, scale and zero point.
+
+    Into sym_int32, or to the same dtype, the scale is kept and nothing is lost.
+    """
+    _require_qtype(source)
+    low, high = code_range(target, value_bits)
+    steps = _steps_from_zero(source, values, zero_point)
+    if target == "sym_int32":
+        return whole_numbers(steps, low, high), _checked_scale(scale), 0
+    if target == source:
+        return steps - zero_point, _checked_scale(scale), zero_point
+    reals = dequantize(source, values, scale, zero_point)
+    parameters = choose_quantization(target, reals)
+    return quantize(target, reals, *parameters), *parameters
+
+
+def code_range(dtype: str, value_bits: int | None) -> tuple[int, int]:
+    """The least and the greatest code. Only a sym_int32 may use fewer bits than it has."""
+    element = lookup(dtype)
+    if value_bits is None:
+        return limits(element)
+    narrowest = 1 if dtype == "sym_int32" else element.bits
+    if not narrowest <= value_bits <= element.bits:
+        raise ValueError(f"{dtype} cannot have values of {value_bits} bits")
+    return limits(DType(element.kind, value_bits))
+
+
+def _steps_from_zero(dtype: str, values: ArrayLike, zero_point: int) -> Array:
+    """Each code as a whole number of scales."""
+    zero_point = _checked_zero_point(dtype, zero_point)
+    codes = whole_numbers(values, *limits(lookup(dtype))).astype(np.int64)
+    return codes - zero_point if dtype in ONNX_DTYPES else codes + zero_point
+
+
+def _round_away(numbers: Array) -> Array:
+    """To the nearest integer, ties away from zero. In float32, 0.49999997 + 0.5 would be 1."""
+    return np.asarray(np.trunc(numbers + np.copysign(0.5, numbers)))
+
+
+def _float32(numbers: ArrayLike) -> Array:
+    """The nearest float32, held in a float64."""
+    with np.errstate(all="ignore"):
+        return np.asarray(numbers, np.float32).astype(np.float64)
+
+
+def _checked_scale(scale: ArrayLike) -> float:
+    rounded = float(_float32(scale))
+    if not 0 < rounded < np.inf:
+        raise ValueError(f"a scale must be a positive, finite float32, and this one is {rounded}")
+    return rounded
+
+
+def _checked_zero_point(dtype: str, zero_point: int) -> int:
+    if dtype in ONNX_DTYPES:
+        low, high = limits(lookup(dtype))
+    elif QTYPES.get(dtype) in QUANTIZED_QTYPES:
+        low, high = limits(lookup("int32")) if QTYPES[dtype] is QType.ASYM else (0, 0)
+    else:
+        raise ValueError(f"no scheme quantises to {dtype!r}")
+    if not (low <= zero_point <= high and zero_point == int(zero_point)):
+        raise ValueError(f"the zero point {zero_point} is not an integer from {low} to {high}")
+    return int(zero_point)
+
+
+def _require_qtype(dtype: str) -> None:
+    if QTYPES.get(dtype) not in QUANTIZED_QTYPES:
+        raise ValueError(f"{dtype!r} is not one of symN, sym_int32 and asymN")
