@@ -3,4 +3,11 @@
 import nox
 
 nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mutants"]
-nox.options.default_venv_backend = "venv"
+nox.options.default_venv_backend = "none"
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff's rules and format."""
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")

@@ -9,6 +9,7 @@ from dtype_reference.casts import cast, decode, encode
 from dtype_reference.fields import field_mask, field_value
 from dtype_reference.packing import pack, pack_into, repack, unpack
 from dtype_reference.qtypes import Config, QType, qtype
+from dtype_reference.quantization import choose_quantization, dequantize, quantize, requantize
 from dtype_reference.sizes import element_bits, element_bytes, nbytes, tensor_nbytes
 from dtype_reference.tensor import Tensor
 
@@ -17,7 +18,9 @@ __all__ = [
     "QType",
     "Tensor",
     "cast",
+    "choose_quantization",
     "decode",
+    "dequantize",
     "element_bits",
     "element_bytes",
     "encode",
@@ -28,7 +31,9 @@ __all__ = [
     "pack",
     "pack_into",
     "qtype",
+    "quantize",
     "repack",
+    "requantize",
     "tensor_nbytes",
     "unpack",
 ]

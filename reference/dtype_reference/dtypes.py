@@ -56,11 +56,13 @@ def sign_extend(codes: Array, bits: int) -> Array:
 def whole_numbers(values: ArrayLike, low: int, high: int) -> Array:
     """The values as an integer array, unless one is fractional or outside [low, high]."""
     array = np.asarray(values)
+    is_signed = array.dtype.kind not in "bu"
     if array.dtype.kind not in "biu":
         # NumPy turns a list that mixes small integers with ones past 2^63 into floats.
         array = np.asarray(values, object)
         if not all(isinstance(value, int | np.integer) for value in array.flat):
             raise ValueError("expected integers; give a float as its bit pattern")
-    if array.size and not low <= int(array.min()) <= int(array.max()) <= high:
+    # No range starts above zero, so unsigned values need only one pass.
+    if array.size and (int(array.max()) > high or (is_signed and int(array.min()) < low)):
         raise ValueError(f"a value does not fit the range {low} to {high}")
     return array

@@ -1,5 +1,6 @@
 """`dtypeproof check`."""
 
+import time
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +10,11 @@ import typer
 from dtype_conformance.baseline import Baseline, baseline_text, read_baseline, updated
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.report import Report
+from dtype_conformance.reports.junit import junit_text
 from dtype_conformance.reports.terminal import print_baseline_problems, print_report
 from dtype_conformance.reports.text import line, plural
 from dtype_conformance.run import run_checks
+from dtype_mutations.diagnosis import diagnose
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
@@ -34,11 +37,15 @@ def run(
         bool, typer.Option("--update-baseline", help="Write the baseline, keeping its reasons.")
     ] = False,
     json_path: options.JsonOption = None,
+    junit_path: Annotated[
+        Path | None, typer.Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")
+    ] = None,
 ) -> None:
     """Check an implementation against the spec."""
+    started = time.monotonic()
     if update_baseline and baseline_path is None:
         raise NoVerdictError("--update-baseline needs --baseline FILE")
-    require_writable(json_path, baseline_path if update_baseline else None)
+    require_writable(json_path, junit_path, baseline_path if update_baseline else None)
     baseline = None
     if baseline_path and (baseline_path.exists() or not update_baseline):
         baseline = read_baseline(baseline_path)
@@ -46,18 +53,23 @@ def run(
 
     with Implementation(options.chosen_target(target, command, python), timeout) as implementation:
         progress = partial(with_progress, noun="checks")
-        report, _ = run_checks(implementation, spec, profile, pattern, progress)
+        report, outcomes = run_checks(implementation, spec, profile, pattern, progress)
     if baseline and baseline_path:
         baseline.require_profile(report.profile, baseline_path)
+    known = baseline.known if baseline else {}
+    # As long again as the run took, at most.
+    report.diagnoses = diagnose(outcomes, time.monotonic() - started, known)
 
     rerun = options.command_line(
         "check", target, command=command, profile=profile, python=python, spec=spec_paths
     )
-    print_report(stdout, report, rerun, known=baseline.known if baseline else ())
+    print_report(stdout, report, rerun, known)
     if json_path:
         write_json(json_path, report)
-
     summary, complete = report.summary, pattern is None
+    if junit_path:
+        write_text(junit_path, junit_text(report, baseline, complete, rerun))
+
     problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
     if not (summary["passed"] or summary["failed"] or summary["crashed"] or problems):
         raise NoVerdictError(

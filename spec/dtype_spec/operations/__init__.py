@@ -3,8 +3,7 @@
 from dtype_spec.calls import Operation
 from dtype_spec.operations import casts, dlpack, quantization, storage
 
-OPERATIONS: dict[str, Operation] = {
-    operation.name: operation
-    for topic in (storage, casts, quantization, dlpack)
-    for operation in topic.ALL
-}
+_MODULES = storage, casts, quantization, dlpack
+
+OPERATIONS: dict[str, Operation] = {op.name: op for module in _MODULES for op in module.ALL}
+TOPICS = [{op.name for op in module.ALL} for module in _MODULES]

@@ -1,4 +1,4 @@
-"""Quantisation. The dtype picks the scheme: SYM and ASYM are OnDeviceTraining's, the rest ONNX's."""
+"""Quantisation. The dtype picks the scheme: OnDeviceTraining's for SYM and ASYM, or ONNX's."""
 
 from dtype_spec.calls import Field, Operation
 from dtype_spec.kinds import DTYPE, INT, REAL, REALS, VALUES

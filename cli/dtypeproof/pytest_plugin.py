@@ -1,0 +1,1 @@
+"""`pytest --dtypeproof TARGET`: one test for each check."""
