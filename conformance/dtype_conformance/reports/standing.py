@@ -8,7 +8,7 @@ from rich.console import Console
 
 from dtype_conformance.baseline import Baseline
 from dtype_conformance.report import Report, Result
-from dtype_conformance.reports.terminal import _print_failures
+from dtype_conformance.reports.terminal import print_failures
 
 
 class Standing(NamedTuple):
@@ -42,7 +42,7 @@ def baseline_message(problem: str) -> str:
 def failure_text(report: Report, result: Result, command: Sequence[str]) -> str:
     """What the terminal shows for this failure. `command` reruns it when `-k` is added."""
     text = io.StringIO()
-    _print_failures(Console(file=text, color_system=None), report, [result], command)
+    print_failures(Console(file=text, color_system=None), report, [result], command)
     lines = text.getvalue().splitlines()
     return "\n".join(lines if command else lines[:-1])
 

@@ -22,9 +22,10 @@ def print_report(
     for result in report.results:
         if result.is_failure and result.id not in known:
             failures[result.rule, result.verdict].append(result)
+    told: set[str] = set()
     for group in failures.values():
         console.print()
-        _print_failures(console, report, group, command)
+        told |= print_failures(console, report, group, command, told)
 
     console.print()
     for subject, convention in _grouped_conventions(report):
@@ -49,9 +50,14 @@ def print_baseline_problems(console: Console, problems: dict[str, str], known: i
         line(console, (f"As the baseline expects, with {plural(known, 'known failure')}.", "green"))
 
 
-def _print_failures(
-    console: Console, report: Report, group: list[Result], command: Sequence[str]
-) -> None:
+def print_failures(
+    console: Console,
+    report: Report,
+    group: list[Result],
+    command: Sequence[str],
+    told: Collection[str] = (),
+) -> set[str]:
+    """Print one rule's failures, and return the diagnoses shown. Those `told` are not repeated."""
     result = min(group, key=lambda result: result.example.size if result.example else 0)
     example, rule = result.example, report.rules[result.rule]
     assert example is not None
@@ -59,6 +65,7 @@ def _print_failures(
     share = f"   ({result.wrong:,} of {plural(result.inputs, 'input')})" if result.wrong else ""
     line(console, (f"{result.verdict.upper()} {result.rule}", "bold red"), f"  {subject}{share}")
     others = [other.id for other in group if other is not result]
+    diagnoses = [d.text for d in report.diagnoses if result.id in d.checks]
     rows(
         console,
         [
@@ -68,11 +75,12 @@ def _print_failures(
             ("note", example.note),
             ("rule", rule.text),
             ("source", rule.source),
-            *(("diagnosis", d.text) for d in report.diagnoses if result.id in d.checks),
+            *(("diagnosis", "as above" if text in told else text) for text in diagnoses),
             ("also", some(others, 3)),
             ("rerun", shlex.join([*command, "-k", result.id])),
         ],
     )
+    return set(diagnoses)
 
 
 def _grouped_conventions(report: Report) -> list[tuple[str, str]]:
@@ -92,7 +100,5 @@ def _unsupported(report: Report) -> str:
     gaps = Counter(result.op for result in report.results if result.verdict == "unsupported")
     in_part = [f"{op} ({gaps[op]} of {total[op]})" for op in gaps if gaps[op] < total[op]]
     whole = [op for op in OPERATIONS if 0 < gaps[op] == total[op]]
-    parts = [f"part of {', '.join(in_part)}"] * bool(in_part) + [f"all of {some(whole)}"] * bool(
-        whole
-    )
-    return "; ".join(parts)
+    parts = {"part of": ", ".join(in_part), "all of": some(whole)}
+    return "; ".join(f"{share} {names}" for share, names in parts.items() if names)
