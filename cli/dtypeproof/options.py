@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from dtype_conformance.targets import Target, find_target
-from dtype_spec.errors import NoVerdictError
+from dtype_spec.dtypes import NAMES
+from dtype_spec.errors import NoVerdictError, unknown
+from dtypeproof.spellings import AMBIGUOUS, bare, spelled
 
 TargetArgument = Annotated[
     str | None,
@@ -60,6 +62,15 @@ TimeoutOption = Annotated[
 JsonOption = Annotated[
     Path | None, typer.Option("--json", metavar="FILE", help="Write the report as JSON.")
 ]
+
+
+def dtype_name(text: str) -> str:
+    """The dtype that a user means, in any common spelling."""
+    if name := spelled(text):
+        return name
+    if bare(text) in AMBIGUOUS:
+        raise NoVerdictError(f"{text!r} is ambiguous: say {AMBIGUOUS[bare(text)]}")
+    raise NoVerdictError(unknown("dtype", text, NAMES) + " `dtypeproof list dtypes` shows all.")
 
 
 def chosen_target(target: str | None, command: str | None, python: Path | None) -> Target:

@@ -1,10 +1,12 @@
 """A whole run: every selected check against one implementation, into one report."""
 
 import platform
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from dtype_conformance.checks import Check, select_checks
 from dtype_conformance.implementation import Implementation
@@ -64,4 +66,12 @@ def environment() -> dict[str, str]:
         "dtypeproof": version("dtypeproof"),
         "system": platform.system(),
         "machine": platform.machine(),
+        "cpu": _cpu_name(),
     }
+
+
+def _cpu_name() -> str:
+    """A library picks its vector code by the processor, so a fault may show on only some."""
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"^model name\s*: (.+)", info.read_text() if info.exists() else "", re.M)
+    return named[1] if named else platform.processor() or platform.machine()

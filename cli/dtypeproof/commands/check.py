@@ -19,6 +19,7 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
 from dtypeproof.output import require_writable, stdout, with_progress, write_json, write_text
+from dtypeproof.spellings import respelled
 
 
 def run(
@@ -50,6 +51,7 @@ def run(
     if baseline_path and (baseline_path.exists() or not update_baseline):
         baseline = read_baseline(baseline_path)
     spec = load_spec(spec_paths or ())
+    pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
 
     with Implementation(options.chosen_target(target, command, python), timeout) as implementation:
         progress = partial(with_progress, noun="checks")

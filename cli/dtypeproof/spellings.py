@@ -1,0 +1,46 @@
+"""The ways that people write a dtype: bf16, FP16, torch.half, f8E4M3FN, FLOAT8E5M2."""
+
+import re
+from collections.abc import Collection
+
+from dtype_conformance.checks import matches
+from dtype_spec.dtypes import NAMES
+
+_WORDS = {"half": "float16", "single": "float32", "double": "float64", "boolean": "bool"}
+_PREFIXES = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint", "ui": "uint"}
+_FIELDS = {name.partition("_")[2]: name for name in NAMES if re.match(r"float\d_", name)}
+_NAMES = (
+    {name.replace("_", ""): name for name in NAMES}
+    | _WORDS
+    | _FIELDS
+    # The OCP's names for these have no suffix.
+    | {
+        prefix + fields[:4]: name
+        for fields, name in _FIELDS.items()
+        for prefix in ("", name[:6])
+        if fields[:4] in ("e2m1", "e2m3", "e3m2", "e8m0")
+    }
+)
+_E4M3 = "float8_e4m3fn (the OCP's E4M3) or float8_e4m3 (with infinities)"
+# Libraries disagree on what these mean, and a wrong guess would check the wrong dtype.
+AMBIGUOUS = {"e4m3": _E4M3, "fp8e4m3": _E4M3, "float": "float32 or float64"}
+
+
+def bare(text: str) -> str:
+    """The spelling without its module, separators and capitals."""
+    return re.sub(r"^[a-z_.]+\.|[-_]", "", text.strip().lower())
+
+
+def spelled(text: str) -> str | None:
+    """The dtype that the text names, if it names exactly one."""
+    if bare(text) in AMBIGUOUS:
+        return None
+    full = re.sub(r"^[a-z]+(?=\d)", lambda start: _PREFIXES.get(start[0], start[0]), bare(text))
+    return _NAMES.get(full)
+
+
+def respelled(pattern: str | None, ids: Collection[str]) -> str | None:
+    """A `-k` pattern with its dtypes spelled as in ids, unless it matches one as it is."""
+    if pattern is None or any(matches(pattern, id_) for id_ in ids):
+        return pattern
+    return re.sub(r"\w+", lambda word: spelled(word[0]) or word[0], pattern)
