@@ -1,1 +1,29 @@
-"""jax: casts."""
+"""JAX's casts, on the CPU and with 64-bit types switched on."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from dtype_conformance.adapters.arrays import NumpyTypes
+from dtype_reference.dtypes import Array
+from dtype_spec.dtypes import GROUPS
+
+jax.config.update("jax_enable_x64", True)
+
+# Each length costs a compilation, so arrays go in blocks of one length. It is odd, which leaves
+# the vector loop a tail.
+_BLOCK = 2**14 - 1
+
+_types = NumpyTypes({name: getattr(jnp, name) for name in GROUPS["castable"] if hasattr(jnp, name)})
+
+
+def cast(source: str, target: str, codes: Array) -> Array:
+    old, new = _types.dtype(source), _types.dtype(target)
+    blocks = np.resize(codes, (codes.size // _BLOCK + 1, _BLOCK)).view(old)
+    try:
+        results = [np.asarray(jnp.asarray(block).astype(new)) for block in blocks]
+    except jax.errors.JaxRuntimeError as error:
+        if "float6_" in source + target:
+            raise NotImplementedError(f"its CPU backend has no fp6: {error}") from None
+        raise
+    return np.concatenate(results)[: codes.size]

@@ -1,1 +1,44 @@
-"""torch: casts."""
+"""torch's sizes and casts, on the CPU."""
+
+from typing import Any
+
+import torch
+
+from dtype_reference.dtypes import Array
+
+# torch names its sub-byte integers too, but they are shells without storage or casts.
+_NAMES = {
+    *("bool", "bfloat16", "float16", "float32", "float64"),
+    *(f"float8_{name}" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu")),
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+}
+
+
+def _dtype(name: str) -> Any:
+    if name not in _NAMES or not hasattr(torch, name):
+        raise NotImplementedError(f"it has no {name}")
+    return getattr(torch, name)
+
+
+def element_bytes(dtype: str) -> int:
+    return int(_dtype(dtype).itemsize)
+
+
+def nbytes(dtype: str, count: int) -> int:
+    return tensor_nbytes(dtype, (count,))
+
+
+def tensor_nbytes(dtype: str, shape: tuple[int, ...]) -> int:
+    item = _dtype(dtype)
+    try:
+        # A meta tensor has the size without the memory.
+        return int(torch.empty(shape, dtype=item, device="meta").nbytes)
+    except RuntimeError as refusal:
+        raise ValueError(refusal) from None
+
+
+def cast(source: str, target: str, codes: Array) -> Array:
+    old, new = _dtype(source), _dtype(target)
+    result = torch.from_numpy(codes.view(f"i{codes.itemsize}")).view(old).to(new)
+    bits: Array = result.view(getattr(torch, f"int{8 * new.itemsize}")).numpy()
+    return bits

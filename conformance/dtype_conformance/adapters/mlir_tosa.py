@@ -1,0 +1,85 @@
+"""MLIR's folder for `tosa.cast`, through the `mlir-opt` on PATH or the one that MLIR_OPT names."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections import defaultdict
+
+import numpy as np
+
+from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_spec.dtypes import WIDTHS
+from dtype_spec.errors import NoVerdictError
+
+PROFILE = "tosa"
+TIMEOUT = 120
+
+_TYPES = {
+    "bool": "i1",
+    **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
+    **{"float16": "f16", "bfloat16": "bf16", "float32": "f32"},
+    **{"float8_e4m3fn": "f8E4M3FN", "float8_e5m2": "f8E5M2"},
+}
+
+
+def _find_program() -> str:
+    wanted = os.environ.get("MLIR_OPT") or "mlir-opt"
+    if program := shutil.which(wanted):
+        return program
+    raise NoVerdictError(
+        f"there is no program {wanted}. Install MLIR's tools (on Debian, mlir-22-tools), and put "
+        "mlir-opt on PATH or name it in the variable MLIR_OPT."
+    )
+
+
+def _run(*arguments: str, text: str = "") -> str:
+    done = subprocess.run([_PROGRAM, *arguments], input=text, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"mlir-opt ended with status {done.returncode}: {done.stderr[:300]}")
+    return done.stdout
+
+
+def _find_version() -> str:
+    if found := re.search(r"LLVM version (\d+\S*)", _run("--version")):
+        return found[1]
+    raise NoVerdictError(f"{_PROGRAM} --version names no version of LLVM")
+
+
+_PROGRAM = _find_program()
+_VERSION = _find_version()
+_ATTRIBUTE = "values" if int(_VERSION.partition(".")[0]) >= 21 else "value"
+LIBRARY = f"MLIR {_VERSION}"
+
+# Each element is folded on its own, so its place in an array cannot matter, and asking again
+# would only cost a process.
+_folded: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+
+
+def cast(source: str, target: str, codes: Array) -> Array:
+    if not {source, target} <= _TYPES.keys() or (source == "bool" and (codes > 1).any()):
+        raise NotImplementedError("TOSA has no such type or value")
+    known = _folded[source, target]
+    if new := sorted(set(codes.tolist()) - known.keys()):
+        known.update(zip(new, _fold(source, target, new), strict=True))
+    return np.array([known[code] for code in codes.tolist()], code_type(lookup(target)))
+
+
+def _fold(source: str, target: str, codes: list[int]) -> list[int]:
+    """The folder takes only splat constants, so each code gets a function of its own."""
+    old, new = f"tensor<{_TYPES[source]}>", f"tensor<{_TYPES[target]}>"
+    # MLIR prints a float in decimal. As an integer it prints the bits.
+    bits = new if target == "bool" else f"tensor<i{WIDTHS[target]}>"
+    functions = (
+        f"func.func @f{code}() -> {bits} {{\n"
+        f'%0 = "tosa.const"() <{{{_ATTRIBUTE} = dense<{code:#x}> : {old}}}> : () -> {old}\n'
+        f'%1 = "tosa.cast"(%0) : ({old}) -> {new}\n'
+        f"%2 = arith.bitcast %1 : {new} to {bits}\n"
+        f"return %2 : {bits}\n}}\n"
+        for code in codes
+    )
+    output = _run("--canonicalize", "--mlir-disable-threading", text="".join(functions))
+    if "tosa.cast" in output or "arith.bitcast" in output:
+        raise NotImplementedError("it does not fold this cast")
+    constants = re.findall(r"dense<(\S+)>", output.replace("true", "1").replace("false", "0"))
+    return [int(constant) % 2 ** WIDTHS[target] for constant in constants]
