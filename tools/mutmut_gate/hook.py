@@ -1,0 +1,79 @@
+"""The one test that mutmut runs.
+
+mutmut first runs it unmutated, to see what it calls. That run fixes the right answers, and the
+process of each mutant is forked from it and inherits them.
+"""
+
+import resource
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pytest
+from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
+from mutmut.state import state
+from mutmut.stats import SUSPICIOUS_EXIT_CODE
+
+from dtype_conformance.oracle import right_answer
+from dtype_spec.calls import Answer, Call
+from dtype_spec.loader import load_spec
+from tools.mutmut_gate.trial import Ask, Trial, trials
+
+MEMORY_BYTES = 3 * 2**30
+
+_trials: list[Trial] = []
+_reaching: dict[str, list[Trial]] = defaultdict(list)  # by mutmut's name for a function
+
+
+def test_spec() -> None:
+    mutant = get_mutant_under_test()
+    # The grids and the judge use the reference too, so a mutant is on only while it answers.
+    with _switched_to(""):
+        if mutant == "stats":
+            _record(_ask_of(mutant))
+            return
+        function, is_mutant, _ = mutant.partition("__mutmut_")
+        if is_mutant:
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+        try:
+            relevant = _reaching[function] if is_mutant else _trials
+            killer = next((t for t in relevant if t.is_failed_by(_ask_of(mutant))), None)
+        except Exception as error:
+            pytest.exit(f"the judge broke, which is no kill: {error!r}", SUSPICIOUS_EXIT_CODE)
+    if killer:
+        pytest.fail(f"it fails {killer.check.id}", pytrace=False)
+
+
+def _record(ask: Ask) -> None:
+    """Keep the trials that reach each function: the cases first, and then the quickest grids."""
+    called = state()._stats
+    recorded = []
+    start = time.process_time()
+    for trial in trials(load_spec(), ask):
+        recorded.append(((trial.check.is_grid, time.process_time() - start), trial, set(called)))
+        called.clear()
+        start = time.process_time()
+    for _, trial, functions in sorted(recorded, key=lambda record: record[0]):
+        _trials.append(trial)
+        for function in functions:
+            _reaching[function].append(trial)
+    called.update(_reaching)
+
+
+def _ask_of(mutant: str) -> Ask:
+    def ask(calls: list[Call]) -> list[Answer]:
+        with _switched_to(mutant):
+            return [right_answer(call) for call in calls]
+
+    return ask
+
+
+@contextmanager
+def _switched_to(mutant: str) -> Iterator[None]:
+    before = get_mutant_under_test()
+    set_mutant_under_test(mutant)
+    try:
+        yield
+    finally:
+        set_mutant_under_test(before)

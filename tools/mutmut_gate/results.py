@@ -1,0 +1,81 @@
+"""Read what mutmut did from its files. Its own exit status is 0 whatever survives."""
+
+import ast
+import json
+import re
+import signal
+from collections.abc import Iterator
+from os.path import commonprefix
+from pathlib import Path
+from textwrap import dedent
+from typing import Literal, NamedTuple
+
+Status = Literal["killed", "timed out", "wording only", "survived", "not judged"]
+
+_STATUSES: dict[int | None, Status] = {
+    1: "killed",
+    -signal.SIGSEGV: "killed",
+    -signal.SIGABRT: "killed",
+    -signal.SIGBUS: "killed",
+    -signal.SIGXCPU: "timed out",
+    0: "survived",
+    33: "survived",  # no check reaches its function
+}
+
+
+class Key(NamedTuple):
+    """Names a mutant by its text, as mutmut's numbers shift with every edit."""
+
+    module: str
+    function: str
+    change: str
+
+
+class Mutant(NamedTuple):
+    key: Key
+    status: Status
+
+
+def read_mutants(folder: Path, module: str) -> Iterator[Mutant]:
+    exit_codes = json.loads((folder / f"{module}.py.meta").read_bytes())["exit_code_by_key"]
+    spans = json.loads((folder / f"{module}.py.spans").read_bytes())["spans"]
+    lines = (folder / f"{module}.py").read_text("utf-8").split("\n")
+
+    def source(name: str) -> str:
+        first, last = spans[name]
+        return dedent("\n".join(lines[first - 1 : last])).replace(name, "_", 1)
+
+    for path, exit_code in exit_codes.items():
+        name = path.rpartition(".")[2]
+        mangled = name.partition("__mutmut_")[0]
+        old, new = source(f"{mangled}__mutmut_orig"), source(name)
+        status = _STATUSES.get(exit_code, "not judged")
+        if status == "survived" and is_wording_only(old, new):
+            status = "wording only"
+        # `x_function`, or `xǁClassǁmethod`.
+        yield Mutant(Key(module, mangled[2:].replace("ǁ", "."), change(old, new)), status)
+
+
+def change(old: str, new: str) -> str:
+    """The lines that differ, as one line marked like `git diff --word-diff`."""
+    before, after = (re.findall(r"\w+|\W", text) for text in (old, new))
+    start = len(commonprefix([before, after]))
+    kept = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
+    removed, added = ("".join(words[start : len(words) - kept]) for words in (before, after))
+    head = "".join(before[:start]).rpartition("\n")[2]
+    tail = "".join(before[len(before) - kept :]).partition("\n")[0]
+    marked = (f"[-{removed}-]" if removed else "") + (f"{{+{added}+}}" if added else "")
+    return " ".join(f"{head}{marked}{tail}".split())
+
+
+def is_wording_only(old: str, new: str) -> bool:
+    """Whether two functions differ only in the arguments of the errors that they raise."""
+    return _without_messages(old) == _without_messages(new)
+
+
+def _without_messages(source: str) -> str:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            node.exc.args = []
+    return ast.dump(tree)
