@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import tomli_w
-
 from tools.mutmut_gate.results import read_mutants
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 

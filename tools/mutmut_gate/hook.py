@@ -14,11 +14,11 @@ import pytest
 from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
 from mutmut.state import state
 from mutmut.stats import SUSPICIOUS_EXIT_CODE
+from tools.mutmut_gate.trial import Ask, Trial, trials
 
 from dtype_conformance.oracle import right_answer
 from dtype_spec.calls import Answer, Call
 from dtype_spec.loader import load_spec
-from tools.mutmut_gate.trial import Ask, Trial, trials
 
 MEMORY_BYTES = 3 * 2**30
 

@@ -5,7 +5,8 @@ import json
 import re
 import signal
 from collections.abc import Iterator
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from textwrap import dedent
 from typing import Literal, NamedTuple
@@ -59,8 +60,8 @@ def read_mutants(folder: Path, module: str) -> Iterator[Mutant]:
 def change(old: str, new: str) -> str:
     """The lines that differ, as one line marked like `git diff --word-diff`."""
     before, after = (re.findall(r"\w+|\W", text) for text in (old, new))
-    start = len(commonprefix([before, after]))
-    kept = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
+    start = _common_length(before, after)
+    kept = _common_length(before[start:][::-1], after[start:][::-1])
     removed, added = ("".join(words[start : len(words) - kept]) for words in (before, after))
     head = "".join(before[:start]).rpartition("\n")[2]
     tail = "".join(before[len(before) - kept :]).partition("\n")[0]
@@ -79,3 +80,7 @@ def _without_messages(source: str) -> str:
         if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
             node.exc.args = []
     return ast.dump(tree)
+
+
+def _common_length(before: list[str], after: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, before, after)))
