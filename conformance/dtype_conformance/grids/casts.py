@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.grids.common import Families, elementwise_step
+from dtype_conformance.grids.common import Families, elementwise_step, step
 from dtype_reference.dtypes import Array, limits, lookup
 from dtype_reference.exact import Exact, leading_exponent, read
 from dtype_reference.formats import FORMATS
@@ -99,4 +99,10 @@ def _boundaries(point: GridPoint) -> Iterator[Step]:
         yield elementwise_step(point, vectorised, codes=codes)
 
 
-FAMILIES: Families = {("cast", "boundaries"): _boundaries}
+def _long(point: GridPoint) -> Iterator[Step]:
+    """The boundary codes over and over, in one call that is long enough for a path of its own."""
+    codes = boundary_codes(point.args["source"], point.args["target"])
+    yield step(point, codes=np.resize(codes, 2**20 + 3))
+
+
+FAMILIES: Families = {("cast", "boundaries"): _boundaries, ("cast", "long"): _long}
