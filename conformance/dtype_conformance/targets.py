@@ -1,6 +1,7 @@
 """From the name that a user gives to the command that starts the implementation."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +21,9 @@ class Target(NamedTuple):
 
 
 def find_target(name: str, python: Path | None = None) -> Target:
-    return Target(
-        name, worker_command("dtype_conformance.worker.serve", *locate(name), python=python)
-    )
+    kind, source = locate(name)
+    module = f"dtype_conformance.worker.{'supervise' if kind == 'library' else 'serve'}"
+    return Target(name, worker_command(module, kind, source, python=python))
 
 
 def locate(name: str) -> tuple[str, str]:
@@ -32,11 +33,18 @@ def locate(name: str) -> tuple[str, str]:
         return "builtin", name.lower()
     if path.is_file() and path.suffix.lower() == ".py":
         return "file", name
+    if path.is_file() and re.search(r"\.(so(\.\d+)*|dylib)$", name.lower()):
+        return "library", name
     if path.exists():
-        raise NoVerdictError(f"{name} is not a Python adapter: give a .py file")
+        raise NoVerdictError(
+            f"{name} is neither a .py file nor a shared library. Build C with "
+            "`cc -shared -fPIC shim.c -o libshim.so`, and give a program to --command."
+        )
     if path.suffix or len(path.parts) > 1:
         raise NoVerdictError(f"{name}: no such file")
-    raise NoVerdictError(unknown("target", name, BUILTIN) + " Or give the path of a .py file.")
+    raise NoVerdictError(
+        unknown("target", name, BUILTIN) + " Or give the path of a .py file or a shared library."
+    )
 
 
 def worker_command(module: str, *arguments: str, python: Path | None = None) -> tuple[str, ...]:

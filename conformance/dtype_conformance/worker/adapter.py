@@ -13,6 +13,10 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
 
 
+class FaultError(Exception):
+    """The implementation broke its contract. The message says what it did: "wrote past ..."."""
+
+
 class Adapter:
     """`module` is any object whose attributes follow the adapter contract."""
 
@@ -47,6 +51,8 @@ class Adapter:
             return Answer("unsupported", {}, str(error))
         except ValueError as error:
             return Answer("refused", {}, str(error))
+        except FaultError as error:
+            return Answer("error", {}, str(error))
         except Exception as error:
             return Answer("error", {}, f"raised {type(error).__name__}: {error}")
         try:

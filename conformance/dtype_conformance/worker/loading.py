@@ -8,12 +8,15 @@ from types import ModuleType
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.worker.adapter import Adapter
+from dtype_conformance.worker.library import load_library
 from dtype_spec.errors import NoVerdictError
 
 
 def load_adapter(kind: str, source: str) -> Adapter:
-    """`kind` is "builtin" or "file", and `source` is the name or the path."""
+    """`kind` is "builtin", "file" or "library", and `source` is the name or the path."""
     try:
+        if kind == "library":
+            return Adapter(load_library(Path(source)))
         return Adapter(_builtin(source) if kind == "builtin" else _file(Path(source)))
     except NoVerdictError:
         raise

@@ -21,29 +21,41 @@ def main(kind: str, source: str) -> None:
 
 def serve(load: Callable[[Message], Adapter]) -> None:
     """Answer requests until stdin ends. Each hello loads an adapter afresh."""
-    # The protocol moves to private descriptors, so that the implementation can neither read a
-    # request nor print into a reply. What it prints goes to stderr.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    server = Server(load)
+    for line in server.requests:
+        server.handle(json.loads(line))
 
-    def send(message: Message) -> None:
-        # Settings such as PROFILE can be any object; the runner says what is wrong with them.
-        replies.write(json.dumps(message, default=repr).encode() + b"\n")
-        replies.flush()
 
-    for line in requests:
-        request = json.loads(line)
-        if "protocol" in request:
-            try:
-                adapter = load(request)
-            except NoVerdictError as error:
-                send({"protocol": PROTOCOL_VERSION, "error": _text(str(error))})
-            else:
-                send(_greeting(adapter))
-        else:
+class Server:
+    adapter: Adapter
+
+    def __init__(self, load: Callable[[Message], Adapter]) -> None:
+        self._load = load
+        # The protocol moves to private descriptors, so that the implementation can neither read a
+        # request nor print into a reply. What it prints goes to stderr.
+        self.requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def handle(self, request: Message) -> None:
+        if "protocol" not in request:
             for call in request["calls"]:
-                send(_reply(adapter, call))
+                self.answer(call)
+            return
+        try:
+            self.adapter = self._load(request)
+        except NoVerdictError as error:
+            self.send({"protocol": PROTOCOL_VERSION, "error": _text(str(error))})
+        else:
+            self.send(_greeting(self.adapter))
+
+    def answer(self, call: Message) -> None:
+        self.send(_reply(self.adapter, call))
+
+    def send(self, message: Message) -> None:
+        # Settings such as PROFILE can be any object; the runner says what is wrong with them.
+        self._replies.write(json.dumps(message, default=repr).encode() + b"\n")
+        self._replies.flush()
 
 
 def _greeting(adapter: Adapter) -> Message:

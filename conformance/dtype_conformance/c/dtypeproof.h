@@ -1,0 +1,130 @@
+/* dtypeproof's interface for C99 and C++, version 1. SPDX-License-Identifier: MIT
+ *
+ * A shim defines only the functions that its library has. What is declared here never changes:
+ * a later release adds functions and options, and a compiled shim goes on working.
+ *
+ * Every buffer has exactly the size that the call needs, and is aligned to its item only.
+ * Whatever is named `out` starts dirty, and must be written in full.
+ */
+#ifndef DTYPEPROOF_H
+#define DTYPEPROOF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+typedef int dtp_status;
+enum {
+    DTP_OK = 0,
+    DTP_REFUSED = 1,    /* the library rejects these arguments; exit(1) says the same */
+    DTP_UNSUPPORTED = 2 /* the library does not have this dtype, so nothing is judged */
+};
+
+enum { DTP_BOOL, DTP_INT, DTP_UINT, DTP_FLOAT, DTP_SYM, DTP_ASYM, DTP_SYM_INT32 };
+
+typedef struct {
+    const char *name; /* "bool1", "int4", "sym3", "bfloat16", "float8_e4m3fn" */
+    int kind;         /* DTP_BOOL and so on */
+    int bits;         /* 1 for "bool1", and 8 for "bool" */
+} dtp_dtype;
+
+static inline bool dtp_is(const dtp_dtype *dtype, const char *name) {
+    return strcmp(dtype->name, name) == 0;
+}
+
+/* Define these if you wish: the library's name and version, and the profile to check it against. */
+extern const char dtp_library[];
+extern const char dtp_profile[];
+
+/* Options. Defining one says that the function understands it, and it is set before each call.
+ * A function is never asked for what only an option that you left undefined could express. */
+extern size_t dtp_unpack_offset;    /* in bits */
+extern size_t dtp_pack_into_offset; /* in bits */
+extern bool dtp_bool_get_transposed;
+extern const char *dtp_cast_rounding;   /* "nearest-even", "nearest-away", "toward-zero", ... */
+extern const char *dtp_cast_overflow;   /* "nonsaturate", "saturate", "saturate-finite" */
+extern const char *dtp_cast_subnormals; /* "keep", "flush", "flush-inputs", "flush-results" */
+extern const char *dtp_cast_profile;
+extern int64_t dtp_choose_quantization_value_bits; /* 0 is the dtype's own width */
+extern int64_t dtp_quantize_value_bits;
+extern int64_t dtp_requantize_value_bits;
+
+/* Sizes. Refuse one that does not fit a size_t. */
+dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out);
+dtp_status dtp_element_bytes(const dtp_dtype *dtype, size_t *out);
+dtp_status dtp_nbytes(const dtp_dtype *dtype, size_t count, size_t *out);
+dtp_status dtp_tensor_nbytes(const dtp_dtype *dtype, const size_t *shape, size_t rank, size_t *out);
+dtp_status dtp_qtype_ordinal(const dtp_dtype *dtype, int64_t *out);
+
+/* The dense bit stream. `values` are the integers themselves, or the codes of a float dtype. */
+dtp_status dtp_pack(const dtp_dtype *dtype, const int64_t *values, size_t count, uint8_t *out);
+dtp_status dtp_unpack(const dtp_dtype *dtype, const uint8_t *data, size_t data_size, size_t count,
+                      int64_t *out);
+dtp_status dtp_pack_into(const dtp_dtype *dtype, uint8_t *data, size_t data_size,
+                         const int64_t *values, size_t count);
+dtp_status dtp_repack(const dtp_dtype *source, const dtp_dtype *target, const uint8_t *data,
+                      size_t data_size, size_t count, uint8_t *out);
+dtp_status dtp_field_mask(int64_t start, int64_t end, int64_t *out);
+dtp_status dtp_field_value(int64_t byte, int64_t start, int64_t end, int64_t *out);
+
+/* Tensors. Let your tensor use `data` or `out` as its storage, so that an overrun is seen. */
+dtp_status dtp_new_tensor(const dtp_dtype *dtype, const size_t *shape, size_t rank, uint8_t *out);
+dtp_status dtp_bool_get(const dtp_dtype *dtype, const size_t *shape, size_t rank,
+                        const uint8_t *data, size_t data_size, size_t index, bool *out);
+dtp_status dtp_bool_set(const dtp_dtype *dtype, const size_t *shape, size_t rank, uint8_t *data,
+                        size_t data_size, size_t index, bool value);
+dtp_status dtp_bool_fill(const dtp_dtype *dtype, const size_t *shape, size_t rank, uint8_t *data,
+                         size_t data_size, const int64_t *values, size_t count);
+/* Copy over a tensor of dtype `onto`. A string that you return must outlive the call. */
+dtp_status dtp_copy_tensor(const dtp_dtype *dtype, const size_t *shape, size_t rank,
+                           const uint8_t *data, size_t data_size, const dtp_dtype *onto,
+                           const char **out_dtype, size_t *out_shape, uint8_t *out_data);
+/* Copy a tensor with this config, change the source's config, and return the copy's. */
+dtp_status dtp_copy_config(const dtp_dtype *dtype, float scale, int64_t zero_point,
+                           int64_t value_bits, float *out_scale, int64_t *out_zero_point,
+                           int64_t *out_value_bits);
+dtp_status dtp_tensors_equal(const dtp_dtype *dtype, const size_t *shape, size_t rank,
+                             const uint8_t *data, size_t data_size, const uint8_t *other,
+                             size_t other_size, bool *out);
+dtp_status dtp_print_tensor(const dtp_dtype *dtype, const size_t *shape, size_t rank,
+                            const uint8_t *data, size_t data_size, const char **out);
+
+/* Casts and arithmetic. A code is a bit pattern in the smallest of uint8_t, uint16_t, uint32_t
+ * and uint64_t that holds it, so an array of float32 codes is an array of float. */
+dtp_status dtp_cast(const dtp_dtype *source, const dtp_dtype *target, const void *codes,
+                    size_t count, void *out);
+/* `symbol` is "+", "<=" and so on. */
+dtp_status dtp_result_type(const char *symbol, const dtp_dtype *left, const dtp_dtype *right,
+                           const char **out);
+dtp_status dtp_binary_op(const char *symbol, const dtp_dtype *left, const dtp_dtype *right,
+                         const dtp_dtype *result, const void *a, const void *b, size_t count,
+                         void *out);
+dtp_status dtp_negate(const dtp_dtype *dtype, const void *codes, size_t count, void *out);
+dtp_status dtp_finite_limits(const dtp_dtype *dtype, uint64_t *out_least, uint64_t *out_greatest);
+
+/* Quantisation. */
+dtp_status dtp_choose_quantization(const dtp_dtype *dtype, const float *reals, size_t count,
+                                   float *out_scale, int64_t *out_zero_point);
+dtp_status dtp_quantize(const dtp_dtype *dtype, const float *reals, size_t count, float scale,
+                        int64_t zero_point, int64_t *out);
+dtp_status dtp_dequantize(const dtp_dtype *dtype, const int64_t *values, size_t count, float scale,
+                          int64_t zero_point, float *out);
+dtp_status dtp_requantize(const dtp_dtype *source, const dtp_dtype *target, const int64_t *values,
+                          size_t count, float scale, int64_t zero_point, int64_t *out_values,
+                          float *out_scale, int64_t *out_zero_point);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,119 @@
+#include "tiny.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void require(bool condition, const char *message) {
+    if (!condition) {
+        printf("tiny: %s\n", message);
+        exit(1);
+    }
+}
+
+bool tiny_count(const size_t *shape, size_t rank, size_t *count) {
+    *count = 1;
+    for (size_t i = 0; i < rank; i++) {
+        if (shape[i] && *count > SIZE_MAX / shape[i]) return false;
+        *count *= shape[i];
+    }
+    return true;
+}
+
+bool tiny_nbytes(tiny_type type, size_t count, size_t *nbytes) {
+    /* Eight elements fill whole bytes, so the count of bits is never formed and cannot wrap. */
+    size_t rest = (count % 8 * type.bits + 7) / 8;
+    if (count / 8 > (SIZE_MAX - rest) / type.bits) return false;
+    *nbytes = count / 8 * type.bits + rest;
+    return true;
+}
+
+static size_t count_of(const tiny_tensor *tensor) {
+    size_t count;
+    require(tiny_count(tensor->shape, tensor->rank, &count), "too many elements");
+    return count;
+}
+
+static size_t size_of(tiny_type type, size_t count) {
+    size_t nbytes;
+    require(tiny_nbytes(type, count, &nbytes), "too many bytes");
+    return nbytes;
+}
+
+static bool get_bit(const uint8_t *data, size_t bit) { return data[bit / 8] >> bit % 8 & 1; }
+
+static void set_bit(uint8_t *data, size_t bit, bool value) {
+    data[bit / 8] = (uint8_t)((data[bit / 8] & ~(1u << bit % 8)) | (unsigned)value << bit % 8);
+}
+
+static int64_t least_code(tiny_type type) {
+    bool is_signed = type.qtype == TINY_SYM || type.qtype == TINY_INT32;
+    return is_signed ? -((int64_t)1 << (type.bits - 1)) : 0;
+}
+
+static int64_t greatest_code(tiny_type type) {
+    return least_code(type) + ((int64_t)1 << type.bits) - 1;
+}
+
+void tiny_pack(tiny_type type, const int64_t *values, size_t count, uint8_t *data) {
+    memset(data, 0, size_of(type, count));
+    for (size_t i = 0; i < count; i++) {
+        require(values[i] >= least_code(type) && values[i] <= greatest_code(type),
+                "a code does not fit its width");
+        for (unsigned bit = 0; bit < type.bits; bit++)
+            set_bit(data, i * type.bits + bit, (uint64_t)values[i] >> bit & 1);
+    }
+}
+
+void tiny_unpack(tiny_type type, const uint8_t *data, size_t first_bit, size_t count,
+                 int64_t *values) {
+    for (size_t i = 0; i < count; i++) {
+        int64_t code = 0;
+        for (unsigned bit = 0; bit < type.bits; bit++)
+            code |= (int64_t)get_bit(data, first_bit + i * type.bits + bit) << bit;
+        values[i] = code > greatest_code(type) ? code - ((int64_t)1 << type.bits) : code;
+    }
+}
+
+void tiny_clear(tiny_tensor *tensor) {
+    memset(tensor->data, 0, size_of(tensor->type, count_of(tensor)));
+}
+
+void tiny_copy(tiny_tensor *to, const tiny_tensor *from) {
+    uint8_t *data = to->data;
+    *to = *from;
+    to->data = memcpy(data, from->data, size_of(from->type, count_of(from)));
+}
+
+static void require_bool(const tiny_tensor *tensor) {
+    require(tensor->type.qtype == TINY_BOOL, "not a BOOL tensor");
+}
+
+bool tiny_bool_get(const tiny_tensor *tensor, size_t index) {
+    require_bool(tensor);
+    return get_bit(tensor->data, index);
+}
+
+void tiny_bool_set(tiny_tensor *tensor, size_t index, bool value) {
+    require_bool(tensor);
+    set_bit(tensor->data, index, value);
+}
+
+void tiny_bool_fill(tiny_tensor *tensor, const int64_t *values, size_t count) {
+    require_bool(tensor);
+    require(count == count_of(tensor), "the count is not the tensor's");
+    for (size_t i = 0; i < count; i++) set_bit(tensor->data, i, values[i]);
+}
+
+float tiny_choose_scale(unsigned bits, const float *reals, size_t count) {
+    float largest = 0;
+    for (size_t i = 0; i < count; i++) largest = fmaxf(largest, fabsf(reals[i]));
+    return largest ? largest / (float)(((int64_t)1 << (bits - 1)) - 1) : 1;
+}
+
+int64_t tiny_quantize(tiny_type type, float real) {
+    float code = roundf(real / type.scale);
+    if (code <= (float)least_code(type)) return least_code(type);
+    return code >= (float)greatest_code(type) ? greatest_code(type) : (int64_t)code;
+}
