@@ -1,5 +1,6 @@
 """The listed mutants, which are data under `mutants/`."""
 
+import difflib
 import tomllib
 from pathlib import Path
 from typing import Annotated
@@ -53,3 +54,19 @@ def patched_sources(mutant_id: str, mutant: Mutant) -> dict[str, str]:
             )
         sources[patch.file] = source.replace(patch.old, patch.new)
     return sources
+
+
+def diff(sources: dict[str, str]) -> str:
+    """What these patched sources change in the reference, as a unified diff."""
+    return "\n".join(
+        text
+        for file, source in sources.items()
+        for text in difflib.unified_diff(
+            (REFERENCE / file).read_text("utf-8").splitlines(),
+            source.splitlines(),
+            fromfile=f"{REFERENCE.name}/{file}",
+            tofile=f"{REFERENCE.name}/{file}",
+            n=2,
+            lineterm="",
+        )
+    )

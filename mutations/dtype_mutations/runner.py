@@ -1,34 +1,21 @@
-"""Put each mutant to the case that must kill it, through the same judge as any implementation."""
+"""Put cases to each mutant, through the same judge as any implementation."""
 
-from collections.abc import Callable, Iterable
-from typing import Literal
-
-from msgspec import Struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
 from dtype_conformance.checks import case_check
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.runner import Outcome, Runner
 from dtype_conformance.targets import Target, worker_command
-from dtype_mutations.catalogue import Mutant, patched_sources
+from dtype_mutations.catalogue import Mutant, diff, patched_sources
+from dtype_mutations.report import MutantResult, MutationReport, Status, mutation_report
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.model import Spec
 
-MUTATION_SCHEMA = 1
-
-Status = Literal["killed", "survived", "crashed", "timeout"]
-
-
-class MutantResult(Struct):
-    id: str
-    fault: str
-    status: Status
-    killed_by: list[str]
-    detail: str = ""
-
-
-class MutationReport(Struct, kw_only=True):
-    schema: int = MUTATION_SCHEMA
-    mutants: list[MutantResult]
+# The reference answers any call of a case within milliseconds.
+CALL_SECONDS = 3.0
+# Each hang or crash costs a new process, so after this many a mutant gets no more cases.
+MAX_LOST_PROCESSES = 3
 
 
 def mutant_host(timeout: float | None = None) -> Implementation:
@@ -36,44 +23,97 @@ def mutant_host(timeout: float | None = None) -> Implementation:
     return Implementation(Target("the mutant", worker_command("dtype_mutations.worker")), timeout)
 
 
+def judged_cases(spec: Spec) -> list[str]:
+    """The cases that can kill. One whose rule is left open expects nothing."""
+    return [id_ for id_, case in spec.cases.items() if not spec.rules[case.rule].open]
+
+
 def run_mutants(
     spec: Spec,
     mutants: dict[str, Mutant],
-    timeout: float | None = None,
+    cases: Sequence[str] = (),
+    any_case_kills: bool = False,
+    timeout: float = CALL_SECONDS,
     progress: Callable[[list[str]], Iterable[str]] = iter,
 ) -> MutationReport:
+    """`cases` are put to every mutant. Unless `any_case_kills`, its named killer must kill it."""
     if not mutants:
         raise NoVerdictError("there is no mutant to run")
+    if any_case_kills and not cases:
+        raise NoVerdictError("the spec has no case that expects an answer, so none can kill")
     sources = {name: patched_sources(name, mutant) for name, mutant in mutants.items()}
+    deciding = {name: cases if any_case_kills else [m.killer] for name, m in mutants.items()}
+    results = []
     with mutant_host(timeout) as host:
         host.load(sources={})
-        for killer in sorted({mutant.killer for mutant in mutants.values()} & spec.cases.keys()):
-            if _run_case(host, spec, killer).result.verdict != "passed":
-                raise NoVerdictError(f"the unmutated reference does not pass {killer}")
-        results = []
+        killers = [case for name in mutants for case in deciding[name]]
+        _require_passed(spec, _put(host, spec, [*killers, *cases]))
         for name in progress(list(mutants)):
             try:
                 host.load(sources=sources[name])
             except NoVerdictError as error:
                 raise NoVerdictError(f"{name}: {error}") from None
-            results.append(_try_to_kill(host, spec, name, mutants[name]))
-    return MutationReport(mutants=results)
+            tried = {o.check.id: _effect(o) for o in _put(host, spec, [*deciding[name], *cases])}
+            status, detail = _standing(tried, deciding[name])
+            if untried := len(set(cases) - tried.keys()):
+                detail = "; ".join(filter(None, [detail, f"{untried} cases were given up on"]))
+            mutant = mutants[name]
+            result = MutantResult(
+                id=name,
+                status=status,
+                killed_by=[case for case, (effect, _) in tried.items() if effect == "killed"],
+                detail=detail,
+                fault=mutant.fault,
+                killer=mutant.killer,
+                models=mutant.models,
+                diff=diff(sources[name]),
+            )
+            results.append(result)
+    return mutation_report(results, cases)
 
 
-def _run_case(host: Implementation, spec: Spec, case_id: str) -> Outcome:
-    check = case_check(spec, case_id)
-    return Runner(host, spec.profiles[check.rule.profiles[0]]).run(check)
+def _put(host: Implementation, spec: Spec, cases: Iterable[str]) -> Iterator[Outcome]:
+    """Run each case that the spec has, once, under the profile that states its rule."""
+    runner = cache(lambda profile: Runner(host, spec.profiles[profile]))
+    lost = 0
+    for case in dict.fromkeys(cases):
+        if case in spec.cases and lost < MAX_LOST_PROCESSES:
+            check = case_check(spec, case)
+            outcome = runner(check.rule.profiles[0]).run(check)
+            lost += outcome.result.verdict == "crashed"
+            yield outcome
 
 
-def _try_to_kill(host: Implementation, spec: Spec, name: str, mutant: Mutant) -> MutantResult:
-    if mutant.killer not in spec.cases:
-        return MutantResult(name, mutant.fault, "survived", [], f"the spec has no {mutant.killer}")
-    outcome = _run_case(host, spec, mutant.killer)
+def _require_passed(spec: Spec, outcomes: Iterable[Outcome]) -> None:
+    """A case that the reference fails would kill every mutant."""
+    for _, result, _ in outcomes:
+        if result.verdict != "passed":
+            why = result.detail or result.verdict
+            if result.verdict == "failed" and (example := result.example):
+                why = f"for {example.input} the case expects {example.expected}, not {example.got}"
+            raise NoVerdictError(
+                f"{spec.files['case', result.id]}: "
+                f"the unmutated reference does not pass {result.id}: {why}"
+            )
+
+
+def _effect(outcome: Outcome) -> tuple[Status, str]:
     wrong = [seen.answer for seen in outcome.observations if seen.wrong.any()]
     # Only a wrong answer or a wrong refusal kills: any case at all would catch a broken patch.
     if any(answer.status in ("result", "refused") for answer in wrong):
-        return MutantResult(name, mutant.fault, "killed", [mutant.killer])
+        return "killed", ""
     if not wrong:
-        return MutantResult(name, mutant.fault, "survived", [], f"it passes {mutant.killer}")
-    status: Status = "timeout" if wrong[0].status == "timeout" else "crashed"
-    return MutantResult(name, mutant.fault, status, [], f"it {wrong[0].message}")
+        return "survived", ""
+    status: Status = "timeout" if wrong[-1].status == "timeout" else "crashed"
+    return status, f"in {outcome.check.id} it {wrong[-1].message}"
+
+
+def _standing(tried: dict[str, tuple[Status, str]], deciding: Sequence[str]) -> tuple[Status, str]:
+    effects = [tried[case] for case in deciding if case in tried]
+    if not effects:
+        return "survived", f"the spec has no case {deciding[0]}"
+    for status in "killed", "timeout", "crashed":
+        for effect in effects:
+            if effect[0] == status:
+                return effect
+    return "survived", f"it passes {deciding[0] if len(deciding) == 1 else 'every case'}"

@@ -1,23 +1,47 @@
-"""A mutation report in the terminal."""
-
-from collections import Counter
-from typing import get_args
+"""A mutation report in the terminal. What is not killed comes last, where it stays on screen."""
 
 from rich.console import Console
 
-from dtype_conformance.reports.text import line, plural
-from dtype_mutations.runner import MutationReport, Status
+from dtype_conformance.reports.columns import columns
+from dtype_conformance.reports.text import line, plural, rows, some
+from dtype_mutations.report import MutationReport
 
 
-def print_mutation_report(console: Console, report: MutationReport) -> None:
-    width = max(len(mutant.id) for mutant in report.mutants)
-    line(console, (f"{'mutant':<{width}}  {'status':<8}  killed by", "bold"))
-    # What is not killed comes last, where it stays on the screen.
-    for mutant in sorted(report.mutants, key=lambda mutant: mutant.status != "killed"):
-        status = f"{mutant.status:<8}", "green" if mutant.status == "killed" else "bold red"
-        why = ", ".join(mutant.killed_by) or f"nothing: {mutant.detail}"
-        line(console, f"{mutant.id:<{width}}  ", status, f"  {why}")
-    counts = Counter(mutant.status for mutant in report.mutants)
-    summary = ", ".join(f"{counts[status]} {status}" for status in get_args(Status))
+def print_mutation_report(console: Console, report: MutationReport, matrix: bool) -> None:
+    if killed := [mutant for mutant in report.mutants if mutant.status == "killed"]:
+        table = [[mutant.id, some(mutant.killed_by, 1)] for mutant in killed]
+        columns(console, ["mutant", "killed by"], table)
+        console.print()
+    if matrix:
+        _print_weak_spots(console, report)
+    scores = [[name, f"{n['killed']} of {sum(n.values())}"] for name, n in report.areas.items()]
+    columns(console, ["area", "killed"], scores)
+    for mutant in report.missed:
+        console.print()
+        line(console, (f"{mutant.status.upper()} {mutant.id}", "bold red"))
+        rows(
+            console,
+            [
+                ("fault", f"it {mutant.fault}"),
+                ("why", mutant.detail),
+                ("caught by", some(mutant.killed_by, 3)),
+                ("see", f"dtypeproof explain {mutant.id}"),
+            ],
+        )
+    counts = ", ".join(f"{count} {status}" for status, count in report.summary.items())
+    style = "bold red" if report.missed else "bold green"
     console.print()
-    line(console, (f"{plural(len(report.mutants), 'mutant')}: {summary}", "bold"))
+    line(console, (f"{plural(len(report.mutants), 'mutant')}: {counts}", style))
+
+
+def _print_weak_spots(console: Console, report: MutationReport) -> None:
+    if hanging := report.hanging:
+        table = [[mutant.id, mutant.killed_by[0]] for mutant in hanging]
+        columns(console, [f"hangs on one case ({len(hanging)})", "that case"], table)
+    else:
+        line(console, "No mutant hangs on one case.")
+    idle = [case for case, killed in report.kills.items() if not killed]
+    some_idle = f": {some(idle, 3)}" if idle else "."
+    cases = plural(len(report.cases), "case")
+    line(console, f"Of {cases}, {len(idle)} killed none of these mutants{some_idle}")
+    console.print()

@@ -26,11 +26,15 @@ MAX_GRID_POINTS = 10_000
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./+-]*")
 
 
-def load_spec(extra: Sequence[Path] = ()) -> Spec:
-    """The built-in spec, and the `.toml` files in or at the `extra` paths."""
+def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
+    """The built-in spec, and the `.toml` files in or at the `extra` paths.
+
+    Without `builtin`, it lends only the rules and profiles that those files do not define.
+    """
     spec = Spec()
     tables: dict[str, dict[str, Any]] = {"rule": {}, "profile": {}, "case": {}, "grid": {}}
-    for path in dict.fromkeys(file for root in (BUILTIN, *extra) for file in _toml_files(root)):
+    roots = (BUILTIN, *extra) if builtin else extra
+    for path in dict.fromkeys(file for root in roots for file in _toml_files(root)):
         document = _read(path)
         for table, entries in tables.items():
             for entry_id, raw in getattr(document, table).items():
@@ -39,6 +43,9 @@ def load_spec(extra: Sequence[Path] = ()) -> Spec:
                     raise NoVerdictError(f"{path}: {table} {entry_id!r} is already in {first}")
                 entries[entry_id] = raw
                 spec.files[table, entry_id] = path
+    own_rules = set(tables["rule"])
+    if not builtin:
+        _lend_builtin(spec, tables)
 
     for rule_id, raw in tables["rule"].items():
         with entry(spec, "rule", rule_id):
@@ -55,7 +62,7 @@ def load_spec(extra: Sequence[Path] = ()) -> Spec:
             _load_grid(spec, grid_id, msgspec.convert(raw, Grid))
 
     with_cases = {case.rule for case in spec.cases.values()}
-    for rule_id in sorted(spec.rules.keys() - with_cases):
+    for rule_id in sorted(own_rules - with_cases):
         raise NoVerdictError(f"{spec.files['rule', rule_id]}: rule {rule_id!r} has no case")
     return spec
 
@@ -75,6 +82,15 @@ def entry(spec: Spec, table: str, entry_id: str) -> Iterator[None]:
     except (ValueError, msgspec.ValidationError) as error:
         path = spec.files[table, entry_id]
         raise NoVerdictError(f"{path}: {table} {entry_id!r}: {error}") from None
+
+
+def _lend_builtin(spec: Spec, tables: dict[str, dict[str, Any]]) -> None:
+    for path in _toml_files(BUILTIN):
+        document = _read(path)
+        for table in "rule", "profile":
+            for entry_id, raw in getattr(document, table).items():
+                tables[table].setdefault(entry_id, raw)
+                spec.files.setdefault((table, entry_id), path)
 
 
 def _toml_files(root: Path) -> list[Path]:

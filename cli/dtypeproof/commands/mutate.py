@@ -1,23 +1,71 @@
 """`dtypeproof mutate`."""
 
 from functools import partial
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from dtype_mutations.catalogue import load_catalogue
-from dtype_mutations.runner import run_mutants
+from dtype_conformance.checks import matches
+from dtype_conformance.reports.text import line
+from dtype_mutations.catalogue import Mutant, load_catalogue
+from dtype_mutations.html import mutation_page
+from dtype_mutations.report import area
+from dtype_mutations.runner import judged_cases, run_mutants
+from dtype_mutations.stryker import stryker_report
 from dtype_mutations.terminal import print_mutation_report
-from dtype_spec.loader import load_spec
+from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.loader import BUILTIN, load_spec
 from dtypeproof import options
-from dtypeproof.output import require_writable, stdout, with_progress, write_json
+from dtypeproof.output import require_writable, stdout, with_progress, write_json, write_text
 
 
-def run(json_path: options.JsonOption = None) -> None:
+def run(
+    pattern: options.PatternOption = None,
+    matrix: Annotated[
+        bool, typer.Option("--matrix", help="Put every case to every mutant.")
+    ] = False,
+    spec_paths: options.SpecOption = None,
+    own_only: Annotated[
+        bool, typer.Option("--no-builtin-spec", help="Grade the cases of --spec on their own.")
+    ] = False,
+    json_path: options.JsonOption = None,
+    html_path: options.HtmlOption = None,
+    stryker_path: Annotated[
+        Path | None,
+        typer.Option(
+            "--stryker", metavar="FILE", help="Write mutation-testing-report-schema JSON."
+        ),
+    ] = None,
+) -> None:
     """Plant each listed fault in the reference, and see that the spec catches it."""
-    require_writable(json_path)
+    if own_only and not spec_paths:
+        raise NoVerdictError("--no-builtin-spec needs --spec DIR")
+    require_writable(json_path, html_path, stryker_path)
+    spec = load_spec(spec_paths or (), builtin=not own_only)
+    mutants = _selected(load_catalogue(), pattern)
+    cases = [
+        case
+        for case in judged_cases(spec)
+        if matrix or own_only or BUILTIN not in spec.files["case", case].parents
+    ]
     progress = partial(with_progress, noun="mutants")
-    report = run_mutants(load_spec(), load_catalogue(), progress=progress)
-    print_mutation_report(stdout, report)
+    report = run_mutants(spec, mutants, cases, own_only, progress=progress)
+
+    if own_only and spec.grid_points:
+        line(stdout, ("note: ", "yellow"), "only cases are graded, so the grids were not run")
+    print_mutation_report(stdout, report, matrix)
     if json_path:
         write_json(json_path, report)
-    raise typer.Exit(0 if all(mutant.status == "killed" for mutant in report.mutants) else 1)
+    if html_path:
+        write_text(html_path, mutation_page(report, spec, matrix))
+    if stryker_path:
+        write_json(stryker_path, stryker_report(report, mutants, spec))
+    raise typer.Exit(1 if report.missed else 0)
+
+
+def _selected(mutants: dict[str, Mutant], pattern: str | None) -> dict[str, Mutant]:
+    selected = {name: mutant for name, mutant in mutants.items() if matches(pattern, name)}
+    if pattern and not selected:
+        raise NoVerdictError(unknown("mutant or area", pattern, {*mutants, *map(area, mutants)}))
+    return selected

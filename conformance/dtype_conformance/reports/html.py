@@ -1,12 +1,13 @@
 """Self-contained HTML pages. Whatever a template is given is escaped, so it stays text."""
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-
 from dtype_conformance.reports.text import plural, printable
 
 
 def render_page(package: str, template: str, **context: object) -> str:
     """Render a template from the package's `templates` folder. It may extend "page.html"."""
+    # Most runs write no page, and need not wait for this import.
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
         autoescape=True,

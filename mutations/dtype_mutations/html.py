@@ -1,0 +1,20 @@
+"""A mutation report as one HTML page."""
+
+from dtype_conformance.reports.html import render_page
+from dtype_mutations.report import MutationReport, area, by_area
+from dtype_spec.model import Spec
+
+
+def mutation_page(report: MutationReport, spec: Spec, matrix: bool) -> str:
+    cases = sorted(report.cases)
+    starts = {area(case): column for column, case in reversed(list(enumerate(cases)))}
+    return render_page(
+        __package__,
+        "mutation.html",
+        report=report,
+        areas=by_area(report.mutants),
+        spec=spec,
+        matrix=matrix,
+        columns={case: column for column, case in enumerate(cases)},
+        area_starts=sorted((column, name) for name, column in starts.items()),
+    )
