@@ -1,0 +1,170 @@
+"""`dtypeproof sweep`."""
+
+import re
+import time
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dtype_conformance.sweep.cluster import sweep_on_cluster
+from dtype_conformance.sweep.diagnosis import diagnose_range
+from dtype_conformance.sweep.lane import Lane
+from dtype_conformance.sweep.pool import core_count, sweep_here
+from dtype_conformance.sweep.report import SweepReport, merge
+from dtype_conformance.sweep.run import Sweep, Workforce
+from dtype_conformance.sweep.subject import find_subject
+from dtype_conformance.sweep.tally import size
+from dtype_conformance.sweep.terminal import print_sweep, progress
+from dtype_mutations.diagnosis import explain_answers
+from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.loader import load_spec
+from dtype_spec.operations.casts import CONVENTIONS
+from dtypeproof import options
+from dtypeproof.output import require_writable, stderr, stdout, write_json
+
+_CHECKPOINT_SECONDS = 2
+_MOST_SHARDS = 1024
+_MOST_JOBS = 1024
+
+
+def _text(flag: str, metavar: str, help: str) -> object:
+    return typer.Option(flag, metavar=metavar, help=help)
+
+
+def _choice(name: str) -> object:
+    choices = next(option.choices for option in CONVENTIONS if option.name == name)
+    return _text(f"--{name}", "MODE", f"Ask the cast for one of: {', '.join(choices)}.")
+
+
+def run(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="TARGET",
+            help="A built-in adapter's name, a .py file or a shared library. "
+            "With --merge, the shards' reports.",
+        ),
+    ] = None,
+    source: Annotated[str | None, _text("--from", "DTYPE", "The source: up to 32 bits.")] = None,
+    to: Annotated[str | None, _text("--to", "DTYPE", "The dtype to cast to.")] = None,
+    rounding: Annotated[str | None, _choice("rounding")] = None,
+    overflow: Annotated[str | None, _choice("overflow")] = None,
+    subnormals: Annotated[str | None, _choice("subnormals")] = None,
+    command: options.CommandOption = None,
+    profile: options.ProfileOption = None,
+    spec_paths: options.SpecOption = None,
+    python: options.PythonOption = None,
+    timeout: options.TimeoutOption = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=_MOST_JOBS, help="Workers. [default: one a core]"),
+    ] = None,
+    shard: Annotated[str | None, _text("--shard", "I/N", "Only part I of N, from 1/N.")] = None,
+    scheduler: Annotated[str | None, _text("--scheduler", "ADDRESS", "Run on Dask.")] = None,
+    json_path: options.JsonOption = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the --json file, if it is there.")
+    ] = False,
+    merging: Annotated[
+        bool, typer.Option("--merge", help="Join the shards' reports into one verdict.")
+    ] = False,
+) -> None:
+    """Check every input of one cast."""
+    require_writable(json_path)
+    modes = {"rounding": rounding, "overflow": overflow, "subnormals": subnormals}
+    if merging:
+        others = source, to, command, profile, spec_paths, python, timeout, jobs, shard, scheduler
+        if not targets or resume or any((*others, *modes.values())):
+            raise NoVerdictError("--merge takes the shards' reports, and no option but --json")
+        _conclude(merge([Path(target) for target in targets]), json_path)
+    if source is None or to is None:
+        raise NoVerdictError("say which cast to sweep, as in: --from float32 --to bfloat16")
+    if targets and len(targets) > 1:
+        raise NoVerdictError("give one TARGET, or --merge to join reports")
+    if resume and json_path is None:
+        raise NoVerdictError("--resume needs --json FILE, the report to go on from")
+    if jobs and scheduler:
+        raise NoVerdictError("--scheduler uses every worker of the cluster: leave out --jobs")
+    cast = options.dtype_name(source), options.dtype_name(to)
+    asked, part = _asked(modes), _shard(shard or "1/1")
+    target = options.chosen_target(targets[0] if targets else None, command, python)
+    subject = find_subject(target, command is not None, python, timeout)
+    workforce: Workforce = partial(sweep_here, jobs=jobs or core_count())
+    if scheduler:
+        workforce = partial(sweep_on_cluster, address=scheduler)
+
+    lane = Lane(subject)
+    with lane:
+        sweep = Sweep(lane, load_spec(spec_paths or ()), profile, cast, asked, part)
+        if resume and json_path and json_path.exists():
+            sweep.resume(json_path)
+        try:
+            _run(sweep, workforce, json_path)
+            diagnoses = _diagnose(sweep, Lane(subject))
+        except (KeyboardInterrupt, NoVerdictError) as error:
+            if not sweep.tally.covered and not json_path:
+                raise
+            raise _cut_short(sweep.report(), json_path, str(error) or "interrupted") from None
+    _conclude(sweep.report(diagnoses), json_path)
+
+
+def _asked(modes: dict[str, str | None]) -> dict[str, str]:
+    asked = {name: mode.lower() for name, mode in modes.items() if mode is not None}
+    for option in CONVENTIONS:
+        if asked.get(option.name, option.default) not in option.choices:
+            raise NoVerdictError(unknown(f"--{option.name}", asked[option.name], option.choices))
+    return asked
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= _MOST_SHARDS:
+        raise NoVerdictError(
+            f"--shard takes I/N, where I is from 1 to N and N is at most {_MOST_SHARDS}, "
+            f"not {text!r}"
+        )
+    return int(match[1]), int(match[2])
+
+
+def _run(sweep: Sweep, workforce: Workforce, json_path: Path | None) -> None:
+    """Sweep, and keep the report up to date, so that even SIGKILL loses only seconds."""
+    due = 0.0
+
+    def on_progress() -> None:
+        nonlocal due
+        show(sweep.tally)
+        is_file = json_path and (json_path.is_file() or not json_path.exists())
+        if json_path and is_file and time.monotonic() > due:
+            write_json(json_path, sweep.report())
+            due = time.monotonic() + _CHECKPOINT_SECONDS
+
+    with progress(stderr, size([sweep.scope]), sweep.tally) as show:
+        on_progress()  # an older report of that name must not outlive an early kill
+        sweep.run(workforce, on_progress)
+
+
+def _diagnose(sweep: Sweep, lane: Lane) -> list[str]:
+    with lane:
+        ranges = sweep.tally.ranges
+        return [diagnose_range(lane, sweep.question, found, explain_answers) for found in ranges]
+
+
+def _cut_short(report: SweepReport, json_path: Path | None, cause: str) -> NoVerdictError:
+    if json_path:
+        write_json(json_path, report)
+    if not report.covered:
+        return NoVerdictError(cause)
+    print_sweep(stdout, report)
+    advice = "Add --resume to go on." if json_path else "With --json FILE a sweep can be resumed."
+    return NoVerdictError(f"{cause}. {advice}")
+
+
+def _conclude(report: SweepReport, json_path: Path | None) -> None:
+    if json_path:
+        write_json(json_path, report)
+    print_sweep(stdout, report)
+    if report.verdict == "unspecified":
+        raise NoVerdictError("nothing was checked: no rule judges any of these inputs")
+    raise typer.Exit(0 if report.verdict == "passed" else 1)

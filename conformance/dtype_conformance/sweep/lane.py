@@ -1,0 +1,122 @@
+"""One process of the implementation, which sweeps pieces and narrows a crash to its input."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from dtype_conformance.child import ChildError
+from dtype_conformance.implementation import CALL_SECONDS, Implementation
+from dtype_conformance.sweep.question import Question
+from dtype_conformance.sweep.scan import (
+    CHUNK,
+    TALLY_SECONDS,
+    CastError,
+    boundary_after,
+    codes_of,
+    scan,
+)
+from dtype_conformance.sweep.subject import Subject
+from dtype_conformance.sweep.tally import Span, Tally
+from dtype_reference.dtypes import Array
+from dtype_spec.errors import NoVerdictError
+
+# Each length costs one more crash, or one more wait for a hang. Halving would cost 24.
+_NARROWING_LENGTHS = (CHUNK, 1 << 8, 1)
+
+
+class Crash(Struct, frozen=True):
+    """The shortest call that was found to get no answer."""
+
+    first: int
+    last: int
+    what: str  # reads after "it"
+
+
+Finding = Tally | Crash
+
+
+class _Reply(Struct):
+    tally: Tally = msgspec.field(default_factory=Tally)
+    trouble: str | None = None
+
+
+class Lane(Implementation):
+    def __init__(self, subject: Subject, library: str | None = None) -> None:
+        """`library` is what it must say that it is, each time that it starts."""
+        super().__init__(subject.target(), subject.timeout)
+        self.subject = subject
+        self.cancelled = False
+        self._library = library
+
+    def load(self, meanwhile: Callable[[], object] = lambda: None, **hello: Any) -> None:
+        if self.cancelled:
+            raise NoVerdictError("the sweep has ended")
+        super().load(meanwhile, **hello)
+        if self._library not in (None, self.greeting.library):
+            raise NoVerdictError(
+                f"{self.target.name} is {self.greeting.library!r} in one worker "
+                f"and {self._library!r} in another"
+            )
+
+    def cast(self, question: Question, codes: Array) -> Array:
+        (answer,) = self.ask([question.as_sent(codes)])
+        return codes_of(answer)
+
+    def sweep(self, question: Question, piece: Span) -> Iterator[Finding]:
+        """Tallies that cover the piece in order, or that cover it up to a crash."""
+        start, end = piece
+        here = self.subject.kind == "command"
+        try:
+            for tally in (self._scan_here if here else self._scan_in_worker)(question, piece):
+                yield tally
+                start = tally.covered[0][1]
+        except CastError as error:
+            yield from self._narrow(question, (start, end), str(error))
+
+    def _scan_here(
+        self, question: Question, piece: Span, length: int | None = None
+    ) -> Iterator[Tally]:
+        return scan(question, lambda codes: self.cast(question, codes), *piece, length)
+
+    def _scan_in_worker(self, question: Question, piece: Span) -> Iterator[Tally]:
+        if self._child is None:
+            self.load()
+        child, (position, end) = self._child, piece
+        assert child is not None
+        seconds = (self._timeout or self.greeting.timeout or CALL_SECONDS) + TALLY_SECONDS
+        child.send(msgspec.json.encode({"question": question, "span": piece}))
+        while position < end:
+            try:
+                reply = msgspec.json.decode(child.receive(seconds), type=_Reply)
+            except (ChildError, msgspec.DecodeError) as error:
+                raise CastError(self._abandon(error)) from None
+            if reply.trouble is not None:
+                raise CastError(reply.trouble)
+            position = reply.tally.covered[0][1]
+            yield reply.tally
+
+    def _narrow(self, question: Question, piece: Span, what: str) -> Iterator[Finding]:
+        """Ask again in ever shorter calls, for as long as one of them gets no answer."""
+        (start, end), crash = piece, None
+        for length in _NARROWING_LENGTHS:
+            before = Tally()
+            try:
+                for tally in self._scan_here(question, (start, end), length):
+                    before += tally
+            except CastError as error:
+                if before.covered:
+                    start = before.covered[0][1]
+                    yield before
+                end = min(end, boundary_after(start, length))
+                crash = Crash(start, end - 1, str(error))
+            else:
+                break
+        if crash is None:
+            # The machine may be to blame, as when it runs out of memory.
+            raise NoVerdictError(
+                f"between the inputs 0x{start:X} and 0x{end - 1:X} a worker {what}, "
+                "and asked again it did not"
+            )
+        yield crash

@@ -1,0 +1,60 @@
+"""The cast that a sweep asks for, and the judging of its answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtype_conformance.grids.casts import KINDS, classify
+from dtype_conformance.judge import wrong_codes
+from dtype_conformance.oracle import right_answer
+from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_spec.calls import Call
+from dtype_spec.errors import NoVerdictError
+
+Options = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Question:
+    source: str
+    target: str
+    options: Options  # all of them, as the cast is held to them
+    named: list[str]  # the options that the implementation is told
+    # By kind of input. A kind that has no rule is not judged, and so not asked.
+    rules: dict[str, str]
+    either: dict[str, list[Options]]  # other options, any of which a single answer may follow
+
+    def call(self, codes: Array) -> Call:
+        codes = codes.astype(code_type(lookup(self.source)), copy=False)
+        args = {"source": self.source, "target": self.target, "codes": codes}
+        return Call("cast", args | self.options)
+
+    def as_sent(self, codes: Array) -> Call:
+        unnamed = self.options.keys() - self.named
+        return Call("cast", {k: v for k, v in self.call(codes).args.items() if k not in unnamed})
+
+    def right(self, codes: Array, options: Options | None = None) -> Array:
+        answer = right_answer(Call("cast", self.call(codes).args | (options or {})))
+        if answer.status != "result":
+            raise NoVerdictError(f"the reference cannot answer this cast: {answer.message}")
+        return np.asarray(answer.result["codes"])
+
+    def kinds(self, codes: Array) -> Array:
+        return classify(self.source, self.target, self.call(codes).args["codes"])
+
+    def judged(self, codes: Array) -> Array:
+        """Which of these inputs a rule speaks of."""
+        has_rule = np.array([kind in self.rules for kind in KINDS])
+        return np.ones(codes.size, bool) if has_rule.all() else has_rule[self.kinds(codes)]
+
+    def wrong(self, codes: Array, got: Array) -> Array:
+        """Which of these answers to judged inputs are wrong."""
+        wrong = wrong_codes(self.target, self.right(codes), got)
+        if self.either and wrong.any():
+            kinds = self.kinds(codes)
+            for kind, permitted in self.either.items():
+                for options in permitted:
+                    doubtful = wrong & (kinds == KINDS.index(kind))
+                    other = self.right(codes[doubtful], options)
+                    wrong[doubtful] = wrong_codes(self.target, other, got[doubtful])
+        return wrong

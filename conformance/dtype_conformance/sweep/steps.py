@@ -1,0 +1,53 @@
+"""Where the right answer to a cast can change, as the input's code counts up.
+
+All that rounding asks of the bits under a tie's bit is whether any is set. So in an aligned block
+of codes that differ only in those bits, the first code has an answer and a kind of its own, and all
+the others share one.
+"""
+
+import numpy as np
+
+from dtype_reference.dtypes import Array, lookup
+from dtype_reference.exact import leading_exponent, read
+from dtype_reference.formats import FORMATS, min_exponent
+from dtype_spec.dtypes import WIDTHS
+
+# No longer than a float32's binade, so that no block holds two exponents.
+_MOST_BLOCK_BITS = 23
+
+
+def input_count(source: str) -> int:
+    return 2 if lookup(source).kind == "bool" else 1 << WIDTHS[source]
+
+
+def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> int:
+    """log2 of the length of the blocks in [start, end), whose inputs have one sign.
+
+    `wraps` says that a number past an integer's range is judged, and by its low bits.
+    """
+    if WIDTHS[source] < 32:
+        return 0
+    ends = read(source, np.array([start, end - 1], np.uint32))
+    least = int(leading_exponent(ends).min())
+    input_step = int(ends.exponent.max())
+    new = lookup(target)
+    if new.kind == "float":
+        fmt = FORMATS[target]
+        half_step = max(least, min_exponent(fmt)) - fmt.mantissa_bits - 1
+    elif new.kind == "bool":
+        return _MOST_BLOCK_BITS
+    else:
+        range_bits = 0 if new.kind == "unsigned" and ends.negative.all() else new.bits
+        if ends.exponent.min() >= new.bits if wraps else least >= range_bits:
+            return _MOST_BLOCK_BITS
+        half_step = -1
+    return min(max(half_step - input_step, 0), _MOST_BLOCK_BITS)
+
+
+def step_starts(start: int, end: int, bits: int) -> Array:
+    """The first code of each step in [start, end), in order, for blocks of 2**bits codes."""
+    if bits <= 1:
+        return np.arange(start, end)
+    blocks = np.arange(start >> bits << bits, end, 1 << bits)
+    starts = np.stack([blocks, blocks + 1], axis=1).ravel()
+    return np.append(start, starts[(starts > start) & (starts < end)])

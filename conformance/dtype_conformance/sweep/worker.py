@@ -1,0 +1,46 @@
+"""A worker that also scans: the answers are judged where they are made, and never cross a pipe."""
+
+import dataclasses
+import json
+import os
+
+import numpy as np
+
+from dtype_conformance.sweep.question import Question
+from dtype_conformance.sweep.scan import CastError, scan
+from dtype_conformance.worker.loading import load_adapter
+from dtype_conformance.worker.serve import Message, Server
+from dtype_reference.dtypes import Array
+from dtype_spec.kinds import CODES
+
+
+def main(kind: str, source: str) -> None:
+    # There is a worker for each core already.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    server = Server(lambda hello: load_adapter(kind, source))
+    for line in server.requests:
+        request = json.loads(line)
+        if "question" in request:
+            _scan(server, request)
+        else:
+            server.handle(request)
+
+
+def _scan(server: Server, request: Message) -> None:
+    question = Question(**request["question"])
+    function = server.adapter.functions["cast"]
+    options = {name: question.options[name] for name in question.named}
+
+    # `Adapter.answer` copies and compares its arguments, which costs a third as much as a cast.
+    def cast(codes: Array) -> Array:
+        try:
+            returned = function(question.source, question.target, codes, **options)
+            return np.asarray(CODES.accept(returned, question.target))
+        except Exception as error:
+            raise CastError(f"raised {type(error).__name__}: {error}") from None
+
+    try:
+        for tally in scan(question, cast, *request["span"]):
+            server.send({"tally": dataclasses.asdict(tally)})
+    except CastError as error:
+        server.send({"trouble": ascii(str(error)[:300])[1:-1]})
