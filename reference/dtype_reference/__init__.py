@@ -4,7 +4,7 @@ The names in `__all__` are the public API. Dtypes go by name ("bool1", "int3", "
 whatever is refused raises `ValueError`.
 """
 
-from dtype_reference import mshadow
+from dtype_reference import dlpack, mshadow
 from dtype_reference.casts import cast, decode, encode
 from dtype_reference.fields import field_mask, field_value
 from dtype_reference.packing import pack, pack_into, repack, unpack
@@ -21,6 +21,7 @@ __all__ = [
     "choose_quantization",
     "decode",
     "dequantize",
+    "dlpack",
     "element_bits",
     "element_bytes",
     "encode",

@@ -12,6 +12,7 @@ element_bytes = _types.element_bytes
 nbytes = _types.nbytes
 tensor_nbytes = _types.tensor_nbytes
 cast = _types.cast
+from_dlpack = np.from_dlpack
 
 
 def pack(dtype: str, values: Array) -> bytes:
@@ -24,3 +25,13 @@ def unpack(dtype: str, data: bytes, count: int) -> Array:
     if dtype == "bool1":
         return np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little")
     return _types.unpack(dtype, data, count)
+
+
+def make_tensor(dtype: str, codes: Array, read_only: bool = False) -> Array:
+    tensor = codes.view(_types.dtype(dtype))
+    tensor.flags.writeable = not read_only
+    return tensor
+
+
+def read_tensor(tensor: Array) -> tuple[str, Array]:
+    return tensor.dtype.name, tensor

@@ -79,3 +79,22 @@ def cast(source: str, target: str, codes: Array) -> Array:
     array = pa.array(codes.view(_numpy_type(source)))
     converted = array.cast(pa.from_numpy_dtype(_numpy_type(target)), safe=False)
     return np.asarray(converted.to_numpy(zero_copy_only=False))
+
+
+def from_dlpack(producer: object) -> Any:
+    if not hasattr(pa.Tensor, "from_dlpack"):
+        raise NotImplementedError("this release only exports")
+    return pa.Tensor.from_dlpack(producer)
+
+
+def make_tensor(dtype: str, codes: Array, read_only: bool = False) -> Any:
+    """An array where one will do, since Arrow's tensors hold no bools. Every array is read-only."""
+    values = codes.view(_numpy_type("bool" if dtype == "bool1" else dtype))
+    if values.ndim == 1 and values.flags.contiguous:
+        return pa.array(values)
+    return pa.Tensor.from_numpy(values)
+
+
+def read_tensor(tensor: Any) -> tuple[str, Array]:
+    values = tensor.to_numpy()
+    return values.dtype.name, values
