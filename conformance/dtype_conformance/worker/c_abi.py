@@ -91,7 +91,7 @@ def kind_of(dtype: str) -> int:
     )
 
 
-def element_count(operation: Operation, args: Values) -> int:
+def _element_count(operation: Operation, args: Values) -> int:
     """How many elements the call is about."""
     if "count" in args or "shape" in args:
         return int(args["count"] if "count" in args else math.prod(args["shape"]))
@@ -104,8 +104,13 @@ def result_length(operation: Operation, field: Field, args: Values) -> int:
         return 1
     if field.kind is INTS:
         return len(args[field.name])
-    count = element_count(operation, args)
+    count = _element_count(operation, args)
     return (count * WIDTHS[args[field.of]] + 7) // 8 if field.kind is BYTES else count
+
+
+def buffer_size(operation: Operation, role: str, field: Field, args: Values) -> int:
+    count = result_length(operation, field, args) if role == "out" else len(args[field.name])
+    return count * item_type(field, args).itemsize
 
 
 def inexpressible(operation: Operation, args: Values) -> str | None:

@@ -92,7 +92,7 @@ class _Function:
             elif role == "length":
                 passed.append(ctypes.c_size_t(len(args[field.name])))
             else:
-                address, buffer = self._buffer(len(buffers), name, role == "out", field, args, edge)
+                address, buffer = self._buffer(len(buffers), name, role, field, args, edge)
                 buffers.append((role, field, buffer))
                 passed.append(ctypes.c_void_p(address))
         status = self._function(*passed)
@@ -108,18 +108,15 @@ class _Function:
         return results, max(buffer.nbytes for _, _, buffer in buffers)
 
     def _buffer(
-        self, index: int, name: str, dirty: bool, field: Field, args: Values, edge: guards.Edge
+        self, index: int, name: str, role: str, field: Field, args: Values, edge: guards.Edge
     ) -> tuple[int, Any]:
         item = c_abi.item_type(field, args)
-        count = (
-            c_abi.result_length(self._operation, field, args) if dirty else len(args[field.name])
-        )
-        size = count * item.itemsize
+        size = c_abi.buffer_size(self._operation, role, field, args)
         if size > MAX_BUFFER_BYTES:
             raise NotImplementedError(f"`{name}` would be over {MAX_BUFFER_BYTES // 2**30} GiB")
         address, memory = guards.place(index, name, size, edge)
         buffer = memory.view(item)
-        if dirty:
+        if role == "out":
             memory.fill(0 if field.kind in (DTYPE, TEXT) else c_abi.DIRT)
         else:
             value = args[field.name]
