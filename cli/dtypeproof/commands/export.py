@@ -13,6 +13,7 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile, load_spec
 from dtypeproof import options
 from dtypeproof.output import require_writable, stdout, write_json, write_text
+from dtypeproof.spellings import respelled
 
 
 def run(
@@ -42,6 +43,7 @@ def run(
         raise NoVerdictError("--json, --schema and --c each need a file of their own")
     require_writable(json_path, schema_path, c_path)
     spec = load_spec(spec_paths or ())
+    pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
     profile = find_profile(spec, profile_name)
     judged = [
         c for c in select_checks(spec, profile, pattern) if c.rule_id not in profile.open_rules

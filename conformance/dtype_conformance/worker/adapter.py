@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dtype_conformance.capsules.exchange import capsule_operations
 from dtype_spec.calls import Answer, Call, Operation, Values
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
@@ -24,7 +25,7 @@ class Adapter:
         self.library = str(getattr(module, "LIBRARY", ""))
         self.profile = getattr(module, "PROFILE", None)
         self.timeout = getattr(module, "TIMEOUT", None)
-        self.functions: dict[str, Callable[..., object]] = {
+        self.functions: dict[str, Callable[..., object]] = capsule_operations(module) | {
             name: getattr(module, name)
             for name in OPERATIONS
             if _is_offered(getattr(module, name, None))
