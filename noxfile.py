@@ -1,13 +1,107 @@
 """`nox` runs what every change must pass. `nox -l` lists the slower sessions too."""
 
+import tomllib
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mutants"]
-nox.options.default_venv_backend = "none"
+nox.options.reuse_venv = "yes"
+
+PEERS = "gfloat,jax,ml_dtypes,onnxruntime,pyarrow,torch,tvm-ffi"
+
+
+def install(session: nox.Session, *requirements: str) -> None:
+    session.install("--constraint", "constraints.txt", *requirements)
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """ruff's rules and format."""
+    install(session, "ruff")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """mypy --strict on the source."""
+    install(session, "-e", ".", "mypy", "nox", "pytest")
+    session.run("mypy")
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """Imports point one way."""
+    install(session, "import-linter")
+    install(session, "--no-deps", "-e", ".")
+    session.run("lint-imports")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The tests that need only Python and pip."""
+    install(session, "-e", ".[dev]")
+    session.run("pytest", *(session.posargs or ["-n", "auto"]))
+
+
+@nox.session
+def conformance(session: nox.Session) -> None:
+    """The reference against the spec, as a user runs it."""
+    install(session, "-e", ".")
+    session.run("dtypeproof", "check", "--profile", "strict")
+
+
+@nox.session
+def mutants(session: nox.Session) -> None:
+    """Each listed mutant is killed by its case."""
+    install(session, "-e", ".")
+    session.run("dtypeproof", "mutate")
+
+
+@nox.session
+def peers(session: nox.Session) -> None:
+    """Real libraries against their baselines. Needs mlir-opt-19 and mlir-opt-22."""
+    install(session, "-e", f".[{PEERS}]", "pytest")
+    # An environment with nothing of ours in it, for `check --python`.
+    old = Path(session.create_tmp(), "old")
+    session.run("python", "-m", "venv", str(old))
+    pip = str(old / "bin" / "pip")
+    session.run(pip, "install", "--quiet", "numpy==1.26.4", "ml_dtypes==0.5.3", external=True)
+    session.run("python", "-m", "tools.peers", str(old / "bin" / "python"), *session.posargs)
+    session.run("pytest", "tests/peers")
+
+
+@nox.session
+def external(session: nox.Session) -> None:
+    """The tests that need compilers, Node, qemu, Chromium or Dask. .ci/run installs those."""
+    install(session, "-e", ".[dev,dask]", "playwright")
+    session.run("pytest", *(session.posargs or ["tests/external"]))
+
+
+@nox.session
+def mutmut(session: nox.Session) -> None:
+    """mutmut over the whole reference, with no unexplained survivor."""
+    install(session, "-e", ".[dev]")
+    session.run("python", "-m", "tools.mutmut_gate", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """The ratios of docs/performance.md. Run it on a quiet machine."""
+    install(session, "-e", ".[gfloat,ml_dtypes]")
+    session.run("python", "-m", "tools.bench", *session.posargs)
+
+
+@nox.session(reuse_venv=False)
+@nox.parametrize("versions", ["oldest", "newest"])
+def wheel(session: nox.Session, versions: str) -> None:
+    """The wheel, outside the checkout, with its oldest and its newest dependencies."""
+    stated = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    oldest = [requirement.replace(">=", "==") for requirement in stated]
+    session.install(".", *(oldest if versions == "oldest" else []))
+    session.chdir(session.create_tmp())
+    session.run("dtypeproof", "check", "--profile", "strict", "--html", "report.html")
+    session.run("dtypeproof", "check", "numpy")
+    session.run("dtypeproof", "mutate", silent=True)
+    session.run("dtypeproof", "fuzz", "--seconds", "3")

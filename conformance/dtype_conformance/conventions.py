@@ -40,7 +40,7 @@ WORDS = {
 _PROBED_KINDS = {
     "rounding": ("tie", "inexact"),
     "overflow": ("overflow", "infinity"),
-    "subnormals": ("subnormal",),
+    "subnormals": ("subnormal", "exact"),
 }
 # A format has one overflow convention, whatever the source. These sources show it best.
 _OVERFLOW_SOURCES = ("float32", "float64", "bfloat16", "float16")

@@ -12,7 +12,7 @@ from dtype_reference.quantization import code_range
 from dtype_spec.model import GridPoint, Step
 
 # With 1 every tie is exact. With the others, division and a reciprocal part ways.
-_SCALES = np.array([1, 41, 0.1, 0.007, 3e-20], np.float32)
+_SCALES = np.array([1, 7, 0.1, 0.007, 3e-20], np.float32)
 # The last two do not fit 16 bits.
 _ASYM_ZERO_POINTS = (-1, 0, -10, 70001, -70001)
 _HUGE = np.array([2**15, 2**16, 2**24, 2**31, 3e9, 2**32, 2**63, 3e38, np.inf], np.float32)
@@ -73,7 +73,7 @@ def _aimed(point: GridPoint, aim: _Aim) -> Iterator[Step]:
 def _huge(point: GridPoint, sign: int) -> Iterator[Step]:
     """Past where an integer of 16, 32 or 64 bits wraps, up to infinity."""
     for index, variant in enumerate(_parameters(point)):
-        reals = _HUGE[_HUGE / 4 > _range(point)[1] * variant.args["scale"]]
+        reals = _HUGE[_range(point)[1] * variant.args["scale"] < _HUGE / 4]
         yield elementwise_step(variant, index == 0, reals=sign * reals)
 
 

@@ -80,9 +80,13 @@ def _cast_places(evidence: Evidence) -> Iterator[str]:
         negative = np.signbit(numbers)
         sign = "negative" if negative.all() else "of both signs" if negative.any() else "positive"
         least, greatest = np.abs(numbers).min(), np.abs(numbers).max()
-        yield f"{sign}, with magnitudes from {least:.9g} to {greatest:.9g}"
-    if any(np.isin(s.step.call.args["codes"][~s.wrong], codes[:64]).any() for s in faults):
-        yield "some are right at other positions in the array"
+        span = f"from {least:.9g} to {greatest:.9g}" if least < greatest else f"{least:.9g}"
+        yield f"{sign}, of magnitude {span}"
+    for seen in faults:
+        asked = seen.step.call.args["codes"]
+        if np.isin(asked[~seen.wrong], asked[seen.wrong][:64]).any():
+            yield "some are right at other positions in the array"
+            break
 
 
 def _argument_places(evidence: Evidence) -> Iterator[str]:

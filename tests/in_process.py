@@ -1,0 +1,27 @@
+"""Check a few functions in this process, which is far quicker than the command line."""
+
+from functools import cache
+from types import SimpleNamespace
+
+from dtype_conformance.checks import select_checks
+from dtype_conformance.protocol import Greeting
+from dtype_conformance.runner import Runner
+from dtype_conformance.worker.adapter import Adapter
+from dtype_spec.loader import load_spec
+
+_spec = cache(load_spec)
+
+
+def run(pattern, profile="standard", **functions):
+    """The outcomes of the checks that match, and the conventions that were found."""
+    adapter = Adapter(SimpleNamespace(**functions))
+    implementation = SimpleNamespace(
+        greeting=Greeting(1, adapter.operations), ask=lambda calls: map(adapter.answer, calls)
+    )
+    runner = Runner(implementation, _spec().profiles[profile])
+    outcomes = [runner.run(check) for check in select_checks(_spec(), runner.profile, pattern)]
+    return outcomes, runner.conventions.found
+
+
+def verdicts(pattern, profile="standard", **functions):
+    return {outcome.result.verdict for outcome in run(pattern, profile, **functions)[0]}

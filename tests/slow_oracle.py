@@ -1,0 +1,140 @@
+"""A second opinion on casts, in exact fractions, that shares no code with the reference.
+
+A format is described as its paper does, by field widths and by what its special codes are, and a
+cast looks for the two neighbours of a number by bisecting the codes.
+"""
+
+import math
+from bisect import bisect_right
+from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
+
+NAN = "nan"
+
+
+class Layout(NamedTuple):
+    exponent_bits: int
+    fraction_bits: int
+    bias: int
+    specials: str  # ieee; fn: all ones is NaN; fnuz: -0 is NaN; none; scale: e8m0
+
+
+LAYOUTS = {
+    "float64": Layout(11, 52, 1023, "ieee"),
+    "float32": Layout(8, 23, 127, "ieee"),
+    "float16": Layout(5, 10, 15, "ieee"),
+    "bfloat16": Layout(8, 7, 127, "ieee"),
+    "float8_e3m4": Layout(3, 4, 3, "ieee"),
+    "float8_e4m3": Layout(4, 3, 7, "ieee"),
+    "float8_e4m3fn": Layout(4, 3, 7, "fn"),
+    "float8_e4m3fnuz": Layout(4, 3, 8, "fnuz"),
+    "float8_e4m3b11fnuz": Layout(4, 3, 11, "fnuz"),
+    "float8_e5m2": Layout(5, 2, 15, "ieee"),
+    "float8_e5m2fnuz": Layout(5, 2, 16, "fnuz"),
+    "float8_e8m0fnu": Layout(8, 0, 127, "scale"),
+    "float6_e2m3fn": Layout(2, 3, 1, "none"),
+    "float6_e3m2fn": Layout(3, 2, 3, "none"),
+    "float4_e2m1fn": Layout(2, 1, 1, "none"),
+}
+
+
+class Number(NamedTuple):
+    negative: bool
+    magnitude: object  # a Fraction, or math.inf
+
+
+def magnitudes(name):
+    """How many codes there are of one sign."""
+    layout = LAYOUTS[name]
+    return 2 ** (layout.exponent_bits + layout.fraction_bits)
+
+
+def code_count(name):
+    return magnitudes(name) * (1 if LAYOUTS[name].specials == "scale" else 2)
+
+
+def finite_count(name):
+    layout = LAYOUTS[name]
+    reserved = {"ieee": 2**layout.fraction_bits, "fn": 1, "scale": 1}.get(layout.specials, 0)
+    return magnitudes(name) - reserved
+
+
+@cache
+def ladder(name, index):
+    """The magnitude of the code `index`, as if no code were special and the range had no end."""
+    layout = LAYOUTS[name]
+    exponent, fraction = divmod(index, 2**layout.fraction_bits)
+    fraction = Fraction(fraction, 2**layout.fraction_bits)
+    if exponent == 0 and layout.specials != "scale":
+        return fraction * Fraction(2) ** (1 - layout.bias)
+    return (1 + fraction) * Fraction(2) ** (exponent - layout.bias)
+
+
+def value(name, code):
+    """What a code of any dtype stands for: a Number, or NAN."""
+    if name == "bool":
+        return Number(False, Fraction(code != 0))
+    if name not in LAYOUTS:
+        bits = int(name.removeprefix("u").removeprefix("int"))
+        integer = code - 2**bits if name[0] == "i" and 2 * code >= 2**bits else code
+        return Number(integer < 0, Fraction(abs(integer)))
+    negative, index = divmod(code, magnitudes(name))
+    specials = LAYOUTS[name].specials
+    if specials == "ieee" and index == finite_count(name):
+        return Number(bool(negative), math.inf)
+    if index >= finite_count(name) or (specials == "fnuz" and negative and index == 0):
+        return NAN
+    return Number(bool(negative), ladder(name, index))
+
+
+def _goes_outward(rounding, negative, inner_is_even, inner_gap, outer_gap):
+    if inner_gap == 0:
+        return False
+    if rounding.startswith("nearest") and inner_gap != outer_gap:
+        return outer_gap < inner_gap
+    return {
+        "nearest-even": not inner_is_even,
+        "nearest-away": True,
+        "toward-zero": False,
+        "up": not negative,
+        "down": negative,
+    }[rounding]
+
+
+def to_float(number, name, rounding="nearest-even", saturate=False, flush=False):
+    """The value that a number becomes. It must not lie under the range of e8m0."""
+    if number == NAN:
+        return NAN
+    layout, top = LAYOUTS[name], finite_count(name)
+    negative, magnitude = number
+    index = _inner_neighbour(name, magnitude)
+    if index < top:
+        gaps = magnitude - ladder(name, index), ladder(name, index + 1) - magnitude
+        index += _goes_outward(rounding, negative, index % 2 == 0, *gaps)
+    if index == top:
+        inward = rounding in ("toward-zero", "up" if negative else "down") and magnitude != math.inf
+        if not (saturate or inward or layout.specials == "none"):
+            return Number(negative, math.inf) if layout.specials == "ieee" else NAN
+        index -= 1
+    if flush and index < 2**layout.fraction_bits and layout.specials != "scale":
+        index = 0
+    return Number(negative and (index > 0 or layout.specials != "fnuz"), ladder(name, index))
+
+
+@cache
+def _inner_neighbour(name, magnitude):
+    rungs = range(finite_count(name) + 1)
+    return bisect_right(rungs, magnitude, key=lambda index: ladder(name, index)) - 1
+
+
+def to_integer(number, name, rounding, saturate):
+    """The code that a finite number becomes."""
+    negative, magnitude = number
+    whole = math.floor(magnitude)
+    gaps = magnitude - whole, whole + 1 - magnitude
+    whole += _goes_outward(rounding, negative, whole % 2 == 0, *gaps)
+    size = 2 ** int(name.removeprefix("u").removeprefix("int"))
+    least = -size // 2 if name[0] == "i" else 0
+    integer = -whole if negative else whole
+    return (min(max(integer, least), least + size - 1) if saturate else integer) % size

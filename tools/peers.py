@@ -1,0 +1,56 @@
+"""Check each real library against its baseline: `python -m tools.peers OLD_PYTHON [FLAG...]`.
+
+OLD_PYTHON has ml_dtypes 0.5.3. The flags go to `dtypeproof check`, so --update-baseline works.
+"""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+BASELINES = Path(__file__).parents[1] / "tests" / "peers" / "baselines"
+
+
+class Peer(NamedTuple):
+    baseline: str
+    arguments: tuple[str, ...]
+    mlir_opt: str = ""
+
+
+def peers(old_python: str) -> list[Peer]:
+    """The slowest come first, so that the cores finish together."""
+    plain = "jax", "torch", "onnx", "onnxruntime", "gfloat", "ml_dtypes", "numpy", "pyarrow"
+    return [
+        *(Peer(f"mlir-{n}", ("mlir-tosa",), f"mlir-opt-{n}") for n in (19, 22)),
+        *(Peer(name, (name,)) for name in (*plain, "tvm-ffi")),
+        Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
+        Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
+        Peer("ml_dtypes-0.5.3", ("ml_dtypes", "--python", old_python)),
+    ]
+
+
+def meets_baseline(peer: Peer, flags: tuple[str, ...]) -> bool:
+    baseline = BASELINES / f"{peer.baseline}.toml"
+    command = [sys.executable, "-m", "dtypeproof", "check", *peer.arguments, *flags]
+    done = subprocess.run(
+        [*command, "--baseline", str(baseline)],
+        env=os.environ | {"MLIR_OPT": peer.mlir_opt},
+        capture_output=True,
+        text=True,
+    )
+    print(done.stdout + (done.stderr if done.returncode else ""), flush=True)
+    return done.returncode == 0
+
+
+def main(old_python: str, *flags: str) -> None:
+    everyone = peers(old_python)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        met = list(pool.map(lambda peer: meets_baseline(peer, flags), everyone))
+    if departed := [peer.baseline for peer, ok in zip(everyone, met, strict=True) if not ok]:
+        sys.exit(f"Not as their baselines expect: {', '.join(departed)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
