@@ -58,7 +58,7 @@ def _differs(field: Field, call: Call, right: Any, got: Any, bits: Bits) -> Any:
         return _wrong_reals(right, got)
     if field.kind is BYTES and bits != "all":
         difference = int.from_bytes(right, "little") ^ int.from_bytes(got, "little")
-        padding, elements = divmod(difference, 1 << _used_bits(field, call))
+        padding, elements = divmod(difference, 1 << used_bits(field, call))
         return bool(elements if bits == "elements" else padding)
     return right != got
 
@@ -67,7 +67,7 @@ def _wrong_reals(right: Array, got: Array) -> Array:
     return wrong_codes("float32", right.view(np.uint32), got.view(np.uint32))
 
 
-def _used_bits(field: Field, call: Call) -> int:
+def used_bits(field: Field, call: Call) -> int:
     """How many bits of a packed result belong to its elements, or lie before them."""
     args = call.args
     if "shape" in args:

@@ -31,7 +31,7 @@ def ask_steps(
 
     A step that went wrong as a whole in one of its pieces comes back as that piece alone.
     """
-    pieces = [_cut(step) for step in steps]
+    pieces = [cut(step) for step in steps]
     answers = iter(ask([call for calls in pieces for call in calls]) if steps else ())
     for step, calls in zip(steps, pieces, strict=True):
         if own := list(islice(answers, len(calls))):
@@ -66,7 +66,8 @@ def part(call: Call, elements: slice | Array) -> Call:
     return Call(call.op, call.args | {name: call.args[name][elements] for name in arrays})
 
 
-def _cut(step: Step) -> list[Call]:
+def cut(step: Step) -> list[Call]:
+    """The calls that a step is made in."""
     edges = pairwise(accumulate(step.pieces, initial=0))
     return [part(step.call, slice(*edge)) for edge in edges] or [step.call]
 
