@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import Array, DType, code_type, limits, lookup, whole_numbers
+from dtype_reference.dtypes import Array, DType, checked_codes, code_type, limits, lookup
 from dtype_reference.exact import Exact, leading_exponent, read
 from dtype_reference.formats import FORMATS, Format, has_negative_zero
 from dtype_reference.rounding import (
@@ -16,6 +16,7 @@ from dtype_reference.rounding import (
     takes_neighbour_above,
     truncates,
 )
+from dtype_reference.sizes import element_bytes
 from dtype_reference.tables import TABLE_BITS, by_table, sticky_bits
 
 Overflow = Literal["nonsaturate", "saturate", "saturate-finite"]
@@ -43,18 +44,21 @@ def cast(
     for option, choices in (rounding, Rounding), (overflow, Overflow), (subnormals, Subnormals):
         if option not in get_args(choices):
             raise ValueError(f"{option!r} is not one of {', '.join(get_args(choices))}")
-    old = lookup(source)
-    inputs = whole_numbers(codes, 0, (1 << old.bits) - 1).astype(code_type(old), copy=False)
+    bits = lookup(source).bits
+    inputs = checked_codes(codes, bits)
     convert = partial(_convert, source, target, rounding, overflow, subnormals)
     sticky = sticky_bits(source, target)
     if sticky is not None and inputs.size >> TABLE_BITS:
-        return by_table(convert, inputs.ravel(), old.bits, sticky).reshape(inputs.shape)
+        convert = partial(by_table, convert, bits, sticky)
     return convert(inputs.ravel()).reshape(inputs.shape)
 
 
 def encode(dtype: str, values: ArrayLike) -> Array:
-    """The codes nearest to these numbers, which are taken as float64."""
-    return cast("float64", dtype, np.asarray(values, np.float64).view(np.uint64))
+    """The codes nearest to these numbers, each rounded once from the type that NumPy gives it."""
+    numbers = np.asarray(values)
+    size = element_bytes(numbers.dtype.name)
+    codes = numbers.view(f"{numbers.dtype.byteorder}u{size}")
+    return cast(numbers.dtype.name, dtype, codes)
 
 
 def decode(dtype: str, codes: ArrayLike) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtype_reference.casts import cast
-from dtype_reference.dtypes import Array, whole_numbers
+from dtype_reference.dtypes import Array, checked_codes
 
 __all__ = ["GREATEST", "LEAST", "binary", "construct", "negate", "result_type"]
 
@@ -63,8 +63,8 @@ def _common_type(left: str, right: str) -> str:
 def _convert(source: str, target: str, codes: ArrayLike) -> Array:
     """A C++ conversion to float or double, as an array of that type."""
     if (source, target) == ("bfloat16", "float32"):
-        return (whole_numbers(codes, 0, 0xFFFF).astype(np.uint32) << np.uint32(16)).view(target)
+        return (checked_codes(codes, 16).astype(np.uint32) << np.uint32(16)).view(target)
     if source == target == "float32":
         # Nothing is converted, so a NaN keeps its payload.
-        return whole_numbers(codes, 0, 0xFFFFFFFF).astype(np.uint32).view(target)
+        return checked_codes(codes, 32).view(target)
     return cast(source, target, codes).view(target)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from dtype_reference.dtypes import (
     Array,
     DType,
+    checked_codes,
     code_type,
     limits,
     lookup,
@@ -56,10 +57,10 @@ def pack_into(dtype: str, data: bytearray, values: ArrayLike, offset: int = 0) -
 
 
 def _to_codes(element: DType, values: ArrayLike) -> Array:
-    numbers = whole_numbers(values, *limits(element)).ravel()
     if element.kind == "signed":
-        return _low_bits(numbers.astype(np.int64), element)
-    return numbers.astype(code_type(element), copy=False)
+        numbers = whole_numbers(values, *limits(element))
+        return _low_bits(numbers.astype(np.int64), element).ravel()
+    return checked_codes(values, 1 if element.kind == "bool" else element.bits).ravel()
 
 
 def _low_bits(numbers: Array, element: DType) -> Array:

@@ -27,7 +27,7 @@ def sticky_bits(source: str, target: str) -> int | None:
     return sticky if bits - sticky <= TABLE_BITS else None
 
 
-def by_table(convert: Callable[[Array], Array], codes: Array, bits: int, sticky: int) -> Array:
+def by_table(convert: Callable[[Array], Array], bits: int, sticky: int, codes: Array) -> Array:
     """`convert(codes)`, where the `sticky` low bits of a code only mark the bit above them."""
     table = convert(np.arange(1 << bits - sticky).astype(codes.dtype) << sticky)
     results = np.empty(codes.size, table.dtype)

@@ -31,13 +31,12 @@ class Tensor:
             raise ValueError(f"{dtype} of shape {tuple(shape)} takes {size} bytes, not {len(data)}")
         self.dtype = dtype
         self.shape = tuple(shape)
-        self.count = element_count(shape)
         self.data = bytearray(size if data is None else data)
         self.config = checked_config(dtype, config)
 
     def values(self) -> Array:
         """The elements, flat and in storage order: integers, or the codes of a float dtype."""
-        return unpack(self.dtype, self.data, self.count)
+        return unpack(self.dtype, self.data, element_count(self.shape))
 
     def bool_get(self, index: int) -> bool:
         self._require_bool_at(index)
@@ -48,12 +47,11 @@ class Tensor:
         pack_into(self.dtype, self.data, [bool(value)], offset=index)
 
     def bool_fill(self, values: ArrayLike) -> None:
-        """Set every element. The padding stays as it was."""
+        """Set every element to a 0 or a 1. The padding stays as it was."""
         self._require_bool()
-        truths = np.asarray(values, bool)
-        if truths.size != self.count:
-            raise ValueError(f"{truths.size} values cannot fill {self.count} elements")
-        pack_into(self.dtype, self.data, truths)
+        if np.size(values) != element_count(self.shape):
+            raise ValueError(f"{np.size(values)} values cannot fill the shape {self.shape}")
+        pack_into(self.dtype, self.data, values)
 
     def transpose(self) -> "Tensor":
         """A view with the dimensions reversed. It shares the bytes, and no element moves."""
@@ -65,7 +63,6 @@ class Tensor:
         """Become a copy of `source` that shares nothing with it."""
         self.dtype = source.dtype
         self.shape = source.shape
-        self.count = source.count
         self.data = bytearray(source.data)
         self.config = source.config
 
@@ -86,7 +83,7 @@ class Tensor:
         return f"{title}\n{values.tolist()}"
 
     def __repr__(self) -> str:
-        return f"Tensor({self.dtype!r}, {self.shape}, {bytes(self.data)!r}, {self.config})"
+        return f"Tensor({self.dtype!r}, {self.shape}, {self.data!r}, {self.config})"
 
     def _require_bool(self) -> None:
         if self.dtype != "bool1":
@@ -94,5 +91,5 @@ class Tensor:
 
     def _require_bool_at(self, index: int) -> None:
         self._require_bool()
-        if index not in range(self.count):
-            raise ValueError(f"index {index} is outside {self.count} elements")
+        if index not in range(element_count(self.shape)):
+            raise ValueError(f"index {index} is outside the shape {self.shape}")

@@ -9,15 +9,13 @@ import sys
 from pathlib import Path
 
 import tomli_w
-from tools.mutmut_gate.results import read_mutants
+from tools.mutmut_gate.results import PACKAGE, read_mutants
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 REFERENCE = ROOT / "reference" / "dtype_reference"
 STAGE = ROOT / "build" / "mutmut"
-# mutmut wants a file's path to equal its import path.
-PACKAGE = "src/dtype_reference"
 
 
 def stage(modules: list[str]) -> None:

@@ -9,11 +9,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
 from mutmut.state import state
 from mutmut.stats import SUSPICIOUS_EXIT_CODE
+from tools.mutmut_gate.results import PACKAGE, MutatedModule, is_wording_only
 from tools.mutmut_gate.trial import Ask, Trial, trials
 
 from dtype_conformance.oracle import right_answer
@@ -33,16 +35,25 @@ def test_spec() -> None:
         if mutant == "stats":
             _record(_ask_of(mutant))
             return
-        function, is_mutant, _ = mutant.partition("__mutmut_")
-        if is_mutant:
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
         try:
-            relevant = _reaching[function] if is_mutant else _trials
+            relevant = _trials
+            if mutant not in ("", "fail"):  # those are mutmut's checks of its own setup
+                resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+                relevant = _able_to_kill(mutant)
             killer = next((t for t in relevant if t.is_failed_by(_ask_of(mutant))), None)
         except Exception as error:
             pytest.exit(f"the judge broke, which is no kill: {error!r}", SUSPICIOUS_EXIT_CODE)
     if killer:
         pytest.fail(f"it fails {killer.check.id}", pytrace=False)
+
+
+def _able_to_kill(mutant: str) -> list[Trial]:
+    """A survivor costs every trial that it is put to, so leave out those that it cannot fail."""
+    reaching = _reaching[mutant.partition("__mutmut_")[0]]
+    _, module, name = mutant.split(".")
+    if is_wording_only(*MutatedModule(Path(PACKAGE), module).before_and_after(name)):
+        return [t for t in reaching if any(step.refusal == "required" for step in t.steps)]
+    return reaching
 
 
 def _record(ask: Ask) -> None:

@@ -11,6 +11,9 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Literal, NamedTuple
 
+# Where the reference is staged: mutmut wants a file's path to equal its import path.
+PACKAGE = "src/dtype_reference"
+
 Status = Literal["killed", "timed out", "wording only", "survived", "not judged"]
 
 _STATUSES: dict[int | None, Status] = {
@@ -37,24 +40,33 @@ class Mutant(NamedTuple):
     status: Status
 
 
+class MutatedModule:
+    """The file in which mutmut has a copy of each function for each of its mutants."""
+
+    def __init__(self, folder: Path, module: str) -> None:
+        self._spans = json.loads((folder / f"{module}.py.spans").read_bytes())["spans"]
+        self._lines = (folder / f"{module}.py").read_text("utf-8").split("\n")
+
+    def before_and_after(self, name: str) -> tuple[str, str]:
+        return self._source(re.sub(r"\d+$", "orig", name)), self._source(name)
+
+    def _source(self, name: str) -> str:
+        first, last = self._spans[name]
+        return dedent("\n".join(self._lines[first - 1 : last])).replace(name, "_", 1)
+
+
 def read_mutants(folder: Path, module: str) -> Iterator[Mutant]:
     exit_codes = json.loads((folder / f"{module}.py.meta").read_bytes())["exit_code_by_key"]
-    spans = json.loads((folder / f"{module}.py.spans").read_bytes())["spans"]
-    lines = (folder / f"{module}.py").read_text("utf-8").split("\n")
-
-    def source(name: str) -> str:
-        first, last = spans[name]
-        return dedent("\n".join(lines[first - 1 : last])).replace(name, "_", 1)
-
+    mutated = MutatedModule(folder, module)
     for path, exit_code in exit_codes.items():
         name = path.rpartition(".")[2]
-        mangled = name.partition("__mutmut_")[0]
-        old, new = source(f"{mangled}__mutmut_orig"), source(name)
+        old, new = mutated.before_and_after(name)
         status = _STATUSES.get(exit_code, "not judged")
         if status == "survived" and is_wording_only(old, new):
             status = "wording only"
         # `x_function`, or `xǁClassǁmethod`.
-        yield Mutant(Key(module, mangled[2:].replace("ǁ", "."), change(old, new)), status)
+        function = name.partition("__mutmut_")[0][2:].replace("ǁ", ".")
+        yield Mutant(Key(module, function, change(old, new)), status)
 
 
 def change(old: str, new: str) -> str:

@@ -2,11 +2,15 @@
 
 from typing import Literal
 
+import numpy as np
+
 import dtype_reference as reference
 from dtype_reference import mshadow
 from dtype_reference.casts import Overflow, Subnormals
 from dtype_reference.dtypes import Array
 from dtype_reference.rounding import Rounding
+
+_SHORT = 8
 
 result_type = mshadow.result_type
 
@@ -22,9 +26,18 @@ def cast(
     if rounding == "chop":
         _require_bfloat16(target)
         return mshadow.construct(source, codes)
-    return reference.cast(
-        source, target, codes, rounding=rounding, overflow=overflow, subnormals=subnormals
+    # The same cast has several ways in, and the spec is put to each: `encode`, `decode`, and a
+    # matrix, which is a nested list if it is short.
+    if (rounding, overflow, subnormals) == ("nearest-even", "nonsaturate", "keep"):
+        if source == "float64":
+            return reference.encode(target, codes.view(source))
+        if target == "float64":
+            return reference.decode(source, codes)
+    matrix = [codes.tolist()] if codes.size <= _SHORT else codes[None]
+    [row] = reference.cast(
+        source, target, matrix, rounding=rounding, overflow=overflow, subnormals=subnormals
     )
+    return np.asarray(row)
 
 
 def binary_op(operator: str, left: str, right: str, result: str, a: Array, b: Array) -> Array:

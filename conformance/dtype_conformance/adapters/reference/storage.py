@@ -46,7 +46,8 @@ def bool_fill(dtype: str, shape: Shape, data: bytes, values: Array) -> bytearray
 
 
 def copy_tensor(dtype: str, shape: Shape, data: bytes, onto: str) -> tuple[str, Shape, bytearray]:
-    source, copy = Tensor(dtype, shape, data), Tensor(onto, (1,))
+    # The source is a transposed view, as no other operation shows the shape of one.
+    source, copy = Tensor(dtype, shape[::-1], data).transpose(), Tensor(onto, (1,))
     copy.copy_from(source)
     source.data[:] = bytes(~byte & 0xFF for byte in data)
     return copy.dtype, copy.shape, copy.data
