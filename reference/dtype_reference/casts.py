@@ -17,7 +17,7 @@ from dtype_reference.rounding import (
     truncates,
 )
 from dtype_reference.sizes import element_bytes
-from dtype_reference.tables import TABLE_BITS, by_table, sticky_bits
+from dtype_reference.tables import LONGEST_TABLE, by_table, sticky_bits
 
 Overflow = Literal["nonsaturate", "saturate", "saturate-finite"]
 Subnormals = Literal["keep", "flush", "flush-inputs", "flush-results"]
@@ -48,7 +48,7 @@ def cast(
     inputs = checked_codes(codes, bits)
     convert = partial(_convert, source, target, rounding, overflow, subnormals)
     sticky = sticky_bits(source, target)
-    if sticky is not None and inputs.size >> TABLE_BITS:
+    if sticky is not None and inputs.size >= LONGEST_TABLE:
         convert = partial(by_table, convert, bits, sticky)
     return convert(inputs.ravel()).reshape(inputs.shape)
 

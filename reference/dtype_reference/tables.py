@@ -12,7 +12,7 @@ from dtype_reference.dtypes import Array, lookup
 from dtype_reference.formats import FORMATS, min_exponent
 
 # A table pays for itself once the array is longer than the table can be.
-TABLE_BITS = 20
+LONGEST_TABLE = 1 << 20
 CHUNK = 1 << 15
 
 
@@ -24,7 +24,7 @@ def sticky_bits(source: str, target: str) -> int | None:
         # A target that reaches further down needs the low bits of the source's subnormals.
         if min_exponent(new) >= min_exponent(old):
             sticky = max(old.mantissa_bits - new.mantissa_bits - 2, 0)
-    return sticky if bits - sticky <= TABLE_BITS else None
+    return sticky if 1 << bits - sticky <= LONGEST_TABLE else None
 
 
 def by_table(convert: Callable[[Array], Array], bits: int, sticky: int, codes: Array) -> Array:

@@ -4,6 +4,7 @@ mutmut first runs it unmutated, to see what it calls. That run fixes the right a
 process of each mutant is forked from it and inherits them.
 """
 
+import math
 import resource
 import time
 from collections import defaultdict
@@ -25,6 +26,7 @@ from dtype_spec.loader import load_spec
 MEMORY_BYTES = 3 * 2**30
 
 _trials: list[Trial] = []
+_seconds: dict[str, float] = {}  # what each took to make and answer, by its id
 _reaching: dict[str, list[Trial]] = defaultdict(list)  # by mutmut's name for a function
 
 
@@ -38,13 +40,21 @@ def test_spec() -> None:
         try:
             relevant = _trials
             if mutant not in ("", "fail"):  # those are mutmut's checks of its own setup
-                resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+                _limit_resources()
                 relevant = _able_to_kill(mutant)
             killer = next((t for t in relevant if t.is_failed_by(_ask_of(mutant))), None)
         except Exception as error:
             pytest.exit(f"the judge broke, which is no kill: {error!r}", SUSPICIOUS_EXIT_CODE)
     if killer:
         pytest.fail(f"it fails {killer.check.id}", pytrace=False)
+
+
+def _limit_resources() -> None:
+    """A limit on CPU time, unlike mutmut's on wall time, is the same on a busy machine."""
+    seconds = math.ceil(2 * sum(_seconds.values()))
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _able_to_kill(mutant: str) -> list[Trial]:
@@ -59,16 +69,16 @@ def _able_to_kill(mutant: str) -> list[Trial]:
 def _record(ask: Ask) -> None:
     """Keep the trials that reach each function: the cases first, and then the quickest grids."""
     called = state()._stats
-    recorded = []
     start = time.process_time()
     for trial in trials(load_spec(), ask):
-        recorded.append(((trial.check.is_grid, time.process_time() - start), trial, set(called)))
+        _trials.append(trial)
+        _seconds[trial.check.id] = time.process_time() - start
+        for function in called:
+            _reaching[function].append(trial)
         called.clear()
         start = time.process_time()
-    for _, trial, functions in sorted(recorded, key=lambda record: record[0]):
-        _trials.append(trial)
-        for function in functions:
-            _reaching[function].append(trial)
+    for reaching in _reaching.values():
+        reaching.sort(key=lambda trial: (trial.check.is_grid, _seconds[trial.check.id]))
     called.update(_reaching)
 
 
