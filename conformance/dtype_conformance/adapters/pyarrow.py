@@ -88,10 +88,12 @@ def from_dlpack(producer: object) -> Any:
 
 
 def make_tensor(dtype: str, codes: Array, read_only: bool = False) -> Any:
-    """An array where one will do, since Arrow's tensors hold no bools. Every array is read-only."""
-    values = codes.view(_numpy_type("bool" if dtype == "bool1" else dtype))
+    """A `pa.Array`, which is always read-only, where one will do, and otherwise a `pa.Tensor`."""
+    values = codes.view(_stored_type(dtype).to_pandas_dtype())
     if values.ndim == 1 and values.flags.contiguous:
         return pa.array(values)
+    if dtype == "bool1" or read_only:
+        raise NotImplementedError("only flat arrays")
     return pa.Tensor.from_numpy(values)
 
 

@@ -174,7 +174,9 @@ class _Library:
     def _read(self, tensor: Any) -> tuple[str, Array]:
         if not hasattr(self._module, "read_tensor"):
             with request(tensor, versioned=True).consumed() as lent:
-                return import_tensor(lent.read())
+                seen = lent.read()
+            name = dlpack.dtype_of(seen.descriptor) if _is_valid(seen) else str(seen.descriptor)
+            return name, read_codes(seen)
         returned = self._module.read_tensor(tensor)
         match returned:
             case str(name), np.ndarray() as codes:

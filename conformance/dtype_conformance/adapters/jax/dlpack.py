@@ -12,7 +12,8 @@ from_dlpack = jnp.from_dlpack
 
 
 def make_tensor(dtype: str, codes: Array) -> Any:
-    if not hasattr(jnp, dtype):
+    # It names the fp6 types, but its CPU backend has none.
+    if not hasattr(jnp, dtype) or dtype.startswith("float6_"):
         raise NotImplementedError(f"it has no {dtype}")
     return jax.device_put(codes.view(getattr(jnp, dtype)), jax.devices("cpu")[0])
 
