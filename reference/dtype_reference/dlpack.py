@@ -75,7 +75,7 @@ def dtype_of(descriptor: Descriptor) -> str:
     return _DTYPES[code, bits]
 
 
-def item_bits(descriptor: Descriptor, padded: bool) -> int:
+def item_bits(descriptor: Descriptor, padded: bool = False) -> int:
     """The distance that a stride of 1 stands for. Only a sub-byte type can be packed."""
     bits = descriptor.bits * descriptor.lanes
     return bits if descriptor.bits < 8 and not padded else 8 * whole_bytes(bits)

@@ -35,10 +35,8 @@ def compact_strides(shape: Ints) -> Ints:
 
 def item_indices(shape: Ints, strides: Ints | None) -> Array:
     """How many items from the first each item lies, in an array of this shape."""
-    indices = np.zeros(shape, int)
-    for index, stride in zip(np.indices(shape), strides or compact_strides(shape), strict=True):
-        indices += index * stride
-    return indices
+    steps = strides or compact_strides(shape)
+    return np.asarray(np.tensordot(steps, np.indices(shape), 1), int)
 
 
 def read_codes(tensor: Managed) -> Array:
@@ -46,13 +44,13 @@ def read_codes(tensor: Managed) -> Array:
     _, bits, lanes = tensor.descriptor
     step = item_bits(tensor.descriptor, bool(tensor.flags & IS_PADDED))
     items = 8 * tensor.byte_offset + step * item_indices(tensor.shape, tensor.strides)
-    starts = np.hstack([items.reshape(-1, 1) + bits * lane for lane in range(lanes)])
+    starts = np.add.outer(items, bits * np.arange(lanes))
     unsigned = f"uint{bits}"
     codes = [unpack(unsigned, tensor.data, 1, start)[0] for start in starts.ravel().tolist()]
     shape = tensor.shape
     if lanes > 1:
         shape = (*shape[:-1], math.prod(shape[-1:]) * lanes)
-    return np.array(codes, code_type(lookup(unsigned))).reshape(shape)
+    return np.fromiter(codes, code_type(lookup(unsigned))).reshape(shape)
 
 
 def import_tensor(tensor: Managed) -> tuple[str, Array]:
@@ -65,16 +63,16 @@ def import_tensor(tensor: Managed) -> tuple[str, Array]:
 def export_tensor(
     dtype: str, memory: Array, shape: Ints, strides: Ints, start: int, versioned: bool
 ) -> Managed:
-    """Export the view whose first element is `memory[start]`. `memory` holds bit patterns."""
+    """Export the view whose first element is `memory[start]`. `memory` holds bit patterns.
+
+    The data is made compact: an offset cannot point inside a byte, and the header explains no
+    strides for packed elements.
+    """
     descriptor = describe(dtype)
-    if descriptor.bits % 8:
-        # An offset cannot point inside a byte, and the header explains no strides for packed data.
-        memory = memory[start + item_indices(shape, strides)]
-        strides, start = compact_strides(shape), 0
-    cell_bits = item_bits(descriptor, False)
-    data = pack(f"uint{cell_bits}", memory)
+    codes = memory[start + item_indices(shape, strides)]
+    data = pack(f"uint{item_bits(descriptor)}", codes)
     version = VERSION if versioned else None
-    return Managed(descriptor, shape, strides, data, start * cell_bits // 8, version)
+    return Managed(descriptor, shape, compact_strides(shape), data, version=version)
 
 
 def export_flags(read_only: bool, copied: bool) -> int:
