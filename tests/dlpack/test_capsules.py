@@ -1,0 +1,219 @@
+"""NumPy passes with real capsules, and fails once a fault is planted between it and the harness."""
+
+import ctypes
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from dtype_conformance.adapters import numpy as numpy_adapter
+from dtype_conformance.capsules import abi, exchange, terms
+from dtype_conformance.capsules.consumer import request
+from dtype_conformance.capsules.producer import Producer
+from dtype_conformance.checks import select_checks
+from dtype_conformance.protocol import Greeting
+from dtype_conformance.runner import Runner
+from dtype_conformance.worker.adapter import Adapter
+from dtype_reference.dlpack_exchange import import_tensor
+
+KEPT = []
+
+
+@pytest.fixture
+def check(spec, monkeypatch):
+    """The results by id of NumPy's adapter, with some functions replaced, or removed by None."""
+    monkeypatch.setattr(exchange, "_RELEASE_SECONDS", 0)
+
+    def run(pattern, **replaced):
+        functions = vars(numpy_adapter) | replaced
+        adapter = Adapter(SimpleNamespace(**{k: v for k, v in functions.items() if v is not None}))
+        implementation = SimpleNamespace(
+            greeting=Greeting(1, adapter.operations), ask=lambda calls: map(adapter.answer, calls)
+        )
+        runner = Runner(implementation, spec.profiles["strict"])
+        checks = select_checks(spec, runner.profile, pattern)
+        return {check.id: runner.run(check).result for check in checks}
+
+    return run
+
+
+class Tampered:
+    """An array or a producer, each of whose capsules goes through `edit(struct, capsule)`."""
+
+    def __init__(self, source, edit, **forced):
+        self.source, self.edit, self.forced = source, edit, forced
+
+    def __dlpack_device__(self):
+        return self.source.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        capsule = self.source.__dlpack__(**options | self.forced)
+        if abi.is_named(capsule, abi.VERSIONED):
+            struct = abi.DLManagedTensorVersioned.from_address(
+                abi.pointer_in(capsule, abi.VERSIONED)
+            )
+        else:
+            struct = abi.DLManagedTensor.from_address(abi.pointer_in(capsule, abi.LEGACY))
+        self.edit(struct, capsule)
+        return capsule
+
+
+def sets(**fields):
+    def edit(struct, capsule):
+        for name, value in fields.items():
+            setattr(struct.dl_tensor if hasattr(struct.dl_tensor, name) else struct, name, value)
+
+    return edit
+
+
+def releases_early(struct, capsule):
+    struct.deleter(ctypes.addressof(struct))
+    struct.deleter = abi.Callback()
+
+
+def consumer(edit):
+    return {"from_dlpack": lambda producer: np.from_dlpack(Tampered(producer, edit))}
+
+
+def producer(edit, **forced):
+    def make_tensor(dtype, codes, read_only=False):
+        return Tampered(numpy_adapter.make_tensor(dtype, codes, read_only), edit, **forced)
+
+    return {"make_tensor": make_tensor}
+
+
+def reexporter(edit):
+    return {
+        "from_dlpack": lambda producer: Tampered(np.from_dlpack(producer), edit),
+        "read_tensor": None,
+    }
+
+
+def keeps_the_tensor(producer):
+    KEPT.append(np.from_dlpack(producer))
+    return KEPT[-1]
+
+
+def leaves_the_capsule_unused(producer):
+    capsules = []
+    tensor = np.from_dlpack(Tampered(producer, lambda struct, capsule: capsules.append(capsule)))
+    abi.rename(capsules[0], abi.VERSIONED)
+    return tensor
+
+
+def exports_without_a_reference(producer):
+    tensor = np.from_dlpack(producer)
+    borrowed = Tampered(Producer(producer.tensor), sets(data=tensor.ctypes.data))
+    borrowed.tensor = tensor
+    return borrowed
+
+
+def refuses_everything(producer):
+    producer.__dlpack__(max_version=(1, 4))
+    raise BufferError("no")
+
+
+def test_numpy_round_trips_a_bool_tensor():
+    for version in "legacy", "1.4":
+        lender = Producer(terms.managed("bool", version, (3,), (1,), b"\1\0\1"))
+        array = np.from_dlpack(lender)
+        lender.drop_capsules()
+        assert (array.dtype, array.tolist()) == (bool, [True, False, True])
+        with request(array, versioned=True).consumed() as lent:
+            del array
+            tensor = lent.read()
+            assert lender.loans[0].deleter_calls == 0
+        dtype, codes = import_tensor(tensor)
+        assert (tensor.descriptor, dtype, codes.tolist()) == ((6, 8, 1), "bool", [1, 0, 1])
+        assert lender.loans[0].deleter_calls == 1
+
+
+@pytest.mark.parametrize("replaced", [{}, {"read_tensor": None}], ids=["read", "re-exported"])
+def test_numpy_conforms(check, replaced):
+    results = check("dlpack", **replaced)
+    assert [result.id for result in results.values() if result.is_failure] == []
+    for name in "bool/import", "strides/negative", "version/major-2", "deleter/refused":
+        assert results[f"dlpack/{name}"].verdict == "passed"
+    assert results["dlpack/negotiation/versions"].example.got.startswith("asks='1.")
+
+
+FAULTS = {
+    "dlpack/byte-offset/one-element": consumer(sets(byte_offset=0)),
+    "dlpack/strides/transposed": consumer(sets(strides=None)),
+    "dlpack/bool/import": consumer(sets(code=1)),
+    "dlpack/version/major-2": consumer(sets(major=1)),
+    "dlpack/bit-count/float4_e2m1fn/1.4": consumer(sets(code=1)),
+    "dlpack/packed/fp4": consumer(sets(code=1, bits=8)),
+    "strict/dlpack-read-only/write": consumer(sets(flags=0)),
+    "dlpack/bool/export": producer(sets(code=1)),
+    "dlpack/export/transposed": producer(sets(strides=None)),
+    "dlpack/export/slice": producer(sets(data=None)),
+    "dlpack/export/reversed": producer(sets(strides=(ctypes.c_int64 * 1)(2**62 - 1))),
+    "dlpack/export/float32/1.4": producer(sets(major=2)),
+    "dlpack/export/int8/1.4": producer(sets(shape=None)),
+    "dlpack/export/int16/1.4": producer(sets(lanes=0)),
+    "dlpack/export-struct/1.4": producer(sets(minor=2, strides=None)),
+    "dlpack/export-struct/legacy": producer(sets(), max_version=(1, 0)),
+    "dlpack/export-flags/read-only": producer(sets(flags=0)),
+    "dlpack/export-flags/copy": producer(sets(flags=0)),
+}
+
+
+@pytest.mark.parametrize("check_id", FAULTS)
+def test_a_planted_fault_is_caught(check, check_id):
+    assert check(check_id, **FAULTS[check_id])[check_id].verdict == "failed"
+
+
+@pytest.mark.parametrize(
+    ("route", "replaced", "outlives", "calls"),
+    [
+        ("imported", {"from_dlpack": keeps_the_tensor}, True, 0),
+        ("imported", {"from_dlpack": leaves_the_capsule_unused}, False, 2),
+        ("imported", consumer(releases_early), False, 1),
+        ("exported", {"from_dlpack": exports_without_a_reference}, False, 1),
+        ("unconsumed", reexporter(lambda struct, capsule: KEPT.append(capsule)), True, 0),
+    ],
+)
+def test_a_wrong_release_is_caught(check, route, replaced, outlives, calls):
+    (result,) = check(f"dlpack/deleter/{route}/1.4", **replaced).values()
+    assert result.verdict == "failed"
+    assert result.example.got == f"outlives={outlives}, deleter_calls={calls}"
+
+
+def test_read_only_memory_that_is_passed_on_as_writable_is_caught(check):
+    (result,) = check("strict/dlpack-read-only/write", **reexporter(sets(flags=0))).values()
+    assert result.verdict == "failed"
+
+
+def test_refusing_everything_passes_nothing(check):
+    results = check("dlpack", from_dlpack=refuses_everything, make_tensor=None)
+    assert {result.verdict for result in results.values()} == {"unsupported", "unspecified"}
+    assert "even without the fault" in results["dlpack/version/major-2"].detail
+
+
+def test_a_legacy_library_passes_no_versioned_check(check):
+    results = check(
+        "dlpack",
+        from_dlpack=lambda source: np.from_dlpack(Tampered(source, sets(), max_version=None)),
+        **producer(sets(), max_version=None),
+    )
+    passed = [name for name, result in results.items() if result.verdict == "passed"]
+    assert "dlpack/import/float32/legacy" in passed
+    assert not [name for name in passed if "/1." in name or "version" in name or "flags" in name]
+    assert not any(result.is_failure for result in results.values())
+    assert results["dlpack/negotiation/versions"].example.got == "asks='legacy', gives='legacy'"
+
+
+def test_a_library_that_copies_is_not_accused_nor_passed_unseen(check):
+    results = check("dlpack", from_dlpack=lambda producer: np.from_dlpack(producer).copy())
+    assert not any(result.is_failure for result in results.values())
+    assert results["dlpack/deleter/imported/1.4"].verdict == "passed"
+    assert results["dlpack/deleter/unconsumed/1.4"].verdict == "unsupported"
+    assert results["strict/dlpack-read-only/write"].verdict == "unsupported"
+
+
+def test_a_mistake_in_the_adapter_is_named(check):
+    (result,) = check("dlpack/bool/import", read_tensor=lambda tensor: tensor).values()
+    assert "`read_tensor` must return" in result.example.got
+    (result,) = check("dlpack/bool/import", from_dlpack=lambda: None).values()
+    assert "`from_dlpack` ignored the producer: TypeError" in result.example.got
