@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from manual import ROOT, shell
+
+FLOORED = f"--dtypeproof='{ROOT}/examples/floored_size.py'"
+SMALL = "--dtypeproof-profile small --dtypeproof-spec small.toml"
+
+
+@pytest.fixture
+def run(tmp_path, write):
+    """pytest, with a profile that has few checks, as collecting thousands takes seconds."""
+    write(
+        "small.toml",
+        """
+        version = 1
+        [profile.small]
+        text = "Masks alone."
+        extends = "standard"
+        dtypes = ["bool1"]
+        """,
+    )
+    return lambda arguments: shell(f"pytest -q {arguments}", tmp_path)
+
+
+def test_each_check_is_a_test_beside_the_users_own(run, write):
+    write("test_mine.py", "def test_mine(): pass")
+    done = run(f"{FLOORED} {SMALL} -k 'size/bool1/n or new/bool1/n10 or test_mine'")
+    assert done.returncode == 1
+    assert "3 failed, 2 passed, 1 skipped" in done.stdout
+    assert "FAILED dtypeproof::size/bool1/n3" in done.stdout
+    assert re.search(r"rerun +dtypeproof check \S+ .* -k size/bool1/n3", done.stdout)
+
+
+def test_a_baseline_holds_under_xdist(run, write):
+    write(
+        "known.toml",
+        """
+        version = 1
+        profile = "small"
+        known = [{ checks = ["size/bool1/n3", "size/bool1/n8", "size/bool1/n9"] }]
+        passing = { "size/bool1/" = "never-was" }
+        """,
+    )
+    done = run(f"{FLOORED} {SMALL} --dtypeproof-baseline known.toml -n 2 -k size/bool1/n")
+    assert "3 failed, 2 xfailed" in done.stdout
+    for problem in "new failure", "known failure that now passes", "no longer a check":
+        assert problem in done.stdout
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_nothing_but_skips_is_no_verdict(run, workers):
+    done = run(f"{FLOORED} {SMALL} -n {workers} -k new/bool1")
+    assert done.returncode == 2
+    assert "nothing was checked" in done.stdout
+
+
+def test_a_target_that_does_not_load_is_one_clear_error(run):
+    done = run("--dtypeproof=absent.py")
+    assert done.returncode == 2
+    assert "absent.py: no such file" in done.stdout
+    assert "NoVerdictError" not in done.stdout
+
+
+def test_other_runs_import_nothing_of_the_suite(run, write):
+    write(
+        "test_imports.py",
+        """
+        import sys
+        def test_imports():
+            ours = {name for name in sys.modules if name.startswith("dtype")}
+            assert ours == {"dtypeproof", "dtypeproof.pytest_plugin"}
+        """,
+    )
+    assert "1 passed" in run("").stdout

@@ -1,0 +1,71 @@
+"""The header, the loader and the self-test agree on every function."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from dtype_conformance.worker import c_abi
+from dtype_conformance.worker.c_abi import C_OPERATIONS
+from manual import ROOT
+
+HEADER = (ROOT / "conformance/dtype_conformance/c/dtypeproof.h").read_text()
+SOURCES = [
+    *(ROOT / "examples/tiny_tensor").glob("*.c"),
+    Path(__file__).parent / "other_functions.c",
+]
+IN_MSHADOW = {"cast", "result_type", "binary_op", "negate", "finite_limits"}
+
+
+def declaration(parameter):
+    item = c_abi.c_type(parameter.field)
+    types = {
+        "dtype": "const dtp_dtype *",
+        "value": item,
+        "length": "size_t",
+        "in": f"const {item}*",
+    }
+    return types.get(parameter.role, f"{item}*") + parameter.name
+
+
+def test_the_header_declares_what_the_operations_imply():
+    implied = set()
+    for name, operation in C_OPERATIONS.items():
+        parameters = ",".join(map(declaration, c_abi.parameters(operation)))
+        implied.add(f"dtp_status dtp_{name}({parameters});")
+        implied |= {f"extern {c_abi.c_type(o)} dtp_{name}_{o.name};" for o in operation.options}
+    implied |= {"extern const char dtp_library[];", "extern const char dtp_profile[];"}
+    declared = re.findall(r'^(?:dtp_status|extern) [^";]*;', HEADER, re.M)
+    assert {"".join(d.split()) for d in declared} == {"".join(d.split()) for d in implied}
+    assert f"enum {{ {', '.join(f'DTP_{kind.upper()}' for kind in c_abi.KINDS)} }}" in HEADER
+
+
+@pytest.mark.parametrize("compiler", [("gcc", "-std=c99"), ("g++", "-std=c++11", "-xc++")])
+def test_a_shim_is_found_in_either_language_despite_hidden_visibility(cc, check, compiler):
+    shim = ROOT / "cli/dtypeproof/starters/shim.c"
+    library = cc(
+        "shim.so", shim, "-Wextra", "-Wconversion", "-fvisibility=hidden", compiler=compiler
+    )
+    assert check(library, "size/bool1/n3")["size/bool1/n3"].verdict == "passed"
+
+
+def test_every_other_function_passes_loaded_and_in_the_self_test(cc, check, self_test, spec):
+    results = check(cc("all.so", *SOURCES)).values()
+    assert not [result for result in results if result.is_failure]
+    passed = [result for result in results if result.verdict == "passed"]
+    assert {result.op for result in passed} == C_OPERATIONS.keys() - IN_MSHADOW
+    cases = sum(result.id in spec.cases for result in passed)
+    assert f"\n{cases} passed, 0 failed" in self_test(None, *SOURCES).stdout
+
+
+def test_the_self_test_needs_no_heap_and_no_stdio(cli, cc, tmp_path):
+    cli("export", "--c", "selftest.c")
+    flags = "-c", "-DDTP_NO_MAIN", "-Wextra", "-Wconversion", "-fno-pic", "-fno-stack-protector"
+    built = cc("selftest.o", tmp_path / "selftest.c", *flags)
+    needed = re.findall(r" U _?(\w+)", subprocess.check_output(["nm", built], text=True))
+    assert (
+        {"setjmp", "longjmp"}
+        <= set(needed)
+        <= {"setjmp", "longjmp", "memcmp", "memcpy", "memset", "strcmp"}
+    )
