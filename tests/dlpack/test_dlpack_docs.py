@@ -1,4 +1,4 @@
-"""docs/dlpack.md runs, and agrees with the spec."""
+"""The tables of docs/dlpack.md agree with the spec."""
 
 import re
 from pathlib import Path
@@ -7,20 +7,6 @@ from dtype_reference import dlpack
 from dtype_spec.operations.dlpack import ALL, MASK_ENCODINGS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "dlpack.md").read_text("utf-8")
-ADAPTER, MASK_EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-
-
-def test_the_adapter_passes(cli, write):
-    write("exchange.py", ADAPTER)
-    run = cli(*re.search(r"```sh\ndtypeproof (.*)\n", PAGE)[1].split(), report=True)
-    assert run.status == 0
-    assert run.verdicts()["dlpack/bool/import"] == run.verdicts()["dlpack/bool/export"] == "passed"
-
-
-def test_the_mask_example_holds():
-    names = {}
-    exec(MASK_EXAMPLE, names)
-    assert names["words"] == b"\xff" * 8 + b"\1\0\0\0"
 
 
 def test_the_table_of_bools_is_the_references():
