@@ -11,9 +11,10 @@ import typer
 from dtype_conformance.sweep.cluster import sweep_on_cluster
 from dtype_conformance.sweep.diagnosis import diagnose_range
 from dtype_conformance.sweep.lane import Lane
-from dtype_conformance.sweep.pool import core_count, sweep_here
+from dtype_conformance.sweep.pool import lane_count, started_lanes, sweep_here
 from dtype_conformance.sweep.report import SweepReport, merge
 from dtype_conformance.sweep.run import Sweep, Workforce
+from dtype_conformance.sweep.steps import input_count
 from dtype_conformance.sweep.subject import find_subject
 from dtype_conformance.sweep.tally import size
 from dtype_conformance.sweep.terminal import print_sweep, progress
@@ -91,13 +92,13 @@ def run(
     asked, part = _asked(modes), _shard(shard or "1/1")
     target = options.chosen_target(targets[0] if targets else None, command, python)
     subject = find_subject(target, command is not None, python, timeout)
-    workforce: Workforce = partial(sweep_here, jobs=jobs or core_count())
-    if scheduler:
-        workforce = partial(sweep_on_cluster, address=scheduler)
+    count = lane_count(input_count(cast[0]) // part[1], 1 if scheduler else jobs)
 
-    lane = Lane(subject)
-    with lane:
-        sweep = Sweep(lane, load_spec(spec_paths or ()), profile, cast, asked, part)
+    with started_lanes(subject, count) as lanes:
+        workforce: Workforce = partial(sweep_here, lanes)
+        if scheduler:
+            workforce = partial(sweep_on_cluster, scheduler, lanes[0])
+        sweep = Sweep(lanes[0], load_spec(spec_paths or ()), profile, cast, asked, part)
         if resume and json_path and json_path.exists():
             sweep.resume(json_path)
         try:

@@ -18,7 +18,7 @@ _LONGEST_PIECE = 1 << 28
 
 
 def sweep_on_cluster(
-    lane: Lane, question: Question, spans: Sequence[Span], address: str
+    address: str, lane: Lane, question: Question, spans: Sequence[Span]
 ) -> Generator[Finding, None, None]:
     """The findings as they come. Dask gives a lost worker's pieces to the others."""
     try:

@@ -1,12 +1,13 @@
 """One process of the implementation, which sweeps pieces and narrows a crash to its input."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from dtype_conformance.child import ChildError
+from dtype_conformance.child import Child, ChildError
 from dtype_conformance.implementation import CALL_SECONDS, Implementation
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import (
@@ -44,20 +45,24 @@ class _Reply(Struct):
 
 class Lane(Implementation):
     def __init__(self, subject: Subject, library: str | None = None) -> None:
-        """`library` is what it must say that it is, each time that it starts."""
         super().__init__(subject.target(), subject.timeout)
         self.subject = subject
         self.cancelled = False
-        self._library = library
+        self.library = library  # what it must say that it is, each time that it loads
+
+    def start(self) -> None:
+        """Start the process ahead of `load`, which will say if that fails."""
+        with contextlib.suppress(ChildError):
+            self._child = Child(self.target.command)
 
     def load(self, meanwhile: Callable[[], object] = lambda: None, **hello: Any) -> None:
         if self.cancelled:
             raise NoVerdictError("the sweep has ended")
         super().load(meanwhile, **hello)
-        if self._library not in (None, self.greeting.library):
+        if self.library not in (None, self.greeting.library):
             raise NoVerdictError(
                 f"{self.target.name} is {self.greeting.library!r} in one worker "
-                f"and {self._library!r} in another"
+                f"and {self.library!r} in another"
             )
 
     def cast(self, question: Question, codes: Array) -> Array:

@@ -5,16 +5,23 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from dtype_conformance.sweep.lane import Finding, Lane
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import CHUNK, STRETCH, boundary_after
+from dtype_conformance.sweep.subject import Subject
 from dtype_conformance.sweep.tally import Span, size
 
 # With several pieces each, workers of unequal speed still end together.
 _PIECES_A_WORKER = 4
 _GRACE_SECONDS = 1.0
+
+
+def lane_count(inputs: int, jobs: int | None) -> int:
+    """One for each job or core, if there is a chunk for each."""
+    return max(min(jobs or core_count(), inputs // CHUNK), 1)
 
 
 def core_count() -> int:
@@ -31,13 +38,21 @@ def cut(spans: Sequence[Span], workers: int, longest: int) -> list[Span]:
     ]
 
 
+@contextmanager
+def started_lanes(subject: Subject, count: int) -> Iterator[list[Lane]]:
+    lanes = [Lane(subject) for _ in range(count)]
+    with ExitStack() as stack:
+        for lane in lanes:
+            stack.enter_context(lane)
+            lane.start()
+        yield lanes
+
+
 def sweep_here(
-    first: Lane, question: Question, spans: Sequence[Span], jobs: int
+    lanes: Sequence[Lane], question: Question, spans: Sequence[Span]
 ) -> Generator[Finding, None, None]:
-    """The findings as they come. `first` is loaded, and is one of the lanes."""
-    pieces = deque(cut(spans, jobs, STRETCH))
-    others = range(min(jobs, len(pieces)) - 1)
-    lanes = [first, *(Lane(first.subject, first.greeting.library) for _ in others)]
+    """The findings as they come. The first lane is loaded, and the others must be just like it."""
+    pieces = deque(cut(spans, len(lanes), STRETCH))
     findings: queue.SimpleQueue[Finding | Exception | None] = queue.SimpleQueue()
     taking = threading.Lock()
 
@@ -47,6 +62,9 @@ def sweep_here(
 
     def work(lane: Lane) -> None:
         try:
+            if lane is not lanes[0]:
+                lane.library = lanes[0].greeting.library
+                lane.load()
             for piece in iter(take, None):
                 for finding in lane.sweep(question, piece):
                     findings.put(finding)

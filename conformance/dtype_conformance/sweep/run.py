@@ -16,16 +16,13 @@ from dtype_conformance.sweep.question import Options, Question
 from dtype_conformance.sweep.report import Range, SweepReport, Swept, difference, read_report
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing
 from dtype_spec.calls import Call
-from dtype_spec.dtypes import WIDTHS
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
 from dtype_spec.model import Spec
 from dtype_spec.profiles import Pair
 
-WIDEST_SOURCE = 32
-
-# Sweeps these spans on this machine or on a cluster, given a lane that is loaded.
-Workforce = Callable[[Lane, Question, Sequence[Span]], Generator[Finding, None, None]]
+# Sweeps these spans, on this machine or on a cluster.
+Workforce = Callable[[Question, Sequence[Span]], Generator[Finding, None, None]]
 
 
 class Sweep:
@@ -40,11 +37,6 @@ class Sweep:
     ) -> None:
         """Load the implementation, and settle what it is held to. `asked` has the options set."""
         source, target = cast
-        if WIDTHS[source] > WIDEST_SOURCE:
-            raise NoVerdictError(
-                f"{source} has 2^{WIDTHS[source]} inputs, and a sweep takes sources of up to "
-                f"{WIDEST_SOURCE} bits. `dtypeproof fuzz` searches the wider ones."
-            )
         lane.load()
         name, offered = lane.target.name, lane.greeting.operations
         profile = find_profile(spec, profile_name or lane.greeting.profile or "standard")
@@ -73,7 +65,6 @@ class Sweep:
         )
         self.tally = Tally()
         self.crash: Crash | None = None
-        self._lane = lane
         self._blank = _blank_report(lane, spec, self.question, conventions, shard)
         self.scope = self._blank.scope
 
@@ -89,7 +80,7 @@ class Sweep:
         """Sweep what is not yet covered, up to the first crash."""
         if not (spans := missing(self.scope, self.tally.covered)):
             return
-        with closing(workforce(self._lane, self.question, spans)) as findings:
+        with closing(workforce(self.question, spans)) as findings:
             for finding in findings:
                 if isinstance(finding, Crash):
                     self.crash = finding

@@ -22,7 +22,7 @@ from dtype_spec.errors import NoVerdictError
 # The inputs of one call: they and their answers stay in the processor's cache.
 CHUNK = 1 << 17
 # The most inputs that are judged at once. Those of an aligned stretch have one sign.
-STRETCH = 1 << 24
+STRETCH = 1 << 26
 # A tally is due after this long, so that silence means a hang.
 TALLY_SECONDS = 0.25
 _MOST_BLOCKS = 1 << 16
@@ -64,9 +64,13 @@ def scan(
     """Tallies that cover [start, end) in order. With `length`, one for each call of that length."""
     scanner = _Scanner(question, cast, length or CHUNK, 0 if length else TALLY_SECONDS)
     while start < end:
-        stop = min(end, boundary_after(start, length or STRETCH))
-        bits = _block_bits(question, start, stop)
-        stop = min(stop, boundary_after(start, max(CHUNK, _MOST_BLOCKS << bits)))
+        reach = length or STRETCH
+        while True:
+            stop = min(end, boundary_after(start, reach))
+            bits = _block_bits(question, start, stop)
+            if reach <= max(CHUNK, _MOST_BLOCKS << bits):
+                break
+            reach = max(CHUNK, reach // 8)
         yield from scanner.stretch(step_starts(start, stop, bits), stop)
         start = stop
 
@@ -79,6 +83,12 @@ def _block_bits(question: Question, start: int, end: int) -> int:
     return block_bits(question.source, target, start, end, wraps)
 
 
+def _spread(steps: Array, values: Array, start: int, end: int) -> Array:
+    """For each input in [start, end), the value of its step."""
+    within = slice(np.searchsorted(steps, start, "right") - 1, np.searchsorted(steps, end))
+    return np.repeat(values[within], np.diff(np.maximum(steps[within], start), append=end))
+
+
 class _Scanner:
     def __init__(self, question: Question, cast: Cast, length: int, seconds: float) -> None:
         self._question, self._cast, self._length, self._seconds = question, cast, length, seconds
@@ -89,18 +99,18 @@ class _Scanner:
 
     def stretch(self, steps: Array, end: int) -> Iterator[Tally]:
         """Tallies from the first of these steps up to `end`."""
-        first = start = position = int(steps[0])
+        start = position = int(steps[0])
         judged = self._question.judged(steps)
         if not judged.any():
-            yield Tally([(first, end)], unspecified=end - first)
+            yield Tally([(start, end)], unspecified=end - start)
             return
-        asked = None if judged.all() else np.repeat(judged, np.diff(steps, append=end))
+        is_whole = judged.all()
         starts: list[Array] = []
         answers: list[Array] = []
         runs, due = 0, time.monotonic() + self._seconds
         while position < end:
             stop = min(end, boundary_after(position, self._length))
-            mask = None if asked is None else asked[position - first : stop - first]
+            mask = None if is_whole else _spread(steps, judged, position, stop)
             got = self._answers(position, stop, mask)
             offsets = self._run_starts(got)
             starts.append(offsets + position)
@@ -124,14 +134,14 @@ class _Scanner:
         return got
 
     def _run_starts(self, got: Array) -> Array:
-        self._changes[0] = True
-        np.not_equal(got[1:], got[:-1], out=self._changes[1 : got.size])
+        pairs = got.size - 1
+        np.not_equal(got[1:], got[:-1], out=self._changes[:pairs])
         # Searching bytes for a few flags takes a tenth of the time that `flatnonzero` does.
         found = [0]
-        while (offset := self._flags.find(1, found[-1] + 1, got.size)) > 0:
+        while offset := self._flags.find(1, found[-1], pairs) + 1:
             found.append(offset)
             if len(found) > _FEW_RUNS:
-                return np.flatnonzero(self._changes[: got.size])
+                return np.append(0, np.flatnonzero(self._changes[:pairs]) + 1)
         return np.array(found)
 
     def _judge(
@@ -140,8 +150,7 @@ class _Scanner:
         """The tally of [start, end), where the runs at `starts` have these answers."""
         inner = steps[np.searchsorted(steps, start, "right") : np.searchsorted(steps, end)]
         if inner.size == end - start - 1:  # each input is a step of its own
-            codes = np.arange(start, end)
-            got = np.repeat(answers, np.diff(starts, append=end))
+            codes, got = np.arange(start, end), _spread(starts, answers, start, end)
         else:
             # A code that is there twice stands for no input the first time.
             codes = np.sort(np.concatenate([starts, inner]), kind="stable")

@@ -11,12 +11,18 @@ from dtype_reference.dtypes import Array, lookup
 from dtype_reference.exact import leading_exponent, read
 from dtype_reference.formats import FORMATS, min_exponent
 from dtype_spec.dtypes import WIDTHS
+from dtype_spec.errors import NoVerdictError
 
 # No longer than a float32's binade, so that no block holds two exponents.
 _MOST_BLOCK_BITS = 23
 
 
 def input_count(source: str) -> int:
+    if WIDTHS[source] > 32:
+        raise NoVerdictError(
+            f"{source} has 2^{WIDTHS[source]} inputs, and a sweep takes sources of up to 32 bits. "
+            "`dtypeproof fuzz` searches the wider ones."
+        )
     return 2 if lookup(source).kind == "bool" else 1 << WIDTHS[source]
 
 
@@ -27,21 +33,21 @@ def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> i
     """
     if WIDTHS[source] < 32:
         return 0
+    # Blocks grow and then shrink as numbers grow, so the shortest is at one of the ends.
     ends = read(source, np.array([start, end - 1], np.uint32))
-    least = int(leading_exponent(ends).min())
-    input_step = int(ends.exponent.max())
-    new = lookup(target)
+    binades, new = leading_exponent(ends), lookup(target)
     if new.kind == "float":
         fmt = FORMATS[target]
-        half_step = max(least, min_exponent(fmt)) - fmt.mantissa_bits - 1
+        half_steps = np.maximum(binades, min_exponent(fmt)) - fmt.mantissa_bits - 1
     elif new.kind == "bool":
         return _MOST_BLOCK_BITS
     else:
+        # Past the range there is one answer, or none; a wrap needs numbers whose low bits are 0.
         range_bits = 0 if new.kind == "unsigned" and ends.negative.all() else new.bits
-        if ends.exponent.min() >= new.bits if wraps else least >= range_bits:
+        if (ends.exponent >= new.bits if wraps else binades >= range_bits).all():
             return _MOST_BLOCK_BITS
-        half_step = -1
-    return min(max(half_step - input_step, 0), _MOST_BLOCK_BITS)
+        half_steps = -1
+    return int(np.clip((half_steps - ends.exponent).min(), 0, _MOST_BLOCK_BITS))
 
 
 def step_starts(start: int, end: int, bits: int) -> Array:

@@ -1,6 +1,8 @@
 """A worker that also scans: the answers are judged where they are made, and never cross a pipe."""
 
+import contextlib
 import dataclasses
+import functools
 import json
 import os
 
@@ -11,13 +13,18 @@ from dtype_conformance.sweep.scan import CastError, scan
 from dtype_conformance.worker.loading import load_adapter
 from dtype_conformance.worker.serve import Message, Server
 from dtype_reference.dtypes import Array
+from dtype_spec.errors import NoVerdictError
 from dtype_spec.kinds import CODES
 
 
 def main(kind: str, source: str) -> None:
     # There is a worker for each core already.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    server = Server(lambda hello: load_adapter(kind, source))
+    load = functools.cache(lambda: load_adapter(kind, source))
+    server = Server(lambda hello: load())
+    # All workers load at once, while the spec is read. The hello will hear of a failure.
+    with contextlib.suppress(NoVerdictError):
+        load()
     for line in server.requests:
         request = json.loads(line)
         if "question" in request:
@@ -30,12 +37,18 @@ def _scan(server: Server, request: Message) -> None:
     question = Question(**request["question"])
     function = server.adapter.functions["cast"]
     options = {name: question.options[name] for name in question.named}
+    item, accepted = CODES.item_type(question.target), None
 
     # `Adapter.answer` copies and compares its arguments, which costs a third as much as a cast.
     def cast(codes: Array) -> Array:
+        nonlocal accepted
         try:
-            returned = function(question.source, question.target, codes, **options)
-            return np.asarray(CODES.accept(returned, question.target))
+            got = function(question.source, question.target, codes, **options)
+            if type(got) is np.ndarray and got.dtype is accepted and got.ndim == 1:
+                return got.view(item)
+            checked: Array = CODES.accept(got, question.target)
+            accepted = got.dtype if isinstance(got, np.ndarray) and got.dtype.isnative else None
+            return checked
         except Exception as error:
             raise CastError(f"raised {type(error).__name__}: {error}") from None
 
