@@ -45,7 +45,7 @@ def cast(
         if option not in get_args(choices):
             raise ValueError(f"{option!r} is not one of {', '.join(get_args(choices))}")
     bits = lookup(source).bits
-    inputs = checked_codes(codes, bits)
+    inputs = checked_codes(codes, lookup(f"uint{bits}"))
     convert = partial(_convert, source, target, rounding, overflow, subnormals)
     sticky = sticky_bits(source, target)
     if sticky is not None and inputs.size >= LONGEST_TABLE:

@@ -44,7 +44,7 @@ def limits(dtype: DType) -> tuple[int, int]:
 
 def code_type(dtype: DType) -> np.dtype[Any]:
     """The smallest unsigned NumPy type that holds a code."""
-    return np.min_scalar_type((1 << dtype.bits) - 1)
+    return np.min_scalar_type(1 << dtype.bits - 1)
 
 
 def sign_extend(codes: Array, bits: int) -> Array:
@@ -53,22 +53,26 @@ def sign_extend(codes: Array, bits: int) -> Array:
     return np.asarray((codes << codes.dtype.type(spare)).view(f"i{codes.itemsize}") >> spare)
 
 
-def checked_codes(values: ArrayLike, bits: int) -> Array:
-    """The values in the smallest unsigned type for this width, unless one does not fit it."""
-    greatest = (1 << bits) - 1
-    return np.asarray(whole_numbers(values, 0, greatest), np.min_scalar_type(greatest))
+def checked_codes(values: ArrayLike, dtype: DType) -> Array:
+    """The values of a dtype that is not signed, as its codes, unless one does not fit."""
+    return np.asarray(whole_numbers(values, *limits(dtype)), code_type(dtype))
 
 
 def whole_numbers(values: ArrayLike, low: int, high: int) -> Array:
     """The values as an integer array, unless one is fractional or outside [low, high]."""
     array = np.asarray(values)
-    unsigned = np.can_cast(array.dtype, np.uint64)
-    if not (unsigned or np.can_cast(array.dtype, np.int64)):
+    if not (_is_unsigned(array) or np.can_cast(array.dtype, np.int64)):
         # NumPy turns a list that mixes small integers with ones past 2^63 into floats.
         array = np.asarray(values, object)
         if not all(isinstance(value, int | np.integer) for value in array.flat):
             raise ValueError("expected integers; give a float as its bit pattern")
     # No range starts above zero, so unsigned values need only one pass.
-    if array.size and (int(array.max()) > high or (not unsigned and int(array.min()) < low)):
+    if array.size and (
+        int(array.max()) > high or (not _is_unsigned(array) and int(array.min()) < low)
+    ):
         raise ValueError(f"a value does not fit the range {low} to {high}")
     return array
+
+
+def _is_unsigned(array: Array) -> bool:
+    return np.can_cast(array.dtype, np.uint64)

@@ -54,9 +54,9 @@ def _read_float(fmt: Format, codes: Array) -> Exact:
     sign = codes & fmt.sign_bit
     magnitude = codes ^ sign
     field = magnitude >> fmt.mantissa_bits
-    mantissa = magnitude & (1 << fmt.mantissa_bits) - 1
+    mantissa = magnitude - (field << fmt.mantissa_bits)
     normal = field >= fmt.has_zero
-    infinite = np.zeros_like(normal) if fmt.infinity is None else magnitude == fmt.infinity
+    infinite = (magnitude == fmt.largest + 1) & (fmt.infinity is not None)
     nan = (magnitude > fmt.largest) & ~infinite if has_negative_zero(fmt) else codes == fmt.nan
     hidden_bit = normal.astype(codes.dtype) << fmt.mantissa_bits
     return Exact(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtype_reference.casts import cast
-from dtype_reference.dtypes import Array, checked_codes
+from dtype_reference.dtypes import Array, checked_codes, lookup
 
 __all__ = ["GREATEST", "LEAST", "binary", "construct", "negate", "result_type"]
 
@@ -27,7 +27,7 @@ def construct(source: str, codes: ArrayLike) -> Array:
 
 
 def negate(codes: ArrayLike) -> Array:
-    return construct("float32", (-_convert("bfloat16", "float32", codes)).view(np.uint32))
+    return np.asarray(checked_codes(codes, lookup("uint16")) ^ np.uint16(0x8000))
 
 
 def result_type(operator: str, left: str, right: str) -> str:
@@ -55,16 +55,14 @@ def binary(operator: str, left: str, right: str, a: ArrayLike, b: ArrayLike) -> 
 
 def _common_type(left: str, right: str) -> str:
     others = {left, right} - {"bfloat16"}
-    if "bfloat16" not in (left, right) or not others <= {"float32", "float64", *INTEGERS}:
+    if "bfloat16" not in (left, right) or others - {"float32", "float64", *INTEGERS}:
         raise ValueError(f"mshadow has no operator for {left} and {right}")
     return "float64" if "float64" in others else "float32"
 
 
 def _convert(source: str, target: str, codes: ArrayLike) -> Array:
     """A C++ conversion to float or double, as an array of that type."""
-    if (source, target) == ("bfloat16", "float32"):
-        return (checked_codes(codes, 16).astype(np.uint32) << np.uint32(16)).view(target)
     if source == target == "float32":
         # Nothing is converted, so a NaN keeps its payload.
-        return checked_codes(codes, 32).view(target)
+        return checked_codes(codes, lookup("uint32")).view(target)
     return cast(source, target, codes).view(target)

@@ -60,7 +60,7 @@ def _to_codes(element: DType, values: ArrayLike) -> Array:
     if element.kind == "signed":
         numbers = whole_numbers(values, *limits(element))
         return _low_bits(numbers.astype(np.int64), element).ravel()
-    return checked_codes(values, 1 if element.kind == "bool" else element.bits).ravel()
+    return checked_codes(values, element).ravel()
 
 
 def _low_bits(numbers: Array, element: DType) -> Array:

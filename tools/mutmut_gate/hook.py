@@ -51,7 +51,7 @@ def test_spec() -> None:
 
 def _limit_resources() -> None:
     """A limit on CPU time, unlike mutmut's on wall time, is the same on a busy machine."""
-    seconds = math.ceil(2 * sum(_seconds.values()))
+    seconds = math.ceil(3 * sum(_seconds.values()))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
