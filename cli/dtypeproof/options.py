@@ -14,7 +14,7 @@ from dtypeproof.spellings import AMBIGUOUS, bare, spelled
 TargetArgument = Annotated[
     str | None,
     typer.Argument(
-        metavar="[TARGET]",
+        metavar="TARGET",
         help="A built-in adapter's name, a .py file or a shared library. [default: reference]",
     ),
 ]

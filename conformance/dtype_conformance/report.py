@@ -63,6 +63,14 @@ class Report(Struct, kw_only=True):
     rules: dict[str, RuleText]
     results: list[Result]
 
+    @property
+    def verdict(self) -> Literal["conforms", "fails", "incomplete", "nothing checked"]:
+        if self.summary["failed"] or self.summary["crashed"]:
+            return "fails"
+        if self.not_run:
+            return "incomplete"
+        return "conforms" if self.summary["passed"] else "nothing checked"
+
 
 def summarize(results: Iterable[Result]) -> dict[Verdict, int]:
     counts = Counter(result.verdict for result in results)

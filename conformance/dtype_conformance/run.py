@@ -4,6 +4,7 @@ import platform
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -34,8 +35,7 @@ def run_checks(
     profile = find_profile(spec, profile_name)
     checks = select(profile_name)
     if not checks:
-        matching = "" if pattern is None else f" that matches -k {pattern!r}"
-        raise NoVerdictError(f"profile {profile.name} has no check{matching}")
+        raise NoVerdictError(f"profile {profile.name} has no check{_no_match(spec, pattern)}")
     runner = Runner(implementation, profile)
     outcomes, given_up = [], {}
     for check in progress(checks):
@@ -59,6 +59,18 @@ def run_checks(
         results=results,
     )
     return report, outcomes
+
+
+def _no_match(spec: Spec, pattern: str | None) -> str:
+    """The end of the error, with where the checks are, or what may have been meant."""
+    if pattern is None:
+        return ""
+    if others := [name for name, p in spec.profiles.items() if select_checks(spec, p, pattern)]:
+        return f" that matches -k {pattern!r}. These profiles do: {', '.join(others)}."
+    ids = *spec.rules, *spec.cases, *spec.grid_points
+    words = {word for id_ in ids for word in (id_, *id_.split("/"))}
+    close = get_close_matches(pattern.lower(), words, n=1)
+    return f" that matches -k {pattern!r}." + (f" Did you mean {close[0]!r}?" if close else "")
 
 
 def environment() -> dict[str, str]:

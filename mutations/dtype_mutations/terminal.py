@@ -4,6 +4,7 @@ from rich.console import Console
 
 from dtype_conformance.reports.columns import columns
 from dtype_conformance.reports.text import line, plural, rows, some
+from dtype_mutations.catalogue import Mutant, diff, patched_sources
 from dtype_mutations.report import MutationReport
 
 
@@ -45,3 +46,12 @@ def _print_weak_spots(console: Console, report: MutationReport) -> None:
     cases = plural(len(report.cases), "case")
     line(console, f"Of {cases}, {len(idle)} killed none of these mutants{some_idle}")
     console.print()
+
+
+def print_mutant(console: Console, name: str, mutant: Mutant) -> None:
+    line(console, ("mutant ", "dim"), (name, "bold"))
+    facts = {"fault": f"it {mutant.fault}", "usual fix": mutant.fix, "models": mutant.models}
+    rows(console, [*facts.items(), ("killed by", mutant.killer)])
+    console.print()
+    for text in diff(patched_sources(name, mutant)).splitlines():
+        line(console, (text, {"-": "red", "+": "green", "@": "dim"}.get(text[0], "")))

@@ -1,24 +1,22 @@
 """`dtypeproof check`."""
 
-import time
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dtype_conformance.baseline import Baseline, baseline_text, read_baseline, updated
-from dtype_conformance.implementation import Implementation
 from dtype_conformance.report import Report
 from dtype_conformance.reports.junit import junit_text
+from dtype_conformance.reports.matrix import Column
+from dtype_conformance.reports.page import report_page
 from dtype_conformance.reports.terminal import print_baseline_problems, print_report
 from dtype_conformance.reports.text import line, plural
-from dtype_conformance.run import run_checks
-from dtype_mutations.diagnosis import diagnose
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
-from dtypeproof.output import require_writable, stdout, with_progress, write_json, write_text
+from dtypeproof.checking import checked
+from dtypeproof.output import require_writable, stdout, write_json, write_text
 from dtypeproof.spellings import respelled
 
 
@@ -41,26 +39,23 @@ def run(
     junit_path: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")
     ] = None,
+    html_path: options.HtmlOption = None,
 ) -> None:
     """Check an implementation against the spec."""
-    started = time.monotonic()
     if update_baseline and baseline_path is None:
         raise NoVerdictError("--update-baseline needs --baseline FILE")
-    require_writable(json_path, junit_path, baseline_path if update_baseline else None)
+    require_writable(json_path, junit_path, html_path, baseline_path if update_baseline else None)
     baseline = None
     if baseline_path and (baseline_path.exists() or not update_baseline):
         baseline = read_baseline(baseline_path)
     spec = load_spec(spec_paths or ())
     pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
 
-    with Implementation(options.chosen_target(target, command, python), timeout) as implementation:
-        progress = partial(with_progress, noun="checks")
-        report, outcomes = run_checks(implementation, spec, profile, pattern, progress)
+    known = baseline.known if baseline else {}
+    chosen = options.chosen_target(target, command, python)
+    report = checked(chosen, spec, profile, pattern, timeout, known)
     if baseline and baseline_path:
         baseline.require_profile(report.profile, baseline_path)
-    known = baseline.known if baseline else {}
-    # As long again as the run took, at most.
-    report.diagnoses = diagnose(outcomes, time.monotonic() - started, known)
 
     rerun = options.command_line(
         "check", target, command=command, profile=profile, python=python, spec=spec_paths
@@ -68,12 +63,14 @@ def run(
     print_report(stdout, report, rerun, known)
     if json_path:
         write_json(json_path, report)
+    if html_path:
+        write_text(html_path, report_page([Column(report.target, report, rerun, known)]))
     summary, complete = report.summary, pattern is None
     if junit_path:
         write_text(junit_path, junit_text(report, baseline, complete, rerun))
 
     problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
-    if not (summary["passed"] or summary["failed"] or summary["crashed"] or problems):
+    if report.verdict == "nothing checked" and not problems:
         raise NoVerdictError(
             f"nothing was checked: {report.target} can answer none of these checks"
         )
@@ -83,7 +80,7 @@ def run(
         print_baseline_problems(stdout, problems, summary["failed"] + summary["crashed"])
         raise typer.Exit(1 if problems else 0)
     else:
-        raise typer.Exit(1 if summary["failed"] or summary["crashed"] or report.not_run else 0)
+        raise typer.Exit(0 if report.verdict == "conforms" else 1)
 
 
 def _write_baseline(path: Path, old: Baseline, report: Report, complete: bool) -> None:

@@ -11,9 +11,15 @@ def render_page(package: str, template: str, **context: object) -> str:
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
         autoescape=True,
+        finalize=_visible,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"plural": plural, "printable": printable}
     return environment.get_template(template).render(context)
+
+
+def _visible(value: object) -> object:
+    """Spell out control characters, which could hide or reverse the text around them."""
+    return printable(value) if type(value) is str else value

@@ -1,0 +1,32 @@
+"""What `check` and `compare` both do with a target: run the checks, and diagnose the failures."""
+
+import time
+from collections.abc import Collection
+from functools import partial
+
+from dtype_conformance.implementation import Implementation
+from dtype_conformance.report import Report
+from dtype_conformance.run import run_checks
+from dtype_conformance.targets import Target
+from dtype_mutations.diagnosis import diagnose
+from dtype_spec.model import Spec
+from dtypeproof.output import with_progress
+
+
+def checked(
+    target: Target,
+    spec: Spec,
+    profile: str | None,
+    pattern: str | None,
+    timeout: float | None,
+    known: Collection[str] = (),
+    diagnosed: bool = True,
+) -> Report:
+    """The failures that are `known` get no diagnosis."""
+    started = time.monotonic()
+    with Implementation(target, timeout) as implementation:
+        progress = partial(with_progress, noun="checks")
+        report, outcomes = run_checks(implementation, spec, profile, pattern, progress)
+    if diagnosed:  # for as long again as the run took, at most
+        report.diagnoses = diagnose(outcomes, time.monotonic() - started, known)
+    return report

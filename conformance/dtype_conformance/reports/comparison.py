@@ -1,0 +1,87 @@
+"""Reports side by side, in the terminal and as Markdown. Both show the same tables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich.console import Console
+
+from dtype_conformance.reports import differences
+from dtype_conformance.reports.columns import Styled, columns
+from dtype_conformance.reports.matrix import LEGEND, Column, build_matrix
+from dtype_conformance.reports.text import line, printable
+
+_DIFFERENCES = "Where they conform and still disagree"
+_NO_DIFFERENCE = "No such input was seen."
+
+
+class _Table(NamedTuple):
+    head: list[str]
+    body: list[list[str]]
+
+
+def print_comparison(console: Console, compared: Sequence[Column]) -> None:
+    for table in _matrix_tables(compared, "ok", "FAIL"):
+        columns(console, table.head, [[_styled(text) for text in row] for row in table.body])
+        console.print()
+    line(console, (LEGEND, "dim"))
+    if len(compared) > 1:
+        console.print()
+        line(console, (_DIFFERENCES, "bold"))
+        for subject, answers in (found := _differences(compared)):
+            line(console, subject)
+            for answer in dict.fromkeys(filter(None, answers)):
+                names = [c.name for c, own in zip(compared, answers, strict=True) if own == answer]
+                line(console, f"  {', '.join(names)}: ", (answer, "cyan"))
+        if not found:
+            line(console, _NO_DIFFERENCE)
+    console.print()
+    columns(console, *_verdicts(compared))
+
+
+def comparison_markdown(compared: Sequence[Column]) -> str:
+    tables = [_verdicts(compared), *_matrix_tables(compared, "✓", "✗")]
+    parts = ["## dtypeproof", *map(_markdown, tables), LEGEND]
+    if len(compared) > 1:
+        body = [[subject, *answers] for subject, answers in _differences(compared)]
+        table = _Table(["", *(column.name for column in compared)], body)
+        parts += [f"### {_DIFFERENCES}", _markdown(table) if body else _NO_DIFFERENCE]
+    return "\n\n".join(parts) + "\n"
+
+
+def _verdicts(compared: Sequence[Column]) -> _Table:
+    body = [
+        [name, report.verdict, *map(str, report.summary.values()), report.profile, report.library]
+        for name, report, *_ in compared
+    ]
+    return _Table(["", "verdict", *compared[0].report.summary, "profile", "library"], body)
+
+
+def _matrix_tables(compared: Sequence[Column], passes: str, fails: str) -> Iterator[_Table]:
+    for area, table in build_matrix(compared).items():
+        body = [[dtype, *(c.text(passes, fails) for c in cells)] for dtype, cells in table.items()]
+        yield _Table([area, *(column.name for column in compared)], body)
+
+
+def _differences(compared: Sequence[Column]) -> list[differences.Row]:
+    """The conventions that differ, and one input for each rule that is left open."""
+    reports = [column.report for column in compared]
+    return [row for row in differences.conventions(reports) if row.differs] + [
+        first._replace(subject=f"{rule}, as in {first.subject}")
+        for rule, _, (first, *_) in differences.disagreements(reports)
+    ]
+
+
+def _styled(text: str) -> Styled:
+    return text, {"ok": "green", "FAIL": "bold red"}.get(text.partition(" ")[0], "")
+
+
+def _markdown(table: _Table) -> str:
+    head, *body = ([_markdown_cell(text) for text in row] for row in (table.head, *table.body))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+
+
+def _markdown_cell(text: str) -> str:
+    # An underscore inside a word means nothing, and dtypes are full of them.
+    escaped = re.sub(r"[\\`*\[\]<>|&~$@:]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+    return f"**{escaped}**" if re.fullmatch(r"✗ \d+ of \d+", text) else escaped

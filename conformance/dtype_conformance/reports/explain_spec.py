@@ -1,0 +1,101 @@
+"""An entry of the spec in words: a rule, a case, a point of a grid or a profile."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from rich.console import Console
+
+from dtype_conformance.checks import case_check
+from dtype_conformance.examples import example
+from dtype_conformance.judge import input_count
+from dtype_conformance.observations import REFUSAL, Observation, part
+from dtype_conformance.reports.text import line, plural, rows, some
+from dtype_spec.dtypes import GROUPS, NAMES
+from dtype_spec.model import Spec, Step
+from dtype_spec.operations import OPERATIONS
+
+
+def print_rule(console: Console, spec: Spec, rule_id: str) -> None:
+    line(console, ("rule ", "dim"), (rule_id, "bold"))
+    rule = spec.rules[rule_id]
+    holding = [profile for profile in spec.profiles.values() if rule_id in profile.rules]
+    cases = [case_id for case_id, case in spec.cases.items() if case.rule == rule_id]
+    grids = Counter(p.grid_id for p in spec.grid_points.values() if p.grid.rule == rule_id)
+    rows(
+        console,
+        [
+            ("says", rule.text),
+            ("source", rule.source),
+            ("judged in", ", ".join(p.name for p in holding if rule_id not in p.open_rules)),
+            ("open in", ", ".join(p.name for p in holding if rule_id in p.open_rules)),
+            *(("case", case_id) for case_id in cases),
+            *(("grid", f"{grid} ({plural(n, 'point')})") for grid, n in grids.items()),
+            ("file", str(spec.files["rule", rule_id])),
+        ],
+    )
+
+
+def print_case(console: Console, spec: Spec, case_id: str) -> None:
+    line(console, ("case ", "dim"), (case_id, "bold"))
+    case, check = spec.cases[case_id], case_check(spec, case_id)
+    rows(console, [*_rule_rows(spec, case.rule), ("why", case.why)])
+    for step in case.steps:
+        op, args = step.call
+        rows(
+            console,
+            [("call", f"cast {args['source']} to {args['target']}" if op == "cast" else op)],
+        )
+        for single in _elements(step):
+            shown = example(check, Observation(single, REFUSAL, np.ones(1, bool)))
+            rows(console, [("", f"{shown.input}  ->  {shown.expected or 'anything'}")])
+    rows(console, [("file", str(spec.files["case", case_id]))])
+
+
+def print_grid_point(console: Console, spec: Spec, point_id: str) -> None:
+    line(console, ("check ", "dim"), (point_id, "bold"))
+    grid_id, grid, args = spec.grid_points[point_id]
+    arguments = OPERATIONS[grid.op].dump_args(args, "literal")
+    kinds = f", of the kinds {', '.join(grid.inputs)}" if grid.inputs else ""
+    rows(
+        console,
+        [
+            *_rule_rows(spec, grid.rule),
+            ("grid", grid_id),
+            ("call", f"{grid.op} with {', '.join(f'{k}={v}' for k, v in arguments.items())}"),
+            ("inputs", f"the family {grid.family}{kinds}; the reference gives the answers"),
+            ("file", str(spec.files["grid", grid_id])),
+        ],
+    )
+
+
+def print_profile(console: Console, spec: Spec, name: str) -> None:
+    line(console, ("profile ", "dim"), (name, "bold"))
+    profile = spec.profiles[name]
+    dtypes = [dtype for dtype in GROUPS["stored"] if dtype not in profile.missing_dtypes]
+    rows(
+        console,
+        [
+            ("is", profile.text),
+            ("dtypes", "all" if NAMES.isdisjoint(profile.missing_dtypes) else some(dtypes, 40)),
+            ("judges", ", ".join(sorted(profile.rules - profile.open_rules))),
+            ("observes", ", ".join(sorted(profile.open_rules))),
+            ("file", str(spec.files["profile", name])),
+        ],
+    )
+
+
+def _rule_rows(spec: Spec, rule_id: str) -> list[tuple[str, str]]:
+    rule = spec.rules[rule_id]
+    return [("rule", f"{rule_id}: {rule.text}"), ("source", rule.source)]
+
+
+def _elements(step: Step) -> Iterator[Step]:
+    """An elementwise call an element at a time, unless it is to be refused as a whole."""
+    if not OPERATIONS[step.call.op].elementwise or step.refusal == "required":
+        yield step
+        return
+    for index in range(input_count(step.call)):
+        one = slice(index, index + 1)
+        expect = {name: array[one] for name, array in (step.expect or {}).items()}
+        yield step._replace(call=part(step.call, one), expect=expect)

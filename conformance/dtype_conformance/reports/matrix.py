@@ -1,0 +1,79 @@
+"""Reports side by side: for each area and dtype, how each implementation fared."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from dtype_conformance.report import Report, Result, summarize
+from dtype_spec.dtypes import GROUPS
+from dtype_spec.operations import casts, dlpack, quantization, storage
+
+_AREAS = {"casts": casts, "storage": storage, "quantisation": quantization, "DLPack": dlpack}
+_AREA_OF = {op.name: area for area, module in _AREAS.items() for op in module.ALL}
+_NAMED = ["bool", "bool1", *GROUPS["floats"], *GROUPS["integers"], "sym_int32"]
+_NO_DTYPE = "no dtype"
+
+LEGEND = (
+    "A cell counts checks, and a cast counts under its target. "
+    '"open" means observed but not judged, and "-" means unsupported or outside the profile.'
+)
+
+
+class Column(NamedTuple):
+    """One implementation."""
+
+    name: str
+    report: Report
+    command: Sequence[str] = ()  # reruns a check, given `-k`
+    known: Mapping[str, str] = {}  # the failures that a baseline accepts, with its reasons
+
+
+class Cell(NamedTuple):
+    results: list[Result]
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.is_failure]
+
+    @property
+    def passed(self) -> int:
+        return summarize(self.results)["passed"]
+
+    def text(self, passes: str, fails: str) -> str:
+        """The cell in words, after the mark that is given for its state."""
+        if failed := len(self.failures):
+            return f"{fails} {failed} of {failed + self.passed}"
+        if self.passed:
+            return f"{passes} {self.passed}"
+        return "open" if summarize(self.results)["unspecified"] else "-"
+
+
+Matrix = dict[str, dict[str, list[Cell]]]
+
+
+def build_matrix(columns: Sequence[Column]) -> Matrix:
+    """A cell for each column, by area and dtype. A dtype that none of them has is left out."""
+    rows: dict[tuple[str, str], list[Cell]] = defaultdict(lambda: [Cell([]) for _ in columns])
+    for index, column in enumerate(columns):
+        for result in column.report.results:
+            rows[_AREA_OF.get(result.op, "other"), _family(result)][index].results.append(result)
+    matrix: Matrix = defaultdict(dict)
+    for area, dtype in sorted(rows, key=_place):
+        if any(r.verdict != "unsupported" for cell in rows[area, dtype] for r in cell.results):
+            matrix[area][dtype] = rows[area, dtype]
+    return dict(matrix)
+
+
+def _family(result: Result) -> str:
+    """The hundreds of odd widths share four rows."""
+    if not result.dtypes:
+        return _NO_DTYPE
+    dtype = result.dtypes[-1 if result.op == "cast" else 0]
+    return dtype if dtype in _NAMED else re.sub(r"^(u?int|a?sym)\d+$", r"\1N", dtype)
+
+
+def _place(row: tuple[str, str]) -> tuple[int, bool, int, str]:
+    area, dtype = row
+    rank = _NAMED.index(dtype) if dtype in _NAMED else len(_NAMED)
+    return [*_AREAS, "other"].index(area), dtype == _NO_DTYPE, rank, dtype

@@ -1,0 +1,39 @@
+"""Read the JSON that `check --json` wrote."""
+
+import json
+from pathlib import Path
+
+import msgspec
+
+from dtype_conformance.checks import matches
+from dtype_conformance.report import REPORT_SCHEMA, Report, summarize
+from dtype_spec.errors import NoVerdictError
+
+MAX_FILE_BYTES = 64 * 2**20
+
+
+def read_report(path: Path) -> Report:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is over {MAX_FILE_BYTES // 2**20} MiB")
+        raw = json.loads(path.read_bytes())
+        if not isinstance(raw, dict) or raw.get("schema") != REPORT_SCHEMA:
+            raise ValueError(f'this release reads only "schema": {REPORT_SCHEMA}')
+        report = msgspec.convert(raw, Report)
+        for result in report.results:
+            if result.rule not in report.rules or (result.is_failure and not result.example):
+                raise ValueError(f"{result.id} lacks its rule or its example")
+    except OSError as error:
+        raise NoVerdictError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise NoVerdictError(f"{path} is not a report of `check --json`: {error}") from None
+    return report
+
+
+def narrowed(report: Report, pattern: str | None) -> Report:
+    """The report with only the checks that `-k` selects, and with its counts made afresh."""
+    results = [r for r in report.results if matches(pattern, r.id, r.rule)]
+    not_run = [check for check in report.not_run if matches(pattern, check)]
+    return msgspec.structs.replace(
+        report, results=results, summary=summarize(results), not_run=not_run
+    )

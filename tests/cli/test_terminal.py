@@ -1,0 +1,77 @@
+import contextlib
+import os
+import pty
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dtype_spec.errors import NoVerdictError
+from dtypeproof import commands
+from dtypeproof.commands import check
+
+ROOT = Path(__file__).parents[2]
+COMPARE = [sys.executable, "-m", "dtypeproof", "compare"]
+SAMPLE = ROOT / "tests" / "fixtures" / "formats" / "check-report-1.json"
+
+
+def in_a_terminal(**variables):
+    ours, theirs = pty.openpty()
+    environment = {k: v for k, v in os.environ.items() if "COLOR" not in k} | {"TERM": "xterm"}
+    output = b""
+    with subprocess.Popen([*COMPARE, SAMPLE], stdout=theirs, env=environment | variables):
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # how Linux says that the other side has closed
+            while chunk := os.read(ours, 4096):
+                output += chunk
+    os.close(ours)
+    return output.replace(b"\r\n", b"\n")
+
+
+def test_colour_is_for_a_terminal_without_no_color():
+    piped = subprocess.run([*COMPARE, SAMPLE], capture_output=True).stdout
+    assert b"FAIL" in piped
+    assert b"\x1b" not in piped
+    assert b"\x1b[" in in_a_terminal()
+    assert in_a_terminal(NO_COLOR="1") == piped
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = f"{shlex.quote(sys.executable)} -m dtypeproof list | true"
+    assert subprocess.run(command, shell=True, capture_output=True).stderr == b""
+
+
+def test_help_names_every_command_and_imports_no_library():
+    command = [sys.executable, "-X", "importtime", "-m", "dtypeproof", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    listed = re.findall(r"(?m)^  (\w+) +[A-Z]", done.stdout.partition("Commands:")[2])
+    assert set(listed) == {path.stem for path in Path(commands.__path__[0]).glob("[!_]*.py")}
+    assert not re.findall(r"(?m)\| +(numpy|msgspec|jinja2|hypothesis)$", done.stderr)
+
+
+def test_a_negative_number_is_a_value_and_no_option(cli):
+    assert "0xBFC0 (-1.5)" in cli("explain", "bf16", "-1.5").output
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [("nearset-even", "Did you mean 'nearest-even'"), ("odt/print", "These profiles do: odt")],
+)
+def test_a_pattern_that_selects_nothing_gets_a_hint(pattern, message):
+    with pytest.raises(NoVerdictError, match=message):
+        check.run(pattern=pattern)
+
+
+def test_the_commands_in_the_manual_work(cli, tmp_path):
+    """Each has a verdict, and prints what the manual shows after it."""
+    page = (ROOT / "docs" / "reports.md").read_text("utf-8")
+    shown = re.findall(r"(?m)^\$ dtypeproof (.*)\n((?:(?!\$ |```).*\n)*)", page)
+    assert len(shown) >= 4
+    for command, lines in shown:
+        done = cli(*shlex.split(command))
+        assert done.status in (0, 1), done.output
+        output = " ".join(done.output.split())
+        assert [t for t in lines.splitlines() if " ".join(t.split()) not in output] == []
