@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from tools.bench.measures import table
+from tools.bench.measures import Row, table
 from tools.bench.rows import GROUPS
 
 from dtype_conformance.run import environment
@@ -13,7 +13,7 @@ from dtype_conformance.sweep.pool import core_count
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=GROUPS, help="a group of rows")
-    rows = []
+    rows: list[Row] = []
     for name in parser.parse_args().only or GROUPS:
         print(f"measuring {name}", file=sys.stderr)
         rows += GROUPS[name]()

@@ -1,7 +1,7 @@
 """What is measured beside what."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -77,7 +77,7 @@ def bools() -> Iterator[Row]:
     count = 10**8
     values = np.random.default_rng(0).integers(2, size=count, dtype=np.uint8)
     packed = np.packbits(values, bitorder="little")
-    pairs = {
+    pairs: dict[str, tuple[Callable[[], object], ...]] = {
         "pack": (
             partial(reference.pack, "bool1", values),
             partial(np.packbits, values, bitorder="little"),

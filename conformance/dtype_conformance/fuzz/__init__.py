@@ -1,0 +1,1 @@
+"""Search, with Hypothesis, the inputs that cannot be enumerated (docs/sweep.md)."""

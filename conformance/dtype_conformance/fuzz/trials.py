@@ -1,0 +1,24 @@
+"""What the fuzzer tries. It widens the grids, so a call is judged just as its grid's would be."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from dtype_conformance.checks import Check
+from dtype_spec.model import GridPoint, Step
+
+Draw = st.DrawFn
+# By operation and family: any one call of the kind that the family lists a few of.
+Drawers = dict[tuple[str, str], Callable[[Draw, GridPoint], Step]]
+
+
+class Probe(NamedTuple):
+    """A grid's check, and the point that it was made from."""
+
+    check: Check
+    point: GridPoint
+
+
+# Calls to make in turn, each with the probe whose rule judges it.
+Trial = list[tuple[Probe, Step]]
