@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dtype_conformance.protocol import decode_greeting, decode_reply
+from dtype_conformance.protocol import decode_greeting, decode_reply, encode_batch, encode_hello
 from dtype_spec.calls import Call
 from dtype_spec.dtypes import WIDTHS
 from dtype_spec.operations import OPERATIONS
+from manual import ROOT
 
 JSON = st.recursive(
     st.none()
@@ -75,3 +76,16 @@ def test_an_integer_in_a_string_is_exact(number):
 def test_a_reply_has_one_outcome_of_bounded_depth(line):
     with pytest.raises(ValueError, match="malformed reply"):
         decode_reply(line, NBYTES, 0)
+
+
+def test_a_conversation_of_version_1_still_reads():
+    sample = ROOT / "tests/fixtures/formats/protocol-1.jsonl"
+    hello, greeting, batch, reply = sample.read_bytes().splitlines()
+    one = np.array([0x3F800000], np.uint32)
+    call = Call(
+        "cast", {"source": "float32", "target": "bfloat16", "codes": one, "overflow": "saturate"}
+    )
+    assert json.loads(encode_hello({})) == json.loads(hello)
+    assert decode_greeting(greeting).operations == {"cast": ["overflow"]}
+    assert json.loads(encode_batch([call], 0)) == json.loads(batch)
+    assert decode_reply(reply, call, 0).result["codes"].tolist() == [0x3F80]

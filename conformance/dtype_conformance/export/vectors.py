@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from dtype_conformance.checks import Check
 from dtype_conformance.judge import used_bits
-from dtype_conformance.observations import cut
-from dtype_conformance.observations import expected
+from dtype_conformance.observations import cut, expected
 from dtype_conformance.oracle import right_answer
 from dtype_reference.formats import FORMATS, has_negative_zero
 from dtype_spec.calls import Call, Values

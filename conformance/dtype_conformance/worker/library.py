@@ -83,7 +83,7 @@ class _Function:
     def _call(self, args: Values, edge: guards.Edge) -> tuple[list[object], int]:
         """The results, and the size of the longest buffer."""
         passed: list[object] = []
-        buffers = []
+        buffers: list[tuple[str, Field, Any]] = []
         for name, role, field in self._parameters:
             if role == "dtype":
                 passed.append(_dtype(args[field.name]))

@@ -69,3 +69,8 @@ def test_the_self_test_needs_no_heap_and_no_stdio(cli, cc, tmp_path):
         <= set(needed)
         <= {"setjmp", "longjmp", "memcmp", "memcpy", "memset", "strcmp"}
     )
+
+
+def test_a_shim_of_version_1_still_works(cc, check):
+    library = cc("old.so", ROOT / "tests/fixtures/formats/shim-1.c")
+    assert {result.verdict for result in check(library, "arrow/slice").values()} == {"passed"}
