@@ -28,5 +28,5 @@ def checked(
         progress = partial(with_progress, noun="checks")
         report, outcomes = run_checks(implementation, spec, profile, pattern, progress)
     if diagnosed:  # for as long again as the run took, at most
-        report.diagnoses = diagnose(outcomes, time.monotonic() - started, known)
+        report.diagnoses = diagnose(spec, outcomes, time.monotonic() - started, known)
     return report

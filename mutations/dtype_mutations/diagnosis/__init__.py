@@ -12,19 +12,17 @@ from dtype_mutations.diagnosis.evidence import Evidence, Exhibit, gather
 from dtype_mutations.diagnosis.matching import find_matches
 from dtype_mutations.diagnosis.wording import matched_text, out_of_time_text, unmatched_text
 from dtype_spec.calls import Answer, Call
-from dtype_spec.model import Step
+from dtype_spec.loader import load_spec
+from dtype_spec.model import Spec, Step
 from dtype_spec.schema import Rule
-
-# A run of a few checks is nearly all start-up, and so is its diagnosis.
-LEAST_SECONDS = 5.0
 
 
 def diagnose(
-    outcomes: Iterable[Outcome], seconds: float, known: Collection[str] = ()
+    spec: Spec, outcomes: Iterable[Outcome], seconds: float, known: Collection[str] = ()
 ) -> list[Diagnosis]:
     """A diagnosis for the failures that are not `known`, within about this time."""
     failing = [e for e in gather(outcomes) if set(e.failed_checks) - set(known)]
-    matches = find_matches(failing, time.monotonic() + max(seconds, LEAST_SECONDS))
+    matches = find_matches(spec, failing, time.monotonic() + seconds)
     alike, unmatched = defaultdict(list), []
     for evidence in failing:
         if matches.get(evidence):
@@ -43,5 +41,5 @@ def explain_answers(call: Call, answer: Answer) -> str:
     step, dtypes = Step(call), (call.args["source"], call.args["target"])
     check = Check("", "", Rule("any", "any"), (call.op,), dtypes, lambda: [step])
     evidence = Evidence(call.op, dtypes, [Exhibit(check, observe(check, step, answer))])
-    suspects = find_matches([evidence], deadline=float("inf"))[evidence]
+    suspects = find_matches(load_spec(), [evidence], deadline=0)[evidence]
     return matched_text(suspects, [evidence]) if suspects else unmatched_text(evidence)

@@ -1,5 +1,7 @@
 """Find the suspects that answer just as the implementation did."""
 
+import contextlib
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,14 +12,18 @@ from dtype_mutations.diagnosis.evidence import Evidence, Exhibit
 from dtype_mutations.diagnosis.suspects import Ask, Suspect, listed_mutants, other_conventions
 from dtype_mutations.runner import mutant_host
 from dtype_spec.calls import Answer
+from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS
 
-# The first of each operation are compared before any others, in case time runs out.
-_FIRST_ROUND = 24
+# This many of each operation are always compared, so that a short run's diagnosis does not hang
+# on the clock. The rest are compared while there is time.
+_FIRST_ROUND = 8
 _BATCH = 32
 
 
-def find_matches(failing: Sequence[Evidence], deadline: float) -> dict[Evidence, list[Suspect]]:
+def find_matches(
+    spec: Spec, failing: Sequence[Evidence], deadline: float
+) -> dict[Evidence, list[Suspect]]:
     """The suspects that fit each piece of evidence. What there was no time for is left out."""
     if not failing:
         return {}
@@ -25,16 +31,17 @@ def find_matches(failing: Sequence[Evidence], deadline: float) -> dict[Evidence,
     for evidence in failing:
         by_op[evidence.op].append(evidence)
     first = [evidence for group in by_op.values() for evidence in _spread(group)]
-    lineup = _Lineup(deadline)
-    with mutant_host() as host:
-        for group in filter(None, (first, [e for e in failing if e not in first])):
+    rest = [evidence for evidence in failing if evidence not in first]
+    lineup = _Lineup()
+    with mutant_host() as host, contextlib.suppress(TimeoutError):
+        for group, limit in (first, math.inf), (rest, deadline):
             casts = [evidence for evidence in group if evidence.op == "cast"]
-            lineup.compare(listed_mutants(host, {evidence.op for evidence in group}), group)
-            lineup.compare(other_conventions(1), casts)
+            mutants = listed_mutants(spec, host, {evidence.op for evidence in group})
+            lineup.compare(mutants, group, limit)
+            lineup.compare(other_conventions(1), casts, limit)
             # Two departures at once are only worth naming where one does not do.
-            lineup.compare(other_conventions(2), [e for e in casts if not lineup.fits[e]])
-            if not lineup.out_of_time:
-                lineup.finished += group
+            lineup.compare(other_conventions(2), [e for e in casts if not lineup.fits[e]], limit)
+            lineup.finished += group
     return {evidence: lineup.credible(evidence) for evidence in lineup.finished}
 
 
@@ -45,22 +52,23 @@ def _spread(group: list[Evidence]) -> list[Evidence]:
 
 
 class _Lineup:
-    def __init__(self, deadline: float) -> None:
+    def __init__(self) -> None:
         self.finished: list[Evidence] = []
-        self.out_of_time = False
         self.fits: dict[Evidence, list[Suspect]] = defaultdict(list)
-        self._deadline = deadline
         # Where a suspect did not fit, with what it answered to the witness.
         self._misfits: dict[Suspect, list[tuple[Evidence, Answer]]] = defaultdict(list)
         self._disagreements = cache(self._find_disagreements)
 
-    def compare(self, suspects: Iterable[tuple[Suspect, Ask]], group: list[Evidence]) -> None:
-        for suspect, ask in suspects if group and not self.out_of_time else ():
-            answers = _answers(ask, [evidence.witness for evidence in group])
-            for evidence, answer in zip(group, answers, strict=False):
-                if time.monotonic() > self._deadline:
-                    self.out_of_time = True
-                    return
+    def compare(
+        self, suspects: Iterable[tuple[Suspect, Ask]], group: list[Evidence], deadline: float
+    ) -> None:
+        for suspect, ask in suspects if group else ():
+            # A mutant and a convention can be the same fault.
+            open_group = [e for e in group if suspect.fault not in (s.fault for s in self.fits[e])]
+            answers = _answers(ask, [evidence.witness for evidence in open_group])
+            for evidence, answer in zip(open_group, answers, strict=False):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
                 if evidence.witness.is_matched_by(answer) and _fits_all(ask, evidence):
                     self.fits[evidence].append(suspect)
                 else:

@@ -1,15 +1,15 @@
 """What an implementation is compared with: the listed mutants, and other conventions of a cast."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.oracle import right_answer
-from dtype_mutations.catalogue import Mutant, load_catalogue, patched_sources
+from dtype_mutations.catalogue import load_catalogue, patched_sources
 from dtype_spec.calls import Answer, Call
-from dtype_spec.loader import load_spec
+from dtype_spec.model import Spec
 from dtype_spec.operations import TOPICS
 
 Ask = Callable[[list[Call]], Iterable[Answer]]
@@ -29,7 +29,7 @@ _TWICE = "https://github.com/jax-ml/ml_dtypes/pull/401"
 _DEPARTURES = {
     ("rounding", "nearest-even"): Suspect("always rounds to nearest", "Apply the mode asked for."),
     ("rounding", "nearest-away"): Suspect("rounds ties away from zero", _ROUND),
-    ("rounding", "toward-zero"): Suspect("truncates toward zero", _ROUND),
+    ("rounding", "toward-zero"): Suspect("truncates instead of rounding", _ROUND),
     ("rounding", "up"): Suspect("rounds up", _ROUND),
     ("rounding", "down"): Suspect("rounds down", _ROUND),
     ("rounding", "chop"): Suspect(
@@ -63,23 +63,15 @@ def other_conventions(at_once: int) -> Iterator[tuple[Suspect, Ask]]:
             yield suspect, partial(map, partial(_cast_otherwise, dict(departures)))
 
 
-def listed_mutants(host: Implementation, ops: Collection[str]) -> Iterator[tuple[Suspect, Ask]]:
+def listed_mutants(
+    spec: Spec, host: Implementation, ops: Collection[str]
+) -> Iterator[tuple[Suspect, Ask]]:
     """The mutants on the same topic as these operations, each loaded into `host` in its turn."""
     related = {op for topic in TOPICS if not topic.isdisjoint(ops) for op in topic}
-    for name, mutant, killed_in in _catalogue():
-        if not related.isdisjoint(killed_in):
+    for name, mutant in load_catalogue().items():
+        if any(step.call.op in related for step in spec.cases[mutant.killer].steps):
             host.load(sources=patched_sources(name, mutant))
             yield Suspect(mutant.fault, mutant.fix, mutant.models), host.ask
-
-
-@cache
-def _catalogue() -> list[tuple[str, Mutant, set[str]]]:
-    """Each mutant, with the operations of the case that kills it."""
-    cases = load_spec().cases
-    return [
-        (name, mutant, {step.call.op for step in cases[mutant.killer].steps})
-        for name, mutant in load_catalogue().items()
-    ]
 
 
 def _cast_otherwise(departures: dict[str, str], call: Call) -> Answer:
