@@ -144,7 +144,7 @@ FAULTS = {
     "dlpack/version/major-2": consumer(sets(major=1)),
     "dlpack/bit-count/float4_e2m1fn/1.4": consumer(sets(code=1)),
     "dlpack/packed/fp4": consumer(sets(code=1, bits=8)),
-    "strict/dlpack-read-only/write": consumer(sets(flags=0)),
+    "dlpack/read-only/write": consumer(sets(flags=0)),
     "dlpack/bool/export": producer(sets(code=1)),
     "dlpack/export/transposed": producer(sets(strides=None)),
     "dlpack/export/slice": producer(sets(data=None)),
@@ -181,7 +181,7 @@ def test_a_wrong_release_is_caught(check, route, replaced, outlives, calls):
 
 
 def test_read_only_memory_that_is_passed_on_as_writable_is_caught(check):
-    (result,) = check("strict/dlpack-read-only/write", **reexporter(sets(flags=0))).values()
+    (result,) = check("dlpack/read-only/write", **reexporter(sets(flags=0))).values()
     assert result.verdict == "failed"
 
 
@@ -209,7 +209,7 @@ def test_a_library_that_copies_is_not_accused_nor_passed_unseen(check):
     assert not any(result.is_failure for result in results.values())
     assert results["dlpack/deleter/imported/1.4"].verdict == "passed"
     assert results["dlpack/deleter/unconsumed/1.4"].verdict == "unsupported"
-    assert results["strict/dlpack-read-only/write"].verdict == "unsupported"
+    assert results["dlpack/read-only/write"].verdict == "unsupported"
 
 
 def test_a_mistake_in_the_adapter_is_named(check):

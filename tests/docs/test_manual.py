@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("checking", "spec", "profiles", "reference")),
+    *(f"docs/{name}.md" for name in ("checking", "spec", "profiles", "reference", "dlpack")),
 ]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 

@@ -5,10 +5,10 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
-from in_process import run
 
 from dtype_mutations.diagnosis import diagnose
 from dtype_spec.dtypes import WIDTHS
+from in_process import run
 
 BFLOAT16 = "cast/*/bfloat16/from-float32"
 

@@ -32,7 +32,7 @@ def test_torch_aborts_once_and_the_run_goes_on(check):
     assert {
         "dlpack/export-sub-byte/int4/1.4",
         "dlpack/export-flags/copy",
-        "strict/dlpack-read-only/write",
+        "dlpack/read-only/write",
     } <= set(with_verdict(results, "failed"))
     assert results["dlpack/export-sub-byte/int4/1.4"]["example"]["got"].startswith("code=0, bits=8")
 

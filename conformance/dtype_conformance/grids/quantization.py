@@ -29,7 +29,7 @@ def _parameters(point: GridPoint) -> Iterator[GridPoint]:
     """The point with each scale, and with odd, even and extreme zero points."""
     dtype = point.args["dtype"]
     low, high = _range(point)
-    zero_points = (1, 0, high, low, (low + high) // 2)
+    zero_points: tuple[int, ...] = (1, 0, high, low, (low + high) // 2)
     if "sym" in dtype:
         zero_points = _ASYM_ZERO_POINTS if dtype.startswith("asym") else (0, 0, 0, 0, 0)
     for scale, zero_point in zip(_SCALES, zero_points, strict=True):
