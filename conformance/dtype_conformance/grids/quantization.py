@@ -53,11 +53,11 @@ def _ties(low: int, high: int) -> Array:
 
 
 def _above(low: int, high: int) -> Array:
-    return high + np.array([0.5, 0.75, 1, 2, high - low, high - low + 1, 1000])
+    return np.add(high, [0.5, 0.75, 1, 2, high - low, high - low + 1, 1000])
 
 
 def _below(low: int, high: int) -> Array:
-    return low + high - np.append(_above(low, high), high)
+    return np.append(np.subtract(low + high, _above(low, high)), low)
 
 
 def _aimed(point: GridPoint, aim: _Aim) -> Iterator[Step]:
