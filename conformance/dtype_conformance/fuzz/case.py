@@ -41,7 +41,7 @@ def _call(made: Step, conventions: Conventions) -> str:
 
 
 def _entries(fields: tuple[Field, ...], values: Values) -> dict[str, str]:
-    return {field.name: _value(field, field.kind.literal(values[field.name])) for field in fields}
+    return {f.name: _value(f, f.kind.literal(values[f.name])) for f in fields if f.name in values}
 
 
 def _value(field: Field, literal: object) -> str:

@@ -26,6 +26,8 @@ from dtype_spec.profiles import Profile
 SHRINKING_SECONDS = 10.0
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 25, 100
 _FRESH_STARTS = 4
+# Hypothesis would go on for thousands more, mostly to lower the seed of some noise.
+_SHRINKING_TRIALS = 250
 
 
 class Disagreement(NamedTuple):
@@ -97,6 +99,7 @@ class Fuzzer:
         self, trials: st.SearchStrategy[Trial], seed: str, examples: int
     ) -> Disagreement | None:
         found: list[Disagreement] = []  # Hypothesis tries only smaller trials after a failure
+        shrinks = itertools.count()
 
         @hypothesis.seed(seed)
         @hypothesis.settings(
@@ -111,7 +114,10 @@ class Fuzzer:
         )
         @hypothesis.given(trials)
         def agrees(trial: Trial) -> None:
-            self._require_time(SHRINKING_SECONDS if found else 0)
+            # The rest of the time for shrinking is for `_simpler`.
+            self._require_time(SHRINKING_SECONDS / 2 if found else 0)
+            if found and next(shrinks) > _SHRINKING_TRIALS:
+                raise _OutOfTime
             if disagreement := self._try(trial):
                 found.append(disagreement)
                 raise _DisagreesError
