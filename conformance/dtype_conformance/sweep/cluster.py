@@ -29,7 +29,7 @@ def sweep_on_cluster(
         ) from None
     lane.stop()
     try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise NoVerdictError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     expected = lane.greeting.library, _identity(lane.subject)

@@ -1,5 +1,6 @@
 """A sweep in the terminal: its progress, and then its report."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -89,6 +90,7 @@ def _print_range(console: Console, report: SweepReport, found: Range, told: set[
     heading = _inputs(report, found.first, found.last) + f"   ({share} inputs)" * (length > 1)
     line(console, ("WRONG ", "bold red"), heading)
     rule = report.rules[found.rule]
+    gist = re.sub(r"\([\d,]+ in all\)", "", found.diagnosis)  # samples differ in size
     rows(
         console,
         [
@@ -97,10 +99,10 @@ def _print_range(console: Console, report: SweepReport, found: Range, told: set[
             ("got", show_code(target, found.got)),
             ("rule", found.rule + ("" if found.rule in told else f": {rule.text}")),
             ("source", "" if found.rule in told else rule.source),
-            ("diagnosis", "as above" if found.diagnosis in told - {""} else found.diagnosis),
+            ("diagnosis", "as above" if gist and gist in told else found.diagnosis),
         ],
     )
-    told |= {found.rule, found.diagnosis}
+    told |= {found.rule, gist}
 
 
 def _inputs(report: SweepReport, first: int, last: int) -> str:

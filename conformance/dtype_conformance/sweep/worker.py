@@ -20,6 +20,9 @@ from dtype_spec.kinds import CODES
 def main(kind: str, source: str) -> None:
     # There is a worker for each core already.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Once glibc has freed a block this large, it stops giving smaller ones back to the system, and
+    # so a cast's temporaries do not fault their pages in afresh on each call.
+    np.empty(16 * 2**20, np.uint8)
     load = functools.cache(lambda: load_adapter(kind, source))
     server = Server(lambda hello: load())
     # All workers load at once, while the spec is read. The hello will hear of a failure.
