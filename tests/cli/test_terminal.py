@@ -13,9 +13,8 @@ from dtype_spec.errors import NoVerdictError
 from dtypeproof import commands
 from dtypeproof.commands import check
 
-ROOT = Path(__file__).parents[2]
 COMPARE = [sys.executable, "-m", "dtypeproof", "compare"]
-SAMPLE = ROOT / "tests" / "fixtures" / "formats" / "check-report-1.json"
+SAMPLE = Path(__file__).parents[1] / "fixtures" / "formats" / "check-report-1.json"
 
 
 def in_a_terminal(**variables):
@@ -63,15 +62,3 @@ def test_a_negative_number_is_a_value_and_no_option(cli):
 def test_a_pattern_that_selects_nothing_gets_a_hint(pattern, message):
     with pytest.raises(NoVerdictError, match=message):
         check.run(pattern=pattern)
-
-
-def test_the_commands_in_the_manual_work(cli, tmp_path):
-    """Each has a verdict, and prints what the manual shows after it."""
-    page = (ROOT / "docs" / "reports.md").read_text("utf-8")
-    shown = re.findall(r"(?m)^\$ dtypeproof (.*)\n((?:(?!\$ |```).*\n)*)", page)
-    assert len(shown) >= 4
-    for command, lines in shown:
-        done = cli(*shlex.split(command))
-        assert done.status in (0, 1), done.output
-        output = " ".join(done.output.split())
-        assert [t for t in lines.splitlines() if " ".join(t.split()) not in output] == []

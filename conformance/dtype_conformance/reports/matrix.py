@@ -15,7 +15,7 @@ _NAMED = ["bool", "bool1", *GROUPS["floats"], *GROUPS["integers"], "sym_int32"]
 _NO_DTYPE = "no dtype"
 
 LEGEND = (
-    "A cell counts checks, and a cast counts under its target. "
+    "A cell counts the checks that passed, or that failed. A cast counts under its target. "
     '"open" means observed but not judged, and "-" means unsupported or outside the profile.'
 )
 
