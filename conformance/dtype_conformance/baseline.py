@@ -1,6 +1,5 @@
 """A baseline: the failures that are known, and the checks that must stay supported."""
 
-import tomllib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +9,9 @@ import tomli_w
 
 from dtype_conformance.report import Report, Result
 from dtype_spec.errors import NoVerdictError
+from dtype_spec.files import read_toml
 
 BASELINE_VERSION = 1
-MAX_FILE_BYTES = 16 * 2**20
 
 _HEADER = """\
 # A dtypeproof baseline. Say in `reason` why failures are accepted: `--update-baseline` keeps
@@ -63,19 +62,9 @@ class Baseline:
 
 
 def read_baseline(path: Path) -> Baseline:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"it is over {MAX_FILE_BYTES // 2**20} MiB")
-        raw = tomllib.loads(path.read_text("utf-8-sig"))
-        if raw.get("version") != BASELINE_VERSION:
-            raise ValueError(f"it must have `version = {BASELINE_VERSION}`")
-        file = msgspec.convert(raw, _File)
-    except FileNotFoundError:
-        raise NoVerdictError(f"{path}: no such baseline. --update-baseline writes one.") from None
-    except UnicodeDecodeError:
-        raise NoVerdictError(f"{path}: save it as UTF-8, as TOML requires") from None
-    except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise NoVerdictError(f"{path} is not a baseline: {error}") from None
+    if not path.exists():
+        raise NoVerdictError(f"{path}: no such baseline. --update-baseline writes one.")
+    file = read_toml(path, _File, BASELINE_VERSION)
     return Baseline(
         file.profile,
         known={check: group.reason for group in file.known for check in group.checks},

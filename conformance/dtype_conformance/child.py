@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import IO, cast
 
 MAX_LINE_BYTES = 64 * 2**20
-_KEPT_OUTPUT_BYTES = 4096
+_KEPT_OUTPUT_BYTES = 2**14
 _POLL_SECONDS = 0.2
 
 
@@ -73,7 +73,10 @@ class Child:
     def take_output(self) -> str:
         """The last line that it wrote to stderr since this was last called."""
         output, self._output = self._output, b""
-        return output.decode(errors="replace").strip().rpartition("\n")[2][-300:]
+        lines = output.decode(errors="replace").strip().split("\n")
+        # An uncaught C++ exception gives its cause first, and may add a long stack trace.
+        causes = [line.strip() for line in lines if "what():" in line]
+        return (causes or lines)[-1][-300:]
 
     def stop(self) -> None:
         """End it, and every process that it started."""

@@ -9,6 +9,8 @@ from dtype_reference.dtypes import DTYPES
 from dtype_reference.packing import Bytes, pack, unpack
 from dtype_reference.sizes import element_count, whole_bytes
 
+__all__ = ["Descriptor", "convert_mask", "describe", "dtype_of", "nbytes"]
+
 
 class Descriptor(NamedTuple):
     """`DLDataType`. One item of a tensor is `lanes` elements of `bits` bits each."""

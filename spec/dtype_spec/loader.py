@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ import msgspec
 from dtype_spec import dtypes
 from dtype_spec.calls import Call, Operation, Values
 from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.files import read_toml
 from dtype_spec.kinds import CODES, DTYPE
 from dtype_spec.model import Case, GridPoint, Spec, Step
 from dtype_spec.operations import OPERATIONS
@@ -20,7 +20,6 @@ from dtype_spec.profiles import Profile, build_profile
 from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, ProfileTable, Refusal, Rule
 
 BUILTIN = Path(__file__).parent / "data"
-MAX_FILE_BYTES = 16 * 2**20
 MAX_GRID_POINTS = 10_000
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./+-]*")
@@ -35,7 +34,7 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     tables: dict[str, dict[str, Any]] = {"rule": {}, "profile": {}, "case": {}, "grid": {}}
     roots = (BUILTIN, *extra) if builtin else extra
     for path in dict.fromkeys(file for root in roots for file in _toml_files(root)):
-        document = _read(path)
+        document = read_toml(path, File, FORMAT_VERSION)
         for table, entries in tables.items():
             for entry_id, raw in getattr(document, table).items():
                 if entry_id in entries:
@@ -86,7 +85,7 @@ def entry(spec: Spec, table: str, entry_id: str) -> Iterator[None]:
 
 def _lend_builtin(spec: Spec, tables: dict[str, dict[str, Any]]) -> None:
     for path in _toml_files(BUILTIN):
-        document = _read(path)
+        document = read_toml(path, File, FORMAT_VERSION)
         for table in "rule", "profile":
             for entry_id, raw in getattr(document, table).items():
                 tables[table].setdefault(entry_id, raw)
@@ -100,20 +99,6 @@ def _toml_files(root: Path) -> list[Path]:
     if not files:
         raise NoVerdictError(f"{root}: holds no .toml file")
     return files
-
-
-def _read(path: Path) -> File:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"a spec file may have {MAX_FILE_BYTES // 2**20} MiB at most")
-        raw = tomllib.loads(path.read_text("utf-8-sig"))
-        if raw.get("version") != FORMAT_VERSION:
-            raise ValueError(f"a spec file must start with `version = {FORMAT_VERSION}`")
-        return msgspec.convert(raw, File)
-    except UnicodeDecodeError:
-        raise NoVerdictError(f"{path}: save it as UTF-8, as TOML requires") from None
-    except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise NoVerdictError(f"{path}: {error}") from None
 
 
 def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str, ...]) -> Profile:

@@ -14,7 +14,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("checking", "spec", "profiles", "reference", "dlpack")),
+    *(
+        f"docs/{name}.md"
+        for name in ("checking", "spec", "profiles", "reference", "dlpack", "reports")
+    ),
 ]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 

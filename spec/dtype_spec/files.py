@@ -1,0 +1,29 @@
+"""Read a versioned TOML file that a user wrote: a spec file or a baseline."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from dtype_spec.errors import NoVerdictError
+
+MAX_FILE_BYTES = 16 * 2**20
+
+_Shape = TypeVar("_Shape")
+
+
+def read_toml(path: Path, shape: type[_Shape], version: int) -> _Shape:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        raw = tomllib.loads(path.read_text("utf-8-sig"))
+        if raw.get("version") != version:
+            raise ValueError(f"it must start with `version = {version}`")
+        return msgspec.convert(raw, shape)
+    except UnicodeDecodeError:
+        raise NoVerdictError(f"{path}: save it as UTF-8, as TOML requires") from None
+    except RecursionError:
+        raise NoVerdictError(f"{path}: it is nested too deeply") from None
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise NoVerdictError(f"{path}: {error}") from None
