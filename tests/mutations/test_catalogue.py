@@ -12,7 +12,7 @@ from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS, TOPICS
 
 MUTANTS = load_catalogue()
-AREAS = "size padding order offset sign bool rounding special format length copy quant"
+AREAS = "size padding order offset sign bool rounding special format length copy quant dlpack"
 # The seven with which OnDeviceTraining's BOOL change was tested, and the cases for their tests.
 BOOL_CHANGE = {
     "bool/set-bit-off-by-one": "bool/set-then-get",

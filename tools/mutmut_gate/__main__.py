@@ -29,6 +29,8 @@ def stage(modules: list[str]) -> None:
         "only_mutate": [f"{PACKAGE}/{module}.py" for module in modules],
         "use_git_change_detection": False,
         "track_dependencies": False,
+        # The hook limits CPU time. A survivor on a busy machine must not pass for a hang.
+        "timeout_multiplier": 100,
     }
     # pytest starts once for each mutant, so it does as little as it can.
     plugins = "cacheprovider", "unraisableexception", "warnings", "logging", "faulthandler"
