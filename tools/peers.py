@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 BASELINES = Path(__file__).parents[1] / "tests" / "peers" / "baselines"
+# jax compiles for the processor that it finds, and a baseline must hold on any x86-64 with AVX2.
+ONE_INSTRUCTION_SET = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
 
 
 class Peer(NamedTuple):
@@ -36,7 +38,7 @@ def meets_baseline(peer: Peer, flags: tuple[str, ...]) -> bool:
     command = [sys.executable, "-m", "dtypeproof", "check", *peer.arguments, *flags]
     done = subprocess.run(
         [*command, "--baseline", str(baseline)],
-        env=os.environ | {"MLIR_OPT": peer.mlir_opt},
+        env=os.environ | ONE_INSTRUCTION_SET | {"MLIR_OPT": peer.mlir_opt},
         capture_output=True,
         text=True,
     )
