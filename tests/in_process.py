@@ -1,29 +1,27 @@
-"""Run the command line in the test's own process, which saves its start-up."""
+"""Check a few functions in this process, which is far quicker than the command line."""
 
-import contextlib
-import io
-from typing import NamedTuple
-from unittest import mock
+from functools import cache
+from types import SimpleNamespace
 
-import pytest
+from dtype_conformance.checks import select_checks
+from dtype_conformance.protocol import Greeting
+from dtype_conformance.runner import Runner
+from dtype_conformance.worker.adapter import Adapter
+from dtype_spec.loader import load_spec
 
-from dtypeproof.main import main
-
-
-class Done(NamedTuple):
-    exit_code: int
-    stdout: str
-    output: str  # stdout and then stderr
+_spec = cache(load_spec)
 
 
-def invoke(*words):
-    out, err = io.StringIO(), io.StringIO()
-    with (
-        mock.patch("sys.argv", ["dtypeproof", *map(str, words)]),
-        mock.patch("signal.signal"),
-        contextlib.redirect_stdout(out),
-        contextlib.redirect_stderr(err),
-        pytest.raises(SystemExit) as end,
-    ):
-        main()
-    return Done(end.value.code, out.getvalue(), out.getvalue() + err.getvalue())
+def run(pattern, profile="standard", **functions):
+    """The outcomes of the checks that match, and the conventions that were found."""
+    adapter = Adapter(SimpleNamespace(**functions))
+    implementation = SimpleNamespace(
+        greeting=Greeting(1, adapter.operations), ask=lambda calls: map(adapter.answer, calls)
+    )
+    runner = Runner(implementation, _spec().profiles[profile])
+    outcomes = [runner.run(check) for check in select_checks(_spec(), runner.profile, pattern)]
+    return outcomes, runner.conventions.found
+
+
+def verdicts(pattern, profile="standard", **functions):
+    return {outcome.result.verdict for outcome in run(pattern, profile, **functions)[0]}

@@ -7,11 +7,11 @@ where `...` stands for any text. A `pycon` block is a doctest.
 import doctest
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from manual import ROOT
+
 PAGES = [
     "README.md",
     *(

@@ -14,7 +14,7 @@ from dtype_conformance.oracle import right_answer
 from dtype_conformance.runner import Outcome
 from dtype_conformance.targets import find_target
 from dtype_spec.loader import _load_step
-from in_process import invoke
+from in_process_cli import invoke
 
 TWICE = """
 import numpy as np

@@ -11,7 +11,7 @@ import pytest
 from dtype_conformance.sweep.report import merge, read_report
 from dtype_conformance.targets import find_target
 from dtype_spec.errors import NoVerdictError
-from in_process import invoke
+from in_process_cli import invoke
 
 SAMPLE = Path(__file__).parents[1] / "fixtures" / "formats" / "sweep-1.json"
 TO_BFLOAT16 = "--from", "float32", "--to", "bfloat16"
