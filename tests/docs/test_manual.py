@@ -12,13 +12,8 @@ import pytest
 
 from manual import ROOT
 
-PAGES = [
-    "README.md",
-    *(
-        f"docs/{name}.md"
-        for name in ("checking", "spec", "profiles", "reference", "dlpack", "reports")
-    ),
-]
+NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
+PAGES = ["README.md", *(f"docs/{name}.md" for name in NAMES)]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
