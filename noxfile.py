@@ -26,7 +26,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """mypy --strict on the source."""
-    install(session, "-e", ".", "mypy", "nox", "pytest")
+    install(session, "-e", ".", "mutmut", "mypy", "nox", "pytest")
     session.run("mypy")
 
 

@@ -111,7 +111,13 @@ def test_an_interrupted_sweep_resumes(sweep, adapter, tmp_path, how):
     target = adapter("time.sleep(0.3 * os.path.exists('slow')); assert codes[0] >= 0x3FC00000")
     arguments = str(target), *TO_BFLOAT16, *SHARD, "--jobs", "1"
     command = [sys.executable, "-m", "dtypeproof", "sweep", *arguments, "--json", "report.json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        # A shell's background job ignores SIGINT, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         while not (Path("report.json").exists() and read_report(Path("report.json")).checked):
             assert process.poll() is None
             time.sleep(0.05)
