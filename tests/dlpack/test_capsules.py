@@ -8,7 +8,7 @@ import pytest
 
 from dtype_conformance.adapters import numpy as numpy_adapter
 from dtype_conformance.capsules import abi, exchange, terms
-from dtype_conformance.capsules.consumer import request
+from dtype_conformance.capsules.consumer import Lent, request
 from dtype_conformance.capsules.producer import Producer
 from dtype_conformance.checks import select_checks
 from dtype_conformance.protocol import Greeting
@@ -159,6 +159,37 @@ FAULTS = {
 }
 
 
+class Cyclic:
+    """An imported tensor that only the cycle collector frees. It cannot be exported."""
+
+    def __init__(self, source, release, name=None):
+        capsule = source.__dlpack__(max_version=(1, 4))
+        lent = Lent(capsule)
+        self.contents, self.struct, self.cycle = import_tensor(lent.read()), lent._struct, self
+        self.release = release
+        abi.rename(capsule, name or abi.USED[lent._name])
+
+    def __del__(self):
+        self.release(self.struct)
+
+
+def cyclic(release, name=None):
+    return {
+        "from_dlpack": lambda source: Cyclic(source, release, name),
+        "read_tensor": lambda tensor: tensor.contents,
+    }
+
+
+def releases(struct):
+    struct.deleter(ctypes.addressof(struct))
+
+
+def releases_at_once_too(source):
+    tensor = Cyclic(source, releases)
+    releases(tensor.struct)
+    return tensor
+
+
 @pytest.mark.parametrize("check_id", FAULTS)
 def test_a_planted_fault_is_caught(check, check_id):
     assert check(check_id, **FAULTS[check_id])[check_id].verdict == "failed"
@@ -178,6 +209,48 @@ def test_a_wrong_release_is_caught(check, route, replaced, outlives, calls):
     (result,) = check(f"dlpack/deleter/{route}/1.4", **replaced).values()
     assert result.verdict == "failed"
     assert result.example.got == f"outlives={outlives}, deleter_calls={calls}"
+
+
+@pytest.mark.parametrize(
+    ("replaced", "got"),
+    [
+        (cyclic(releases) | {"from_dlpack": releases_at_once_too}, "deleter_calls=2"),
+        (cyclic(lambda struct: struct.deleter(struct.manager_ctx)), "the deleter's argument"),
+        (cyclic(releases, abi.USED[abi.LEGACY]), "not renamed to used_dltensor_versioned"),
+    ],
+)
+def test_a_release_that_would_break_a_real_producer_is_caught(check, replaced, got):
+    (result,) = check("dlpack/deleter/imported/1.4", **replaced).values()
+    assert result.verdict == "failed"
+    assert got in result.example.got
+
+
+def test_a_tensor_without_a_deleter_is_freed_within_its_check(check):
+    freed = []
+    check("dlpack/deleter/null/1.4", **cyclic(freed.append))
+    assert len(freed) == 1
+
+
+def test_a_library_that_only_imports_is_not_accused(check):
+    results = check("dlpack/deleter/*ted/1.4", **cyclic(releases))
+    assert [result.verdict for result in results.values()] == ["passed", "unsupported"]
+
+
+def test_a_consumer_may_ask_for_a_copy_of_read_only_memory(check):
+    def from_dlpack(source):
+        array = np.from_dlpack(source)
+        return array if array.flags.writeable else np.from_dlpack(source, copy=True)
+
+    (result,) = check("dlpack/read-only/write", from_dlpack=from_dlpack).values()
+    assert result.verdict == "passed"
+    lender = Producer(terms.plain("float32", "1.4", flags=1))
+    assert from_dlpack(lender).flags.writeable
+
+
+def test_a_flag_does_not_make_a_copy(check):
+    (result,) = check("dlpack/export-flags/copy", **producer(sets(flags=2), copy=None)).values()
+    assert result.verdict == "failed"
+    assert "lent its own memory" in result.example.got
 
 
 def test_read_only_memory_that_is_passed_on_as_writable_is_caught(check):

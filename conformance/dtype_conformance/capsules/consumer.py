@@ -69,13 +69,13 @@ class Lent:
             raise BadCapsuleError(f"it has shape {shape}, and its data is NULL")
         if before + after > _MAX_BYTES:
             raise BadCapsuleError(f"its strides {strides} reach across {before + after} bytes")
-        data = ctypes.string_at(self._first_item() - before, before + after)
+        data = ctypes.string_at(self.first_item() - before, before + after)
         return tensor._replace(data=data, byte_offset=before)
 
     def overwrite_first_byte(self) -> None:
-        ctypes.memset(self._first_item(), 0, 1)
+        ctypes.memset(self.first_item(), 0, 1)
 
-    def _first_item(self) -> int:
+    def first_item(self) -> int:
         raw = self._struct.dl_tensor
         # A pointer's width, since an offset that points backwards has wrapped around.
         return ctypes.c_size_t(raw.data + raw.byte_offset).value
@@ -83,8 +83,8 @@ class Lent:
 
 def request(tensor: Any, versioned: bool, **options: bool) -> Lent:
     """Ask an array for a capsule. Its refusal is raised as `NotImplementedError`."""
-    export = tensor.__dlpack__
     try:
+        export = tensor.__dlpack__
         try:
             capsule = export(max_version=VERSION, **options) if versioned else export()
         except TypeError:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.capsules import terms
-from dtype_conformance.capsules.consumer import one_line, request
+from dtype_conformance.capsules.consumer import BadCapsuleError, one_line, request
 from dtype_conformance.capsules.producer import Producer
 from dtype_reference import dlpack
 from dtype_reference.dlpack_exchange import (
@@ -82,6 +82,10 @@ class _Library:
                 raise
             # The import was the fault, whatever became of the tensor afterwards.
             name, codes = "unreadable", np.zeros(0)
+        if not has_deleter:
+            # A call of the NULL deleter must crash this check, and not a later one.
+            del tensor
+            gc.collect()
         return name, codes.shape, terms.flat_codes(dtype, codes)
 
     def dlpack_export(
@@ -99,6 +103,8 @@ class _Library:
         tensor = self._make(dtype, _view(memory, shape, strides, start), read_only)
         with request(tensor, versioned, **({"copy": True} if copy else {})).consumed() as lent:
             seen = lent.read()
+            if copy and seen.data and _is_at(tensor, lent.first_item()):
+                raise BadCapsuleError("it was asked for a copy, and lent its own memory")
         if versioned and not seen.version:
             raise NotImplementedError("it exports only legacy capsules")
         if read_only and not copy and seen.flags & (READ_ONLY | IS_COPIED) == IS_COPIED:
@@ -192,7 +198,8 @@ class _Library:
         with contextlib.suppress(NotImplementedError), request(tensor, True).consumed() as again:
             if again.versioned and is_writable(again.read()):
                 again.overwrite_first_byte()
-        return any(not loan.deleter_calls and loan.data() != lent.data for loan in producer.loans)
+        shared = [loan for loan in producer.loans if not (loan.is_copy or loan.deleter_calls)]
+        return any(loan.data() != lent.data for loan in shared)
 
     def _last_use(self, producer: Producer, route: str) -> Array:
         """The codes that the last user of the lent memory reads. None is left on return."""
@@ -216,6 +223,12 @@ def _is_valid(tensor: Managed) -> bool:
     return True
 
 
+def _is_at(tensor: Any, address: int) -> bool:
+    with contextlib.suppress(NotImplementedError), request(tensor, True).consumed() as lent:
+        return lent.first_item() == address
+    return False
+
+
 def _view(memory: Array, shape: Ints, strides: Ints, start: int) -> Array:
     size = memory.itemsize
     return np.ndarray(shape, memory.dtype, memory, start * size, [size * step for step in strides])
@@ -224,9 +237,11 @@ def _view(memory: Array, shape: Ints, strides: Ints, start: int) -> Array:
 def _deleter_calls(producer: Producer) -> int:
     """How often the deleter was called. Of several loans, one that was not released once counts."""
     deadline = time.monotonic() + _RELEASE_SECONDS
-    while not all(loan.deleter_calls for loan in producer.loans):
-        gc.collect()
-        if time.monotonic() > deadline:
-            break
+    gc.collect()
+    while not all(loan.deleter_calls for loan in producer.loans) and time.monotonic() < deadline:
         time.sleep(0.05)
+        gc.collect()
+    for loan in producer.loans:
+        if loan.misuse:
+            raise RuntimeError(loan.misuse)
     return max((loan.deleter_calls for loan in producer.loans), key=lambda calls: calls != 1)

@@ -4,7 +4,7 @@ import ctypes
 from typing import Any
 
 from dtype_conformance.capsules import abi
-from dtype_reference.dlpack_exchange import Ints, Managed
+from dtype_reference.dlpack_exchange import IS_COPIED, READ_ONLY, Ints, Managed
 
 _ALIGNMENT = 256
 # Noise on both sides of the data: a consumer that misreads a size gets wrong values, not a fault.
@@ -18,9 +18,12 @@ _LENT: list["Loan"] = []
 class Loan:
     """One managed tensor in memory, with the capsule that holds it."""
 
-    def __init__(self, tensor: Managed, has_deleter: bool) -> None:
+    def __init__(self, tensor: Managed, has_deleter: bool, is_copy: bool) -> None:
         _LENT.append(self)
+        self.is_copy = is_copy  # the consumer asked for one, and so may write to it
         self.deleter_calls = 0
+        self.misuse = ""  # what would have broken a real producer
+        flags = tensor.flags & ~READ_ONLY | IS_COPIED if is_copy else tensor.flags
         self._size = len(tensor.data)
         self._buffer = ctypes.create_string_buffer(bytes([_NOISE]) * (self._size + 2 * _MARGIN))
         self._address = (ctypes.addressof(self._buffer) + _MARGIN) // _ALIGNMENT * _ALIGNMENT
@@ -39,7 +42,7 @@ class Loan:
         }
         self._name = abi.VERSIONED if tensor.version else abi.LEGACY
         self._struct = (
-            abi.DLManagedTensorVersioned(*tensor.version, flags=tensor.flags, **fields)
+            abi.DLManagedTensorVersioned(*tensor.version, flags=flags, **fields)
             if tensor.version
             else abi.DLManagedTensor(**fields)
         )
@@ -53,12 +56,17 @@ class Loan:
 
     def _delete(self, struct: int | None) -> None:
         self.deleter_calls += 1
+        if struct != ctypes.addressof(self._struct):
+            self.misuse = "the deleter's argument was not the managed tensor"
         # As if it were freed: whoever still reads it gets wrong values.
         ctypes.memset(self._address, _NOISE, self._size)
 
     def _destroy(self, capsule: int) -> None:
-        if abi.is_named_at(capsule, self._name) and self._struct.deleter:
-            self._delete(None)
+        if abi.is_named_at(capsule, self._name):
+            if self._struct.deleter:
+                self._delete(ctypes.addressof(self._struct))
+        elif not abi.is_named_at(capsule, used := abi.USED[self._name]):
+            self.misuse = f"the consumed capsule was not renamed to {used.decode()}"
 
 
 class Producer:
@@ -89,7 +97,7 @@ class Producer:
             self.max_version = max(tuple(max_version), self.max_version or ())
         elif self.tensor.version:
             raise BufferError("it asked for a legacy capsule, and this check needs a versioned one")
-        self.loans.append(Loan(self.tensor, self._has_deleter))
+        self.loans.append(Loan(self.tensor, self._has_deleter, bool(copy)))
         self._capsules.append(self.loans[-1].capsule())
         return self._capsules[-1]
 
