@@ -63,3 +63,14 @@ def test_a_baseline_excuses_known_failures_and_nothing_else(report):
 def test_a_run_that_checked_nothing_is_an_error(cli, write, tmp_path):
     assert cli("check", write("a.py", ADAPTER), "-k", LACKS, "--junit", "out.xml").status == 2
     assert tags((tmp_path / "out.xml").read_text()) == {LACKS: "skipped", "verdict": "error"}
+
+
+def test_the_failures_that_a_run_writes_to_its_baseline_are_known(cli, write, tmp_path):
+    flags = "--baseline", "known.toml", "--update-baseline", "--junit", "out.xml"
+    assert cli("check", write("a.py", ADAPTER), "-k", FAILS, *flags).status == 0
+    assert tags((tmp_path / "out.xml").read_text()) == {FAILS: "skipped"}
+
+
+def test_a_departure_from_the_baseline_has_a_text(report):
+    suite = ElementTree.fromstring(junit_text(report, Baseline("standard", {PASSES: ""}), True))[0]
+    assert "now passes" in suite.find(f"testcase[@name='{PASSES}']/failure").text

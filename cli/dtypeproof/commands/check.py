@@ -67,7 +67,10 @@ def run(
         write_text(html_path, report_page([Column(report.target, report, rerun, known)]))
     summary, complete = report.summary, pattern is None
     if junit_path:
-        write_text(junit_path, junit_text(report, baseline, complete, rerun))
+        held_to = baseline
+        if update_baseline and not report.not_run:
+            held_to = updated(baseline or Baseline(report.profile), report, complete)
+        write_text(junit_path, junit_text(report, held_to, complete, rerun))
 
     problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
     if report.verdict == "nothing checked" and not problems:

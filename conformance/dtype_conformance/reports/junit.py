@@ -43,7 +43,7 @@ def _cases(
         yield _case(check, Standing("error", "not run: it kept hanging or crashing"))
     for check in sorted(problems.keys() - {*report.not_run, *(r.id for r in report.results)}):
         yield _case(check, Standing("failure", baseline_message(problems[check])))
-    if not (problems or any(r.is_failure or r.verdict == "passed" for r in report.results)):
+    if report.verdict == "nothing checked" and not problems:
         yield _case("verdict", Standing("error", "nothing was checked"))
 
 
@@ -52,7 +52,7 @@ def _case(check: str, how: Standing, text: str = "") -> Element:
     case = _element("testcase", classname=f"dtypeproof.{check.partition('/')[0]}", name=check)
     if how.kind != "passed":
         case.append(_element("skipped" if how.kind == "known" else how.kind, message=how.message))
-        case[0].text = text
+        case[0].text = text or printable(how.message)  # some servers show only the text
     return case
 
 
