@@ -14,6 +14,7 @@ import dtype_conformance
 import dtype_reference
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.grids import FAMILIES
+from dtype_conformance.input_kinds import KINDS
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import OPERATIONS
 from dtypeproof import commands, pytest_plugin
@@ -77,6 +78,7 @@ def offered(spec):
     yield from (f"profile {name}" for name in sorted(spec.profiles))
     yield from (f"rule {name}" for name in sorted(spec.rules))
     yield from (f"group {name}" for name in GROUPS)
+    yield from (f"kind {name}" for name in KINDS)
     yield from (f"family {op} {name}" for op, name in FAMILIES)
 
 

@@ -39,7 +39,7 @@ WORDS = {
 # The inputs that tell an option's choices apart.
 _PROBED_KINDS = {
     "rounding": ("tie", "inexact"),
-    "overflow": ("overflow", "infinity"),
+    "overflow": ("overflow", "near-overflow", "infinity"),
     "subnormals": ("subnormal", "exact"),
 }
 # A format has one overflow convention, whatever the source. These sources show it best.

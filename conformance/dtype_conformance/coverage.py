@@ -6,15 +6,15 @@ A rule reaches as far as its grids do: to their dtypes, their kinds of input and
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dtype_conformance.grids.casts import KINDS
+from dtype_conformance.input_kinds import KINDS
 from dtype_spec.model import GridPoint, Spec
 from dtype_spec.profiles import Profile
 
-_ROUNDED = {"overflow", "underflow", "near-normal", "subnormal", "tie", "inexact"}
+_OUT_OF_RANGE = {"overflow", "near-overflow", "underflow"}
 # The kinds of input whose answers an option can change.
 _BEARS_ON = {
-    "rounding": _ROUNDED,
-    "overflow": {"unsigned", "infinity", "overflow", "underflow"},
+    "rounding": {"near-normal", "subnormal", "tie", "inexact", *_OUT_OF_RANGE},
+    "overflow": {"unsigned", "infinity", *_OUT_OF_RANGE},
     "subnormals": {"underflow", "near-normal", "subnormal"},
 }
 

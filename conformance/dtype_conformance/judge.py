@@ -8,11 +8,10 @@ import numpy as np
 from dtype_reference.dtypes import Array
 from dtype_reference.exact import read
 from dtype_reference.formats import FORMATS
-from dtype_spec.calls import Answer, Call, Field
+from dtype_spec.calls import Answer, Bits, Call, Field
 from dtype_spec.dtypes import WIDTHS
 from dtype_spec.kinds import BYTES, CODES, REAL, REALS, VALUES
 from dtype_spec.operations import OPERATIONS
-from dtype_spec.schema import Bits
 
 
 def input_count(call: Call) -> int:

@@ -9,6 +9,7 @@ from dtype_spec.kinds import DTYPE, Kind
 
 Values = dict[str, Any]
 Form = Literal["literal", "wire"]
+Bits = Literal["all", "elements", "padding"]
 
 
 class Field(NamedTuple):

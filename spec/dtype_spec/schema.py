@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from dtype_spec.calls import Bits
+
 FORMAT_VERSION = 1
 
 Text = Annotated[str, Meta(min_length=1)]
 Refusal = Literal["never", "allowed", "required"]
-Bits = Literal["all", "elements", "padding"]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):

@@ -48,6 +48,26 @@ def test_tosa_does_not_permit_rounding_up():
     assert verdicts("float-to-float/bfloat16/", "tosa", cast=casting(rounding="up")) >= {"failed"}
 
 
+def test_onnx_permits_truncating_but_not_clamping():
+    def truncating(source, target, codes):
+        return (codes >> 16).astype(np.uint16)
+
+    clamping = casting(rounding="toward-zero")
+    assert verdicts("wide-float/bfloat16/from-float32", "onnx", cast=truncating) == {"passed"}
+    assert verdicts("wide-float/float32/from-float64", "onnx", cast=clamping) == {"passed"}
+    assert verdicts("float32/out-of-range-from-float64", "onnx", cast=clamping) == {"failed"}
+
+
+def test_only_onnx_lets_a_widened_fp8_zero_lose_its_sign():
+    def cast(source, target, codes):
+        negative_zero = (codes == 0x80) & (source == "float8_e4m3fn")
+        return ref.cast(source, target, np.where(negative_zero, 0, codes))
+
+    pattern = "cast/*/float32/from-float8_e4m3fn"
+    assert verdicts(pattern, "onnx", cast=cast) == {"passed", "unspecified"}
+    assert "failed" in verdicts(pattern, cast=cast)
+
+
 def test_any_nan_will_do():
     def cast(source, target, codes):
         return ref.cast(source, target, codes) | np.uint16(0x803F)

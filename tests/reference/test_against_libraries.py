@@ -5,7 +5,7 @@ import pytest
 
 from dtype_conformance.adapters import gfloat, ml_dtypes
 from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.grids.casts import KINDS, classify
+from dtype_conformance.input_kinds import KINDS, classify
 from dtype_conformance.judge import wrong_codes
 from dtype_reference import cast
 from dtype_spec.dtypes import GROUPS
@@ -21,7 +21,7 @@ ML_DTYPES_DIFFERS = {
     **NO_NAN,
     # OCP MX gives e8m0 no rounding rule. It rounds ties up, the one past the largest value too,
     # and rounds what is under the range up into it.
-    "float8_e8m0fnu": {"tie", "overflow", "underflow"},
+    "float8_e8m0fnu": {"tie", "near-overflow", "underflow"},
 }
 GFLOAT_DIFFERS = {
     **NO_NAN,

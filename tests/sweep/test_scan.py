@@ -117,6 +117,15 @@ def test_either_neighbour_is_right_where_the_profile_says_so(ask):
     assert total(question, lambda codes: chop(codes) + 2, ONE, ONE + CHUNK).ranges[0].wrong == CHUNK
 
 
+def test_onnx_permits_the_largest_value_only_up_to_a_step_past_it(ask):
+    def clamp(codes):
+        return np.full(codes.size, 0x7BFF, np.uint16)
+
+    # From 65504 to past 65536.
+    tally = total(ask("float32", "float16", "onnx"), clamp, 0x477FE000, 0x47800010)
+    assert [(r.first, r.wrong) for r in tally.ranges] == [(0x47800000, 16)]
+
+
 def test_memory_stays_small_when_every_other_answer_is_wrong(ask):
     question = ask("float32", "bfloat16")
     tracemalloc.start()

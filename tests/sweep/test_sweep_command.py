@@ -4,8 +4,10 @@ import signal
 import subprocess
 import sys
 import time
+import venv
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from dtype_conformance.sweep.report import merge, read_report
@@ -102,6 +104,16 @@ def test_a_worker_that_is_lost_once_is_neither_an_accusation_nor_a_pass(sweep, a
     status, output, report = sweep(target, *TO_BFLOAT16, *SHARD, "--jobs", 1)
     assert (status, report["verdict"]) == (2, "incomplete")
     assert "SIGKILL, and asked again it did not" in output
+
+
+def test_another_python_needs_only_numpy(sweep, tmp_path):
+    venv.create(tmp_path / "bare")
+    (packages,) = (tmp_path / "bare").glob("lib/*/site-packages")
+    for folder in Path(np.__file__).parents[1].glob("numpy*"):
+        (packages / folder.name).symlink_to(folder)
+    arguments = "--from", "float16", "--to", "float32", "--python", tmp_path / "bare/bin/python"
+    status, _, report = sweep("numpy", *arguments)
+    assert (status, report["checked"]) == (0, 2**16)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

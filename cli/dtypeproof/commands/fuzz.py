@@ -62,8 +62,9 @@ def run(
                 line(stdout, f"version = {FORMAT_VERSION}")
             print_disagreement(stdout, fuzzer, found, rerun)
     if not fuzzer.calls:
-        matching = f" that match -k {pattern!r}" if pattern else ""
-        why = f"{name} can answer none of the fuzzer's calls{matching}"
+        why = f"{name} can answer none of the fuzzer's calls"
+        if pattern:
+            why = f"-k {pattern!r} matches nothing that is fuzzed and that {name} can answer"
         raise NoVerdictError(f"nothing was checked: {'time ran out' if fuzzer.topics else why}")
     print_summary(stdout, fuzzer, count)
     raise typer.Exit(1 if count else 0)

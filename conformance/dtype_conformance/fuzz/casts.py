@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from dtype_conformance.fuzz.arrays import MOST_ELEMENTS, counts, generators
 from dtype_conformance.fuzz.trials import Draw, Drawers
 from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.grids.casts import KINDS, classify, inputs_of_kinds
+from dtype_conformance.grids.casts import inputs_of_kinds
 from dtype_conformance.grids.common import step
+from dtype_conformance.input_kinds import KINDS, classify
 from dtype_reference import mshadow
 from dtype_reference.dtypes import Array
 from dtype_spec.dtypes import WIDTHS

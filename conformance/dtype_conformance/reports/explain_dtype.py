@@ -12,7 +12,7 @@ from rich.console import Console
 
 from dtype_conformance.conventions import WORDS
 from dtype_conformance.coverage import coverage
-from dtype_conformance.grids.casts import KINDS, classify
+from dtype_conformance.input_kinds import KINDS, classify
 from dtype_conformance.oracle import right_answer
 from dtype_conformance.reports.columns import columns
 from dtype_conformance.reports.numbers import exact_value, fields, neighbours

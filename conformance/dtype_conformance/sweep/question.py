@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtype_conformance.grids.casts import KINDS, classify
+from dtype_conformance.input_kinds import KINDS, classify
 from dtype_conformance.judge import wrong_codes
 from dtype_conformance.oracle import right_answer
 from dtype_reference.dtypes import Array, code_type, lookup

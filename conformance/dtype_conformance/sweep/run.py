@@ -8,7 +8,7 @@ import numpy as np
 
 from dtype_conformance.conventions import Conventions
 from dtype_conformance.coverage import coverage
-from dtype_conformance.grids.casts import KINDS
+from dtype_conformance.input_kinds import KINDS
 from dtype_conformance.report import RuleText
 from dtype_conformance.run import environment
 from dtype_conformance.sweep.lane import Crash, Finding, Lane

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from dtype_conformance.examples import show_code
-from dtype_conformance.grids.casts import KINDS
+from dtype_conformance.input_kinds import KINDS
 from dtype_conformance.reports.text import line, plural, rows, some
 from dtype_conformance.sweep.report import Range, SweepReport
 from dtype_conformance.sweep.tally import Tally, size

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dtype_conformance.grids.casts import KINDS, classify
+from dtype_conformance.input_kinds import KINDS, classify
 from dtype_conformance.reports.text import plural, some
 from dtype_mutations.diagnosis.evidence import Evidence, Exhibit
 from dtype_mutations.diagnosis.suspects import Suspect
@@ -17,9 +17,11 @@ _KIND_WORDS = {
     "unsigned": "zeros and negatives",
     "infinity": "infinities",
     "overflow": "numbers past the target's range",
+    "near-overflow": "numbers just over the largest value",
     "underflow": "numbers under the target's range",
     "near-normal": "numbers just under the smallest normal",
     "subnormal": "subnormals",
+    "fp8-negative-zero": "negative zeros",
     "exact": "numbers that need no rounding",
     "tie": "ties",
     "inexact": "other numbers that need rounding",

@@ -54,7 +54,7 @@ either = [{ rounding = "toward-zero" }]
 rule = "own"
 op = "cast"
 family = "boundaries"
-inputs = ["overflow"]
+inputs = ["overflow", "near-overflow"]
 args = { source = "float16", target = "float8_e5m2" }
 [grid."own/infinite"]
 rule = "own"

@@ -1,0 +1,72 @@
+"""The kinds that rules sort the inputs of a cast into."""
+
+import numpy as np
+
+from dtype_reference.dtypes import Array, limits, lookup
+from dtype_reference.exact import Exact, leading_exponent, read
+from dtype_reference.formats import FORMATS
+from dtype_reference.rounding import HALF, divide, neighbour_below
+from dtype_spec.dtypes import GROUPS
+
+# An input is of the first kind that fits it. docs/spec.md defines them.
+KINDS = (
+    "nan",
+    "unsigned",
+    "infinity",
+    "overflow",
+    "near-overflow",
+    "underflow",
+    "near-normal",
+    "subnormal",
+    "fp8-negative-zero",
+    "exact",
+    "tie",
+    "inexact",
+)
+_CHUNK = 2**14
+
+
+def classify(source: str, target: str, codes: Array) -> Array:
+    """The index in `KINDS` of each input."""
+    kinds = np.empty(codes.size, np.uint8)
+    for start in range(0, codes.size, _CHUNK):
+        number = read(source, codes[start : start + _CHUNK])
+        fits = _float_kinds(number, target) if target in FORMATS else _integer_kinds(number, target)
+        fits |= {"nan": number.nan, "infinity": number.infinite}
+        if source in GROUPS["float8"] and target in ("float16", "bfloat16", "float32"):
+            fits["fp8-negative-zero"] = number.negative & (number.significand == 0)
+        chunk = kinds[start : start + _CHUNK]
+        chunk[:] = KINDS.index("inexact")
+        for kind in sorted(fits, key=KINDS.index, reverse=True):
+            chunk[fits[kind]] = KINDS.index(kind)
+    return kinds
+
+
+def _float_kinds(number: Exact, target: str) -> dict[str, Array]:
+    fmt = FORMATS[target]
+    below, remainder = neighbour_below(number, fmt)
+    nonzero, exact = number.significand != 0, remainder == 0
+    smallest_normal = int(fmt.has_zero) << fmt.mantissa_bits
+    tiny = nonzero & (below < smallest_normal)
+    fits = {
+        "overflow": below > fmt.largest,
+        "near-overflow": (below == fmt.largest) & ~exact,
+        "exact": exact,
+        "tie": remainder == HALF,
+    }
+    if not fmt.has_zero:
+        unsigned = number.negative | ~nonzero
+        subnormal = number.subnormal & exact
+        return fits | {"unsigned": unsigned, "underflow": tiny, "subnormal": subnormal}
+    near_normal = (below == smallest_normal - 1) & ~exact
+    return fits | {"near-normal": near_normal, "subnormal": tiny | number.subnormal}
+
+
+def _integer_kinds(number: Exact, target: str) -> dict[str, Array]:
+    if lookup(target).kind == "bool":
+        return {"subnormal": number.subnormal, "exact": ~number.subnormal}
+    low, high = limits(lookup(target))
+    whole, remainder = divide(number, 0)
+    limit = np.where(number.negative, np.uint64(-low), np.uint64(high))
+    overflow = (whole + (remainder != 0) > limit) | (leading_exponent(number) >= 64)
+    return {"overflow": overflow, "exact": remainder == 0, "tie": remainder == HALF}
