@@ -57,7 +57,7 @@ class Baseline:
         )
 
     def require_profile(self, profile: str, path: Path) -> None:
-        if profile != self.profile:
+        if profile not in (self.profile, self.profile.lower()):
             raise NoVerdictError(f"{path} is a baseline for profile {self.profile}, not {profile}")
 
 

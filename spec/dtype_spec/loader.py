@@ -48,9 +48,9 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
 
     for rule_id, raw in tables["rule"].items():
         with entry(spec, "rule", rule_id):
-            spec.rules[_checked_id(rule_id)] = rule = msgspec.convert(raw, Rule)
-            for name in rule.profiles:
-                _require_known("profile", name, tables["profile"])
+            rule = msgspec.convert(raw, Rule)
+            profiles = tuple(_known("profile", name, tables["profile"]) for name in rule.profiles)
+            spec.rules[_checked_id(rule_id)] = msgspec.structs.replace(rule, profiles=profiles)
     for name in tables["profile"]:
         _load_profile(spec, tables["profile"], name, ())
     for case_id, raw in tables["case"].items():
@@ -107,10 +107,10 @@ def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str,
             table = msgspec.convert(raws[name], ProfileTable)
             parent = None
             if table.extends is not None:
-                _require_known("profile", table.extends, raws)
+                extends = _known("profile", table.extends, raws)
                 if name in heirs:
                     raise ValueError("it extends itself")
-                parent = _load_profile(spec, raws, table.extends, (*heirs, name))
+                parent = _load_profile(spec, raws, extends, (*heirs, name))
             spec.profiles[_checked_id(name)] = build_profile(name, table, parent, spec.rules)
     return spec.profiles[name]
 
@@ -154,6 +154,7 @@ def _check_arrays(operation: Operation, args: Values, result: Values) -> None:
 def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
     _require_known("rule", grid.rule, spec.rules)
     operation = _operation(grid.op)
+    grid = msgspec.structs.replace(grid, op=operation.name)
     for options in grid.either:
         operation.load_args(options)
     axes = []
@@ -174,8 +175,15 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
 
 
 def _operation(name: object) -> Operation:
-    _require_known("op", str(name), OPERATIONS)
-    return OPERATIONS[str(name)]
+    return OPERATIONS[_known("op", str(name), OPERATIONS)]
+
+
+def _known(what: str, name: str, known: dict[str, Any]) -> str:
+    """The name as it is listed. It may be written in capitals, as on the command line."""
+    if name not in known and name.lower() in known:
+        return name.lower()
+    _require_known(what, name, known)
+    return name
 
 
 def _require_known(what: str, name: str, known: dict[str, Any]) -> None:

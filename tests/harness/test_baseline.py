@@ -49,6 +49,11 @@ def test_updating_keeps_reasons_and_what_was_not_run(check, tmp_path):
     assert baseline.passing == {"size/bool1/n8", "size/bool1/n17", "size/sym3/n10"}
 
 
+def test_a_baseline_may_name_its_profile_in_capitals(check, write):
+    write("known.toml", SAMPLE.read_text().replace("standard", "STANDARD"))
+    assert check().status == 0
+
+
 def test_a_baseline_of_another_profile_is_refused_and_kept(check, tmp_path):
     run = check("--update-baseline", "--profile", "odt")
     assert (run.status, "is a baseline for profile standard" in run.output) == (2, True)

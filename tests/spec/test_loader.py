@@ -27,6 +27,15 @@ def test_a_spec_as_windows_saves_it(tmp_path):
     ]
 
 
+def test_profiles_and_operations_may_be_named_in_capitals(cli, write):
+    shouted = SAMPLE
+    for name in "standard", "firmware", "pack":
+        assert f'"{name}"' in SAMPLE
+        shouted = shouted.replace(f'"{name}"', f'"{name.upper()}"')
+    run = cli("check", "--spec", write("o.toml", shouted), "--profile=firmware", "-k", "firmware")
+    assert (run.status, "3 passed" in run.output) == (0, True), run.output
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
