@@ -8,7 +8,7 @@ import nox
 nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mutants"]
 nox.options.reuse_venv = "yes"
 
-PEERS = "gfloat,jax,ml_dtypes,onnxruntime,pyarrow,torch,tvm-ffi"
+PEERS = "gfloat,jax,ml-dtypes,onnxruntime,pyarrow,torch,tvm-ffi"
 
 
 def install(session: nox.Session, *requirements: str) -> None:
@@ -89,7 +89,7 @@ def mutmut(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """The ratios of docs/performance.md. Run it on a quiet machine."""
-    install(session, "-e", ".[gfloat,ml_dtypes]")
+    install(session, "-e", ".[gfloat,ml-dtypes]")
     session.run("python", "-m", "tools.bench", *session.posargs)
 
 
