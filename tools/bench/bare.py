@@ -5,7 +5,7 @@ import sys
 import ml_dtypes
 import numpy as np
 
-CHUNK = 1 << 17  # a sweep's; importing it would add our start-up time to the baseline
+CHUNK = 1 << 18  # a sweep's; importing it would add our start-up time to the baseline
 
 
 def main(start: int, end: int) -> None:

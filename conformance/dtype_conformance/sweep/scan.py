@@ -20,7 +20,7 @@ from dtype_spec.calls import Answer
 from dtype_spec.errors import NoVerdictError
 
 # The inputs of one call: they and their answers stay in the processor's cache.
-CHUNK = 1 << 17
+CHUNK = 1 << 18
 # The most inputs that are judged at once. Those of an aligned stretch have one sign.
 STRETCH = 1 << 26
 # A tally is due after this long, so that silence means a hang.
