@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from dtype_conformance.sweep.report import merge, read_report
+from dtype_conformance.sweep.scan import CHUNK
 from dtype_conformance.targets import find_target
 from dtype_spec.errors import NoVerdictError
 from in_process_cli import invoke
@@ -64,7 +65,7 @@ def test_a_wrong_input_at_each_end_of_a_shard_is_found(sweep, adapter):
 
 def test_a_fault_of_position_is_named(sweep, adapter):
     _, _, report = sweep(adapter("out[100_000:100_001] = 0"), *TO_BFLOAT16, *SHARD, "--jobs", 1)
-    assert report["mismatches"] == 32
+    assert report["mismatches"] == 2**22 // CHUNK  # one in each call
     assert "hangs on the position" in report["ranges"][0]["diagnosis"]
 
 
@@ -95,7 +96,7 @@ def test_a_crash_that_needs_a_long_call_is_reported_as_that_call(sweep, adapter)
     assert (status, report["crash"]["first"], report["crash"]["last"]) == (
         1,
         0x3FC00000,
-        0x3FC1FFFF,
+        0x3FC00000 + CHUNK - 1,
     )
 
 
