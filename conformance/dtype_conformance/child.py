@@ -117,12 +117,12 @@ class Child:
         data = os.read(self._stdout, 2**16)
         if not data:
             raise self._ended()
+        if len(self._partial_line) + len(data.partition(b"\n")[0]) > MAX_LINE_BYTES:
+            raise ChildError(f"sent a reply over the limit of {MAX_LINE_BYTES // 2**20} MiB")
         self._partial_line += data
         if b"\n" in data:
             *lines, self._partial_line = self._partial_line.split(b"\n")
             self._lines += lines
-        if len(self._partial_line) > MAX_LINE_BYTES:
-            raise ChildError(f"sent a reply over the limit of {MAX_LINE_BYTES // 2**20} MiB")
 
     def _ended(self) -> ChildError:
         try:

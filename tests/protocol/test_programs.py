@@ -41,6 +41,8 @@ def check(spec, program, timeout=None):
         ("os.write(1, b'{\"id\": '); sys.exit(0)", "crashed", "left a truncated reply"),
         ("send(id=call['id'] + 1, result=1)", "crashed", "out of order"),
         ("send(id=call['id'], result='0' * 2**26)", "crashed", "over the limit of 64 MiB"),
+        # The byte that is one too many comes together with the line's end.
+        (r"os.write(1, b' ' * 2**26); os.write(1, b' \n')", "crashed", "over the limit of 64 MiB"),
         ("send(id=call['id'])", "crashed", "exactly one of"),
         ("sys.exit('no luck')", "crashed", "exited with status 1; its last output was: no luck"),
         ("os.abort()", "crashed", "killed by SIGABRT"),
