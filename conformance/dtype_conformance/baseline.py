@@ -72,10 +72,13 @@ def read_baseline(path: Path) -> Baseline:
     )
 
 
-def updated(old: Baseline, report: Report, complete: bool) -> Baseline:
-    """The baseline that this report meets. A partial run leaves the other checks as they were."""
+def updated(old: Baseline, report: Report, complete: bool) -> Baseline | None:
+    """The baseline that this report meets, or None if checks were given up.
+
+    A partial run leaves the other checks as they were.
+    """
     if report.not_run:
-        raise NoVerdictError("the baseline was not written, as some checks were not run")
+        return None
     stale = {*old.known, *old.passing} if complete else {r.id for r in report.results}
     return Baseline(
         report.profile,

@@ -49,6 +49,14 @@ def test_updating_keeps_reasons_and_what_was_not_run(check, tmp_path):
     assert baseline.passing == {"size/bool1/n8", "size/bool1/n17", "size/sym3/n10"}
 
 
+def test_a_run_that_gave_up_writes_no_baseline(cli, write, tmp_path):
+    adapter = write("adapter.py", "import time\ndef nbytes(dtype, count): time.sleep(600)")
+    flags = "--timeout", 1.5, "--baseline", "known.toml", "--update-baseline"
+    run = cli("check", adapter, "-k", "size/bool1/n", *flags)
+    assert (run.status, "the baseline was not written" in run.output) == (2, True), run.output
+    assert not (tmp_path / "known.toml").exists()
+
+
 def test_a_baseline_may_name_its_profile_in_capitals(check, write):
     write("known.toml", SAMPLE.read_text().replace("standard", "STANDARD"))
     assert check().status == 0

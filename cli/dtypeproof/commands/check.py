@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from dtype_conformance.baseline import Baseline, baseline_text, read_baseline, updated
-from dtype_conformance.report import Report
 from dtype_conformance.reports.junit import junit_text
 from dtype_conformance.reports.matrix import Column
 from dtype_conformance.reports.page import report_page
@@ -66,11 +65,11 @@ def run(
     if html_path:
         write_text(html_path, report_page([Column(report.target, report, rerun, known)]))
     summary, complete = report.summary, pattern is None
+    new_baseline = None
+    if update_baseline:
+        new_baseline = updated(baseline or Baseline(report.profile), report, complete)
     if junit_path:
-        held_to = baseline
-        if update_baseline and not report.not_run:
-            held_to = updated(baseline or Baseline(report.profile), report, complete)
-        write_text(junit_path, junit_text(report, held_to, complete, rerun))
+        write_text(junit_path, junit_text(report, new_baseline or baseline, complete, rerun))
 
     problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
     if report.verdict == "nothing checked" and not problems:
@@ -78,7 +77,7 @@ def run(
             f"nothing was checked: {report.target} can answer none of these checks"
         )
     if update_baseline and baseline_path:
-        _write_baseline(baseline_path, baseline or Baseline(report.profile), report, complete)
+        _write_baseline(baseline_path, new_baseline)
     elif baseline:
         print_baseline_problems(stdout, problems, summary["failed"] + summary["crashed"])
         raise typer.Exit(1 if problems else 0)
@@ -86,7 +85,8 @@ def run(
         raise typer.Exit(0 if report.verdict == "conforms" else 1)
 
 
-def _write_baseline(path: Path, old: Baseline, report: Report, complete: bool) -> None:
-    new = updated(old, report, complete)
+def _write_baseline(path: Path, new: Baseline | None) -> None:
+    if new is None:
+        raise NoVerdictError("the baseline was not written, as some checks were not run")
     write_text(path, baseline_text(new))
     line(stdout, f"Wrote {path}, with {plural(len(new.known), 'known failure')}.")
