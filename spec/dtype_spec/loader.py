@@ -67,10 +67,10 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
 
 
 def find_profile(spec: Spec, name: str) -> Profile:
-    profile = spec.profiles.get(name) or spec.profiles.get(name.lower())
-    if profile is None:
-        raise NoVerdictError(unknown("profile", name, spec.profiles))
-    return profile
+    try:
+        return spec.profiles[_known("profile", name, spec.profiles)]
+    except ValueError as error:
+        raise NoVerdictError(str(error)) from None
 
 
 @contextmanager
@@ -179,7 +179,7 @@ def _operation(name: object) -> Operation:
 
 
 def _known(what: str, name: str, known: dict[str, Any]) -> str:
-    """The name as it is listed. It may be written in capitals, as on the command line."""
+    """The name as it is listed. It may be written in capitals."""
     if name not in known and name.lower() in known:
         return name.lower()
     _require_known(what, name, known)
