@@ -35,7 +35,7 @@ def sweeps() -> Iterator[Row]:
     def bare(loops: int) -> None:
         script, share = str(Path(__file__).with_name("bare.py")), INPUTS // loops
         spans = [(str(start), str(start + share)) for start in range(0, INPUTS, share)]
-        side_by_side(*([sys.executable, script, *span] for span in spans))
+        side_by_side(*([sys.executable, script, *span, str(CHUNK)] for span in spans))
 
     work = "sweep of ml_dtypes, float32 to bfloat16, `--jobs 1`, CPU time"
     ours, theirs = in_turns(*(partial(cpu_seconds, partial(f, 1)) for f in (sweep, bare)))
