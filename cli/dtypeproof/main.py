@@ -20,8 +20,13 @@ _COMMANDS = Path(__file__).parent / "commands"
 
 
 def main() -> None:
-    # A CI job that is cancelled gets the same clean end as Ctrl-C.
+    if sys.platform == "win32":
+        typer.echo("error: dtypeproof needs Linux or macOS, so on Windows run it in WSL", err=True)
+        sys.exit(2)
+    # A CI job that is cancelled, or a terminal that is closed, gets the same clean end as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     app = typer.Typer(
         callback=_root,
         add_completion=False,
@@ -76,13 +81,19 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**options: Any) -> None:
         from dtype_conformance.reports.text import line
-        from dtypeproof.output import stderr
+        from dtypeproof.output import stderr, write_errors
 
+        write_errors.clear()
+        status, errors = 0, []
         try:
             command(**options)
+        except typer.Exit as end:
+            status = end.exit_code
         except (NoVerdictError, KeyboardInterrupt) as error:
-            message = str(error) or "interrupted, so there is no verdict"
+            status, errors = 2, [str(error) or "interrupted, so there is no verdict"]
+        for message in [*write_errors, *errors]:
             line(stderr, ("error: ", "bold red"), message)
-            raise typer.Exit(2) from None
+        # A failure stands without its report. A pass whose report is missing must be noticed.
+        raise typer.Exit(2 if write_errors and status == 0 else status)
 
     return guarded

@@ -1,24 +1,43 @@
-"""Where the commands write: the terminal, and files."""
+"""Where the commands write: the terminal, and reports. A failure here never costs a verdict."""
 
 import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import msgspec
 from rich.console import Console
 from rich.progress import track
 
 from dtype_spec.errors import NoVerdictError
+from dtypeproof.files import write_text
 
 _Item = TypeVar("_Item")
 
 _PROGRESS_LINE_SECONDS = 15
 
+# Why each lost output was lost. `main` prints these last, and then does not exit 0.
+write_errors: list[str] = []
+
+
+class _Console(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        try:
+            super().print(*objects, **options)
+        except OSError as error:
+            if not self.stderr:
+                write_errors.append(f"cannot write to stdout: {error.strerror}")
+            self.on_broken_pipe()
+
+    def on_broken_pipe(self) -> None:
+        """Go on unheard: a reader such as `head` has seen all that it wants."""
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), self.file.fileno())
+
+
 # Under NO_COLOR rich would still write bold and dim.
-stdout = Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
-stderr = Console(
+stdout = _Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
+stderr = _Console(
     highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto", stderr=True
 )
 
@@ -36,31 +55,11 @@ def with_progress(items: Sequence[_Item], noun: str) -> Iterator[_Item]:
         yield item
 
 
-def require_writable(*paths: Path | None) -> None:
-    """Refuse before a long run what could not be written after it."""
-    for path in filter(None, paths):
-        if path.is_dir():
-            raise NoVerdictError(f"cannot write {path}: it is a folder")
-        if not path.parent.is_dir():
-            raise NoVerdictError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write the file. If that fails, what it held before is not lost."""
+def write_report(path: Path, text: str) -> bool:
+    """Write a report, and say whether that worked. If not, the command still goes on."""
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout
-            path.write_text(text, "utf-8")
-            return
-        real = path.resolve()
-        draft = real.with_name(f".{real.name}.{os.getpid()}")
-        try:
-            draft.write_text(text, "utf-8")
-            draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise NoVerdictError(f"cannot write {path}: {error.strerror}") from None
-
-
-def write_json(path: Path, value: object) -> None:
-    write_text(path, msgspec.json.format(msgspec.json.encode(value), indent=1).decode() + "\n")
+        write_text(path, text)
+    except NoVerdictError as error:
+        write_errors.append(str(error))
+        return False
+    return True

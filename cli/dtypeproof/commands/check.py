@@ -15,7 +15,9 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
 from dtypeproof.checking import checked
-from dtypeproof.output import require_writable, stdout, write_json, write_text
+from dtypeproof.files import json_text, write_text
+from dtypeproof.output import stdout, write_report
+from dtypeproof.overwriting import command_files, require_separate
 from dtypeproof.spellings import respelled
 
 
@@ -43,11 +45,17 @@ def run(
     """Check an implementation against the spec."""
     if update_baseline and baseline_path is None:
         raise NoVerdictError("--update-baseline needs --baseline FILE")
-    require_writable(json_path, junit_path, html_path, baseline_path if update_baseline else None)
+    spec = load_spec(spec_paths or ())
+    outputs = {"--json": json_path, "--junit": junit_path, "--html": html_path}
+    inputs = [target, python, *command_files(command), *spec.files.values()]
+    if update_baseline:
+        outputs["--baseline"] = baseline_path
+    else:
+        inputs.append(baseline_path)
+    require_separate(outputs, inputs, has_target=bool(target or command))
     baseline = None
     if baseline_path and (baseline_path.exists() or not update_baseline):
         baseline = read_baseline(baseline_path)
-    spec = load_spec(spec_paths or ())
     pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
 
     known = baseline.known if baseline else {}
@@ -61,15 +69,15 @@ def run(
     )
     print_report(stdout, report, rerun, known)
     if json_path:
-        write_json(json_path, report)
+        write_report(json_path, json_text(report))
     if html_path:
-        write_text(html_path, report_page([Column(report.target, report, rerun, known)]))
+        write_report(html_path, report_page([Column(report.target, report, rerun, known)]))
     summary, complete = report.summary, pattern is None
     new_baseline = None
     if update_baseline:
         new_baseline = updated(baseline or Baseline(report.profile), report, complete)
     if junit_path:
-        write_text(junit_path, junit_text(report, new_baseline or baseline, complete, rerun))
+        write_report(junit_path, junit_text(report, new_baseline or baseline, complete, rerun))
 
     problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
     if report.verdict == "nothing checked" and not problems:

@@ -17,7 +17,8 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
 from dtypeproof.checking import checked
-from dtypeproof.output import require_writable, stdout, write_text
+from dtypeproof.output import stdout, write_report
+from dtypeproof.overwriting import require_separate
 from dtypeproof.spellings import respelled
 
 
@@ -38,8 +39,9 @@ def run(
     ] = None,
 ) -> None:
     """Set implementations side by side, by dtype and area."""
-    require_writable(html_path, markdown_path)
     spec = load_spec(spec_paths or ())
+    outputs = {"--html": html_path, "--markdown": markdown_path}
+    require_separate(outputs, [*names, python, *spec.files.values()])
     # Every name is looked at before the first long run.
     saved = {name: read_report(Path(name)) for name in names if name.lower().endswith(".json")}
     live = {name: find_target(name, python) for name in names if name not in saved}
@@ -62,11 +64,16 @@ def run(
 
     print_comparison(stdout, columns)
     if html_path:
-        write_text(html_path, report_page(columns))
+        write_report(html_path, report_page(columns))
     elif any(column.report.verdict == "fails" for column in columns):
         line(stdout, ("--html FILE shows each failure.", "dim"))
     if markdown_path:
-        write_text(markdown_path, comparison_markdown(columns))
+        write_report(markdown_path, comparison_markdown(columns))
+    verdicts = {column.report.verdict for column in columns}
+    failed = bool(verdicts - {"conforms", "nothing checked"})
     if idle := [column.name for column in columns if column.report.verdict == "nothing checked"]:
-        raise NoVerdictError(f"nothing was checked of {', '.join(idle)}")
-    raise typer.Exit(0 if all(column.report.verdict == "conforms" for column in columns) else 1)
+        message = f"nothing was checked of {', '.join(idle)}"
+        if not failed:
+            raise NoVerdictError(message)
+        line(stdout, ("note: ", "yellow"), message)
+    raise typer.Exit(1 if failed else 0)

@@ -12,7 +12,9 @@ from dtype_conformance.reports.text import line, plural
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile, load_spec
 from dtypeproof import options
-from dtypeproof.output import require_writable, stdout, write_json, write_text
+from dtypeproof.files import json_text
+from dtypeproof.output import stdout, write_report
+from dtypeproof.overwriting import require_separate
 from dtypeproof.spellings import respelled
 
 
@@ -36,13 +38,11 @@ def run(
     ] = None,
 ) -> None:
     """Write a profile's vectors as JSON, or as a self-test for firmware."""
-    paths = [path.resolve() for path in (json_path, schema_path, c_path) if path]
-    if not paths:
+    outputs = {"--json": json_path, "--schema": schema_path, "--c": c_path}
+    if not any(outputs.values()):
         raise NoVerdictError("say what to write: --json FILE, --schema FILE or --c FILE")
-    if len(set(paths)) < len(paths):
-        raise NoVerdictError("--json, --schema and --c each need a file of their own")
-    require_writable(json_path, schema_path, c_path)
     spec = load_spec(spec_paths or ())
+    require_separate(outputs, spec.files.values())
     pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
     profile = find_profile(spec, profile_name)
     judged = [
@@ -60,14 +60,11 @@ def run(
     self_test = as_c(checks, profile) if c_path else None
     if self_test and not self_test.checks:
         raise NoVerdictError("dtypeproof.h can express none of these checks")
-    if json_path:
-        write_json(json_path, export)
+    if json_path and write_report(json_path, json_text(export)):
         line(stdout, f"Wrote {json_path}: {plural(len(checks), 'check')}.")
-    if schema_path:
-        write_json(schema_path, schema())
+    if schema_path and write_report(schema_path, json_text(schema())):
         line(stdout, f"Wrote {schema_path}.")
-    if c_path and self_test:
-        write_text(c_path, self_test.source)
+    if c_path and self_test and write_report(c_path, self_test.source):
         line(
             stdout,
             f"Wrote {c_path}: {plural(self_test.checks, 'check')}, {self_test.table_bytes:,} bytes "

@@ -1,6 +1,7 @@
 """`dtypeproof init`."""
 
 import shlex
+from contextlib import ExitStack
 from enum import Enum
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 
 from dtype_conformance.reports.text import line
 from dtype_spec.errors import NoVerdictError
+from dtypeproof.files import write_text
 from dtypeproof.output import stdout
 
 
@@ -34,7 +36,7 @@ def run(
     folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(),
 ) -> None:
     """Write a starter adapter that runs as it is."""
-    contents = {folder / source.name: source.read_bytes() for source in _FILES[language]}
+    contents = {folder / source.name: source.read_text("utf-8") for source in _FILES[language]}
     try:
         for path in contents:
             if path.exists() or path.is_symlink():
@@ -43,11 +45,13 @@ def run(
                     f"dtypeproof init {language.value} FOLDER"
                 )
         folder.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            with path.open("xb") as file:
-                file.write(content)
     except OSError as error:
         raise NoVerdictError(f"cannot write {error.filename}: {error.strerror}") from None
+    with ExitStack() as undo:  # half of a starter would stand in the way of the next try
+        for path, content in contents.items():
+            write_text(path, content)
+            undo.callback(path.unlink)
+        undo.pop_all()
     line(stdout, f"Wrote {' and '.join(map(str, contents))}. Now run:")
     for step in [f"cd {shlex.quote(str(folder))}"] * (folder != Path()) + _NEXT_STEPS[language]:
         line(stdout, f"  {step}")

@@ -17,7 +17,9 @@ from dtype_mutations.terminal import print_mutation_report
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import BUILTIN, load_spec
 from dtypeproof import options
-from dtypeproof.output import require_writable, stdout, with_progress, write_json, write_text
+from dtypeproof.files import json_text
+from dtypeproof.output import stdout, with_progress, write_report
+from dtypeproof.overwriting import require_separate
 
 
 def run(
@@ -41,8 +43,9 @@ def run(
     """Plant each listed fault in the reference, and see that the spec catches it."""
     if own_only and not spec_paths:
         raise NoVerdictError("--no-builtin-spec needs --spec DIR")
-    require_writable(json_path, html_path, stryker_path)
     spec = load_spec(spec_paths or (), builtin=not own_only)
+    outputs = {"--json": json_path, "--html": html_path, "--stryker": stryker_path}
+    require_separate(outputs, spec.files.values())
     mutants = _selected(load_catalogue(), pattern)
     cases = [
         case
@@ -56,11 +59,11 @@ def run(
         line(stdout, ("note: ", "yellow"), "only cases are graded, so the grids were not run")
     print_mutation_report(stdout, report, matrix)
     if json_path:
-        write_json(json_path, report)
+        write_report(json_path, json_text(report))
     if html_path:
-        write_text(html_path, mutation_page(report, spec, matrix))
+        write_report(html_path, mutation_page(report, spec, matrix))
     if stryker_path:
-        write_json(stryker_path, stryker_report(report, mutants, spec))
+        write_report(stryker_path, json_text(stryker_report(report, mutants, spec)))
     raise typer.Exit(1 if report.missed else 0)
 
 

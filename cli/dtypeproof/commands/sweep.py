@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +24,9 @@ from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import load_spec
 from dtype_spec.operations.casts import CONVENTIONS
 from dtypeproof import options
-from dtypeproof.output import require_writable, stderr, stdout, write_json
+from dtypeproof.files import is_stream, json_text, write_text
+from dtypeproof.output import stderr, stdout, write_report
+from dtypeproof.overwriting import command_files, require_separate
 
 _CHECKPOINT_SECONDS = 2
 _MOST_SHARDS = 1024
@@ -73,7 +76,9 @@ def run(
     ] = False,
 ) -> None:
     """Check every input of one cast."""
-    require_writable(json_path)
+    spec = load_spec(spec_paths or ())
+    inputs = [*(targets or ()), python, *command_files(command), *spec.files.values()]
+    require_separate({"--json": json_path}, inputs, has_target=bool(targets or command))
     modes = {"rounding": rounding, "overflow": overflow, "subnormals": subnormals}
     if merging:
         others = source, to, command, profile, spec_paths, python, timeout, jobs, shard, scheduler
@@ -98,7 +103,7 @@ def run(
         workforce: Workforce = partial(sweep_here, lanes)
         if scheduler:
             workforce = partial(sweep_on_cluster, scheduler, lanes[0])
-        sweep = Sweep(lanes[0], load_spec(spec_paths or ()), profile, cast, asked, part)
+        sweep = Sweep(lanes[0], spec, profile, cast, asked, part)
         if resume and json_path and json_path.exists():
             sweep.resume(json_path)
         try:
@@ -136,9 +141,9 @@ def _run(sweep: Sweep, workforce: Workforce, json_path: Path | None) -> None:
     def on_progress() -> None:
         nonlocal due
         show(sweep.tally)
-        is_file = json_path and (json_path.is_file() or not json_path.exists())
-        if json_path and is_file and time.monotonic() > due:
-            write_json(json_path, sweep.report())
+        if json_path and not is_stream(json_path) and time.monotonic() > due:
+            with suppress(NoVerdictError):  # the last write says so, if it fails too
+                write_text(json_path, json_text(sweep.report()))
             due = time.monotonic() + _CHECKPOINT_SECONDS
 
     with progress(stderr, size([sweep.scope]), sweep.tally) as show:
@@ -154,7 +159,7 @@ def _diagnose(sweep: Sweep, lane: Lane) -> list[str]:
 
 def _cut_short(report: SweepReport, json_path: Path | None, cause: str) -> NoVerdictError:
     if json_path:
-        write_json(json_path, report)
+        write_report(json_path, json_text(report))
     if not report.covered:
         return NoVerdictError(cause)
     print_sweep(stdout, report)
@@ -164,7 +169,7 @@ def _cut_short(report: SweepReport, json_path: Path | None, cause: str) -> NoVer
 
 def _conclude(report: SweepReport, json_path: Path | None) -> None:
     if json_path:
-        write_json(json_path, report)
+        write_report(json_path, json_text(report))
     print_sweep(stdout, report)
     if report.verdict == "unspecified":
         raise NoVerdictError("nothing was checked: no rule judges any of these inputs")
