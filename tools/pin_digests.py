@@ -10,8 +10,9 @@ import sys
 
 import numpy as np
 
-from dtype_conformance.checks import grid_check, matches
+from dtype_conformance.checks import grid_check
 from dtype_conformance.oracle import right_answer
+from dtype_conformance.patterns import matches
 from dtype_reference.dtypes import Array
 from dtype_reference.exact import read
 from dtype_spec.calls import Call

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import partial
 
 from dtype_conformance.implementation import Implementation
+from dtype_conformance.patterns import Patterns
 from dtype_conformance.report import Report
 from dtype_conformance.run import run_checks
 from dtype_conformance.targets import Target
@@ -17,7 +18,7 @@ def checked(
     target: Target,
     spec: Spec,
     profile: str | None,
-    pattern: str | None,
+    pattern: Patterns,
     timeout: float | None,
     known: Collection[str] = (),
     diagnosed: bool = True,

@@ -11,6 +11,14 @@ from dtype_spec.dtypes import NAMES
 from dtype_spec.errors import NoVerdictError, unknown
 from dtypeproof.spellings import AMBIGUOUS, bare, spelled
 
+
+def not_empty(value: str | None) -> str | None:
+    """An unset variable in a script must not fall back on the default."""
+    if value == "":
+        raise typer.BadParameter("it is empty")
+    return value
+
+
 TargetArgument = Annotated[
     str | None,
     typer.Argument(
@@ -30,12 +38,15 @@ ProfileOption = Annotated[
     typer.Option(
         "--profile",
         metavar="NAME",
+        callback=not_empty,
         help="The standard to follow. [default: the adapter's, or standard]",
     ),
 ]
 PatternOption = Annotated[
-    str | None,
-    typer.Option("-k", metavar="PATTERN", help="Only the ids that hold this text; * is any text."),
+    list[str] | None,
+    typer.Option(
+        "-k", metavar="PATTERN", help="Only the ids that hold this text; * is any text. Repeatable."
+    ),
 ]
 SpecOption = Annotated[
     list[Path] | None,
@@ -76,8 +87,8 @@ def dtype_name(text: str) -> str:
 def chosen_target(target: str | None, command: str | None, python: Path | None) -> Target:
     """What TARGET, --command and --python name together."""
     if command is None:
-        return find_target(target or "reference", python)
-    if target or python:
+        return find_target("reference" if target is None else target, python)
+    if target is not None or python:
         raise NoVerdictError("--command takes the place of TARGET and --python: give only one")
     try:
         words = shlex.split(command)

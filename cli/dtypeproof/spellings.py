@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from dtype_conformance.checks import matches
+from dtype_conformance.patterns import Patterns, listed, matches
 from dtype_spec.dtypes import NAMES
 
 _WORDS = {"half": "float16", "single": "float32", "double": "float64", "boolean": "bool"}
@@ -39,8 +39,11 @@ def spelled(text: str) -> str | None:
     return _NAMES.get(full)
 
 
-def respelled(pattern: str | None, ids: Collection[str]) -> str | None:
-    """A `-k` pattern with its dtypes spelled as in ids, unless it matches one as it is."""
-    if pattern is None or any(matches(pattern, id_) for id_ in ids):
-        return pattern
-    return re.sub(r"\w+", lambda word: spelled(word[0]) or word[0], pattern)
+def respelled(pattern: Patterns, ids: Collection[str]) -> list[str]:
+    """Each `-k` pattern with its dtypes spelled as in ids, unless it matches one as it is."""
+    return [
+        text
+        if any(matches(text, id_) for id_ in ids)
+        else re.sub(r"\w+", lambda word: spelled(word[0]) or word[0], text)
+        for text in listed(pattern)
+    ]

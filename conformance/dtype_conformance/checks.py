@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
+from difflib import get_close_matches
 from functools import partial
 from typing import NamedTuple
 
 from dtype_conformance.grids import FAMILIES
-from dtype_spec.errors import unknown
+from dtype_conformance.patterns import Patterns, listed, matches
+from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import entry
 from dtype_spec.model import Spec, Step
 from dtype_spec.operations import OPERATIONS
@@ -26,7 +27,7 @@ class Check(NamedTuple):
     either: tuple[dict[str, str], ...] = ()
 
 
-def select_checks(spec: Spec, profile: Profile, pattern: str | None = None) -> list[Check]:
+def select_checks(spec: Spec, profile: Profile, pattern: Patterns = None) -> list[Check]:
     """The cases and then the grids, of those whose id or rule matches the pattern."""
 
     def wanted(check_id: str, rule_id: str) -> bool:
@@ -43,9 +44,28 @@ def select_checks(spec: Spec, profile: Profile, pattern: str | None = None) -> l
     return checks
 
 
-def matches(pattern: str | None, *ids: str) -> bool:
-    """Whether an id holds the pattern, in which `*` stands for any text. Case does not count."""
-    return pattern is None or any(fnmatchcase(id_.lower(), f"*{pattern.lower()}*") for id_ in ids)
+def require_matches(
+    spec: Spec, profile: Profile, checks: list[Check], patterns: Patterns, flag: str = "-k"
+) -> None:
+    """A pattern that selects nothing is a slip, even beside one that selects something."""
+    for pattern in listed(patterns):
+        if not any(matches(pattern, check.id, check.rule_id) for check in checks):
+            raise NoVerdictError(
+                f"profile {profile.name} has no check that matches {flag} {pattern!r}."
+                + _hint(spec, pattern)
+            )
+    if not checks:
+        raise NoVerdictError(f"profile {profile.name} has no check")
+
+
+def _hint(spec: Spec, pattern: str) -> str:
+    """Where the checks are, or what may have been meant."""
+    if others := [name for name, p in spec.profiles.items() if select_checks(spec, p, pattern)]:
+        return f" These profiles do: {', '.join(others)}."
+    ids = *spec.rules, *spec.cases, *spec.grid_points
+    words = {word for id_ in ids for word in (id_, *id_.split("/"))}
+    close = get_close_matches(pattern.lower(), words, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
 
 
 def case_check(spec: Spec, case_id: str) -> Check:

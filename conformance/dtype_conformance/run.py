@@ -4,16 +4,15 @@ import platform
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from dtype_conformance.checks import Check, select_checks
+from dtype_conformance.checks import Check, require_matches, select_checks
 from dtype_conformance.implementation import Implementation
+from dtype_conformance.patterns import Patterns
 from dtype_conformance.report import Report, RuleText, summarize
 from dtype_conformance.runner import Outcome, Runner
-from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
 from dtype_spec.model import Spec
 
@@ -24,7 +23,7 @@ def run_checks(
     implementation: Implementation,
     spec: Spec,
     profile_name: str | None = None,
-    pattern: str | None = None,
+    pattern: Patterns = None,
     progress: Progress = iter,
 ) -> tuple[Report, list[Outcome]]:
     """Load the implementation and check it. The outcomes hold its answers, for a diagnosis."""
@@ -34,8 +33,7 @@ def run_checks(
     profile_name = profile_name or implementation.greeting.profile or "standard"
     profile = find_profile(spec, profile_name)
     checks = select(profile_name)
-    if not checks:
-        raise NoVerdictError(f"profile {profile.name} has no check{_no_match(spec, pattern)}")
+    require_matches(spec, profile, checks, pattern)
     runner = Runner(implementation, profile)
     outcomes, given_up = [], {}
     for check in progress(checks):
@@ -59,18 +57,6 @@ def run_checks(
         results=results,
     )
     return report, outcomes
-
-
-def _no_match(spec: Spec, pattern: str | None) -> str:
-    """The end of the error, with where the checks are, or what may have been meant."""
-    if pattern is None:
-        return ""
-    if others := [name for name, p in spec.profiles.items() if select_checks(spec, p, pattern)]:
-        return f" that matches -k {pattern!r}. These profiles do: {', '.join(others)}."
-    ids = *spec.rules, *spec.cases, *spec.grid_points
-    words = {word for id_ in ids for word in (id_, *id_.split("/"))}
-    close = get_close_matches(pattern.lower(), words, n=1)
-    return f" that matches -k {pattern!r}." + (f" Did you mean {close[0]!r}?" if close else "")
 
 
 def environment() -> dict[str, str]:

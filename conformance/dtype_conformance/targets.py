@@ -28,6 +28,8 @@ def find_target(name: str, python: Path | None = None) -> Target:
 
 def locate(name: str) -> tuple[str, str]:
     """The kind of target and its source, as the worker's `load_adapter` takes them."""
+    if not name.strip():
+        raise NoVerdictError("the target's name is empty. Is it a variable that is not set?")
     path = Path(name)
     if name.lower() in BUILTIN:
         return "builtin", name.lower()

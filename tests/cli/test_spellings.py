@@ -42,6 +42,6 @@ def test_no_guess_is_made(text, message):
 
 def test_a_pattern_is_respelled_only_if_it_matches_nothing(spec):
     ids = [*spec.cases, *spec.grid_points]
-    assert respelled("bf16", ids) == "bfloat16"
-    assert respelled("cast/*/BF16/from-fp32", ids) == "cast/*/bfloat16/from-float32"
-    assert respelled("bf16", ["mine/bf16"]) == "bf16"
+    assert respelled("bf16", ids) == ["bfloat16"]
+    assert respelled("cast/*/BF16/from-fp32", ids) == ["cast/*/bfloat16/from-float32"]
+    assert respelled("bf16", ["mine/bf16"]) == ["bf16"]

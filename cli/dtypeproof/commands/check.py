@@ -72,7 +72,7 @@ def run(
         write_report(json_path, json_text(report))
     if html_path:
         write_report(html_path, report_page([Column(report.target, report, rerun, known)]))
-    summary, complete = report.summary, pattern is None
+    summary, complete = report.summary, not pattern
     new_baseline = None
     if update_baseline:
         new_baseline = updated(baseline or Baseline(report.profile), report, complete)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dtype_conformance.checks import matches
+from dtype_conformance.patterns import matches
 from dtype_conformance.reports import explain_spec
 from dtype_conformance.reports.explain_dtype import print_dtype, print_value
 from dtype_conformance.reports.text import some

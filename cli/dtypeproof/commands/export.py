@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dtype_conformance.checks import select_checks
+from dtype_conformance.checks import require_matches, select_checks
 from dtype_conformance.export.as_c import as_c
 from dtype_conformance.export.as_json import as_json, schema
 from dtype_conformance.reports.text import line, plural
@@ -45,13 +45,12 @@ def run(
     require_separate(outputs, spec.files.values())
     pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
     profile = find_profile(spec, profile_name)
-    judged = [
-        c for c in select_checks(spec, profile, pattern) if c.rule_id not in profile.open_rules
-    ]
+    selected = select_checks(spec, profile, pattern)
+    require_matches(spec, profile, selected, pattern)
+    judged = [check for check in selected if check.rule_id not in profile.open_rules]
     checks = [check for check in judged if grids or not check.is_grid]
     if not judged:
-        matching = "" if pattern is None else f" that matches -k {pattern!r}"
-        raise NoVerdictError(f"profile {profile.name} has no judged check{matching}")
+        raise NoVerdictError(f"profile {profile.name} has no judged check among those selected")
     if not checks:
         raise NoVerdictError("only grids are selected: add --grids")
 

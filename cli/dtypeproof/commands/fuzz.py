@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from dtype_conformance.checks import require_matches, select_checks
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.reports.text import line
 from dtype_spec.errors import NoVerdictError
@@ -54,6 +55,8 @@ def run(
         implementation.load()
         name, greeting = implementation.target.name, implementation.greeting
         held_to = find_profile(spec, profile or greeting.profile or "standard")
+        if pattern:
+            require_matches(spec, held_to, select_checks(spec, held_to, pattern), pattern)
         library = f" ({greeting.library})" if greeting.library else ""
         line(stdout, f"# {name}{library} against profile {held_to.name}, with --seed {seed}")
         fuzzer, count = Fuzzer(implementation, spec, held_to, pattern), 0
@@ -64,7 +67,7 @@ def run(
     if not fuzzer.calls:
         why = f"{name} can answer none of the fuzzer's calls"
         if pattern:
-            why = f"-k {pattern!r} matches nothing that is fuzzed and that {name} can answer"
+            why = f"-k matches nothing that is fuzzed and that {name} can answer"
         raise NoVerdictError(f"nothing was checked: {'time ran out' if fuzzer.topics else why}")
     print_summary(stdout, fuzzer, count)
     raise typer.Exit(1 if count else 0)

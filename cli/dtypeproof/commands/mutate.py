@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dtype_conformance.checks import matches
+from dtype_conformance.patterns import Patterns, listed, matches
 from dtype_conformance.reports.text import line
 from dtype_mutations.catalogue import Mutant, load_catalogue
 from dtype_mutations.html import mutation_page
@@ -67,8 +67,8 @@ def run(
     raise typer.Exit(1 if report.missed else 0)
 
 
-def _selected(mutants: dict[str, Mutant], pattern: str | None) -> dict[str, Mutant]:
-    selected = {name: mutant for name, mutant in mutants.items() if matches(pattern, name)}
-    if pattern and not selected:
-        raise NoVerdictError(unknown("mutant or area", pattern, {*mutants, *map(area, mutants)}))
-    return selected
+def _selected(mutants: dict[str, Mutant], pattern: Patterns) -> dict[str, Mutant]:
+    for text in listed(pattern):
+        if not any(matches(text, name) for name in mutants):
+            raise NoVerdictError(unknown("mutant or area", text, {*mutants, *map(area, mutants)}))
+    return {name: mutant for name, mutant in mutants.items() if matches(pattern, name)}

@@ -17,6 +17,7 @@ from dtype_conformance.fuzz.topics import Topic, find_topics, probe
 from dtype_conformance.fuzz.trials import Probe, Trial
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.observations import part
+from dtype_conformance.patterns import Patterns
 from dtype_conformance.runner import Outcome, Runner
 from dtype_spec.model import Spec, Step
 from dtype_spec.operations import OPERATIONS
@@ -46,7 +47,7 @@ class _OutOfTime(BaseException):
 
 class Fuzzer:
     def __init__(
-        self, implementation: Implementation, spec: Spec, profile: Profile, pattern: str | None
+        self, implementation: Implementation, spec: Spec, profile: Profile, pattern: Patterns
     ) -> None:
         self.calls = self.inputs = 0  # that were answered and judged
         self.runner = Runner(implementation, profile)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from dtype_conformance.checks import grid_check, matches
+from dtype_conformance.checks import grid_check
 from dtype_conformance.fuzz import casts, quantization, storage
 from dtype_conformance.fuzz.trials import Draw, Drawers, Probe, Trial
+from dtype_conformance.patterns import Patterns, matches
 from dtype_spec.dtypes import WIDTHS
 from dtype_spec.model import GridPoint, Spec
 from dtype_spec.profiles import Profile
@@ -24,9 +25,7 @@ class Topic(NamedTuple):
     trials: Callable[[Sequence[Probe]], st.SearchStrategy[Trial]]
 
 
-def find_topics(
-    spec: Spec, profile: Profile, ops: Sequence[str], pattern: str | None
-) -> list[Topic]:
+def find_topics(spec: Spec, profile: Profile, ops: Sequence[str], pattern: Patterns) -> list[Topic]:
     """A topic for each rule and operation, and one for sequences."""
     by_name, in_sequence = defaultdict(list), []
     for point_id, point in spec.grid_points.items():

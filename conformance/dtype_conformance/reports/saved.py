@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from dtype_conformance.checks import matches
+from dtype_conformance.patterns import Patterns, matches
 from dtype_conformance.report import REPORT_SCHEMA, Report, summarize
 from dtype_spec.errors import NoVerdictError
 
@@ -30,7 +30,7 @@ def read_report(path: Path) -> Report:
     return report
 
 
-def narrowed(report: Report, pattern: str | None) -> Report:
+def narrowed(report: Report, pattern: Patterns) -> Report:
     """The report with only the checks that `-k` selects, and with its counts made afresh."""
     results = [r for r in report.results if matches(pattern, r.id, r.rule)]
     not_run = [check for check in report.not_run if matches(pattern, check)]
