@@ -96,7 +96,7 @@ def test_padding_is_judged_only_where_a_profile_says_so():
         return data
 
     assert verdicts("pack/bool1/lengths", pack=pack) >= {"passed"}
-    assert verdicts("padding/bool1", pack=pack) == {"failed"}
+    assert verdicts("padding/bool1", "odt", pack=pack) == {"failed"}
     assert verdicts("padding/bool1", "arrow", pack=pack) == {"unspecified"}
 
 

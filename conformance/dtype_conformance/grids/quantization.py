@@ -15,6 +15,8 @@ from dtype_spec.model import GridPoint, Step
 _SCALES = np.array([1, 7, 0.1, 0.007, 3e-20], np.float32)
 # The last two do not fit 16 bits.
 _ASYM_ZERO_POINTS = (-1, 0, -10, 70001, -70001)
+# No scheme chooses a scale for an empty tensor.
+_LENGTHS = [count for count in FEW_LENGTHS if count]
 _HUGE = np.array([2**15, 2**16, 2**24, 2**31, 3e9, 2**32, 2**63, 3e38, np.inf], np.float32)
 
 # From the least and the greatest code, the unrounded codes to aim at.
@@ -84,7 +86,7 @@ def _every_code(point: GridPoint) -> Iterator[Step]:
 
 def _tensors(point: GridPoint) -> Iterator[Step]:
     """Noise of both signs, of each sign alone and far from zero, and then constants."""
-    for count in FEW_LENGTHS:
+    for count in _LENGTHS:
         noise = noise_words(f"reals {count}", count) / 2.0**63
         for reals in noise, noise * 1e-20, noise + 1.5, noise - 1.5, noise * 1e20:
             yield step(point, reals=reals.astype(np.float32))
@@ -95,7 +97,7 @@ def _tensors(point: GridPoint) -> Iterator[Step]:
 def _quantized_tensors(point: GridPoint) -> Iterator[Step]:
     source = point.args["source"]
     stored = "sym12" if source == "sym_int32" else source
-    for count in FEW_LENGTHS:
+    for count in _LENGTHS:
         for scale, zero_point in (_SCALES[0], -1), (_SCALES[2], -10):
             parameters = {"scale": scale, "zero_point": zero_point * source.startswith("asym")}
             yield step(point, values=values(stored, count), **parameters)
