@@ -47,3 +47,9 @@ def min_exponent(fmt: Format) -> int:
 def has_negative_zero(fmt: Format) -> bool:
     """The "fnuz" formats spend that code on their only NaN."""
     return fmt.nan != fmt.sign_bit
+
+
+def finite_limits(fmt: Format) -> tuple[int, int]:
+    """The codes of the least and the greatest finite value."""
+    least = fmt.sign_bit | fmt.largest if fmt.sign_bit else 0
+    return least, fmt.largest

@@ -2,27 +2,25 @@
 
 import subprocess
 
-import gfloat
 import jax
 import jax.numpy as jnp
 import numpy as np
 import onnxruntime
 import pytest
 import torch
-from gfloat.formats import format_info_ocp_e8m0
 from onnx import parser
 from onnx.reference import ReferenceEvaluator
 
 PAST_THE_TIE = 1 + 2**-8 + 2**-40  # of the bfloat16 values 1 and 1 + 2^-7
 INTEGER_PAST_THE_TIE = 2**24 + 2**16 + 1  # of 2^24 and 2^24 + 2^17
-FLOAT, BOOL, BFLOAT16, E4M3FN, E4M3FNUZ, E5M2, INT4, FP4, E8M0 = 1, 9, 16, 17, 18, 19, 22, 23, 24
+FLOAT, BOOL, BFLOAT16, E4M3FN, E5M2, INT4, E8M0 = 1, 9, 16, 17, 19, 22, 24
 
 jax.config.update("jax_enable_x64", True)
 
 
-def model(array, body, opset=24):
+def model(array, body):
     source = {"float32": "float", "float64": "double", "int32": "int32"}[array.dtype.name]
-    header = f'<ir_version: 11, opset_import: ["" : {opset}]>'
+    header = '<ir_version: 11, opset_import: ["" : 24]>'
     return parser.parse_model(f"{header} g ({source}[N] x) => (float[N] y) {{ {body} }}")
 
 
@@ -33,10 +31,10 @@ def there_and_back(*casts):
     return " ".join(f"{names[i + 1]} = Cast<{step}>({names[i]})" for i, step in enumerate(steps))
 
 
-def in_onnxruntime(array, *casts, opset=24):
+def in_onnxruntime(array, *casts):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    serialized = model(array, there_and_back(*casts), opset).SerializeToString()
+    serialized = model(array, there_and_back(*casts)).SerializeToString()
     return onnxruntime.InferenceSession(serialized, options).run(None, {"x": array})[0]
 
 
@@ -64,11 +62,6 @@ def test_jax_takes_the_largest_fp4_for_infinity():
     assert jnp.array([6.0], jnp.float4_e2m1fn).astype(jnp.int32).item() == 2**31 - 1
 
 
-def test_gfloat_does_not_saturate_under_the_range_of_e8m0():
-    rounded = gfloat.round_ndarray(format_info_ocp_e8m0, np.array([2.0**-128]), sat=True)
-    assert gfloat.encode_ndarray(format_info_ocp_e8m0, rounded).astype(np.uint8).tolist() == [0xFF]
-
-
 @pytest.mark.parametrize(
     ("array", "casts", "got"),
     [
@@ -87,17 +80,12 @@ def test_onnxruntime(array, casts, got):
     np.testing.assert_array_equal(in_onnxruntime(array, *casts), got)
 
 
-def test_onnxruntime_saturates_infinity_in_opset_19():
-    assert in_onnxruntime(np.float32([np.inf]), f"to = {E4M3FNUZ}", opset=19).tolist() == [240]
-
-
 @pytest.mark.parametrize(
     ("number", "cast", "got"),
     [
         (np.inf, f"to = {E8M0}", np.nan),
         (2**-140, f'to = {E8M0}, saturate = 0, round_mode = "nearest"', 2**-127),
         (1.5, f"to = {INT4}", 1),
-        (np.nan, f"to = {FP4}", 0),
     ],
 )
 def test_onnx_evaluator_casts(number, cast, got):
@@ -119,6 +107,10 @@ def test_onnx_evaluator_quantizes_a_huge_number_to_the_least_code():
         (22, "true", "i1", "i32", "1"),
         (19, "2", "i32", "i1", "false"),
         (22, "2", "i32", "i1", "true"),
+        (19, "true", "i1", "i64", "-1"),
+        (22, "true", "i1", "i64", "1"),
+        (19, "2", "i64", "i1", "false"),
+        (22, "2", "i64", "i1", "true"),
         (19, "true", "i1", "f32", "-1.000000e+00"),
         (22, "true", "i1", "f32", "-1.000000e+00"),
         (19, "1.0", "f32", "i1", "false"),

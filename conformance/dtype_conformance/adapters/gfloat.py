@@ -41,6 +41,11 @@ def element_bits(dtype: str) -> int:
     return int(_format(dtype).bits)
 
 
+def finite_limits(dtype: str) -> tuple[int, int]:
+    info = _format(dtype)
+    return info.code_of_min, info.code_of_max
+
+
 def cast(source: str, target: str, codes: Array, rounding: str, overflow: str) -> Array:
     if rounding not in _MODES or overflow == "saturate-finite":
         raise NotImplementedError("it has no such mode")

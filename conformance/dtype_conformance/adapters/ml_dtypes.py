@@ -24,6 +24,12 @@ def element_bits(dtype: str) -> int:
     return int(info(_own.dtype(dtype)).bits)
 
 
+def finite_limits(dtype: str) -> tuple[int, int]:
+    info = ml_dtypes.finfo(_own.dtype(dtype))
+    least, greatest = (int(limit.view(f"u{limit.itemsize}")) for limit in (info.min, info.max))
+    return least, greatest
+
+
 def cast(source: str, target: str, codes: Array) -> Array:
     if source not in _OWN_TYPES and target not in _OWN_TYPES:
         raise NotImplementedError("that cast is NumPy's")

@@ -15,6 +15,12 @@ cast = _types.cast
 from_dlpack = np.from_dlpack
 
 
+def finite_limits(dtype: str) -> tuple[int, int]:
+    info = np.finfo(_types.dtype(dtype))
+    least, greatest = (int(limit.view(f"u{limit.itemsize}")) for limit in (info.min, info.max))
+    return least, greatest
+
+
 def pack(dtype: str, values: Array) -> bytes:
     if dtype == "bool1":
         return np.packbits(values, bitorder="little").tobytes()

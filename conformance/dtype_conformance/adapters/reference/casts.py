@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 import dtype_reference as reference
-from dtype_reference import mshadow
+from dtype_reference import formats, mshadow
 from dtype_reference.casts import Overflow, Subnormals
 from dtype_reference.dtypes import Array
 from dtype_reference.rounding import Rounding
@@ -50,8 +50,11 @@ def negate(dtype: str, codes: Array) -> Array:
 
 
 def finite_limits(dtype: str) -> tuple[int, int]:
-    _require_bfloat16(dtype)
-    return mshadow.LEAST, mshadow.GREATEST
+    if dtype == "bfloat16":
+        return mshadow.LEAST, mshadow.GREATEST
+    if dtype not in formats.FORMATS:
+        raise NotImplementedError(f"{dtype} is not a float")
+    return formats.finite_limits(formats.FORMATS[dtype])
 
 
 def _require_bfloat16(dtype: str) -> None:

@@ -37,6 +37,17 @@ def tensor_nbytes(dtype: str, shape: tuple[int, ...]) -> int:
         raise ValueError(refusal) from None
 
 
+def finite_limits(dtype: str) -> tuple[int, int]:
+    item = _dtype(dtype)
+    numbers = [torch.finfo(item).min, torch.finfo(item).max]
+    limits = torch.tensor(numbers, dtype=torch.float64).to(item)
+    # Rounding or saturating would mend a wrong constant.
+    if limits.double().tolist() != numbers:
+        raise RuntimeError(f"finfo gives {numbers}, which {dtype} does not hold")
+    least, greatest = limits.view(getattr(torch, f"uint{8 * item.itemsize}")).tolist()
+    return least, greatest
+
+
 def cast(source: str, target: str, codes: Array) -> Array:
     old, new = _dtype(source), _dtype(target)
     result = torch.from_numpy(codes.view(f"i{codes.itemsize}")).view(old).to(new)
