@@ -285,6 +285,24 @@ def test_a_library_that_copies_is_not_accused_nor_passed_unseen(check):
     assert results["dlpack/read-only/write"].verdict == "unsupported"
 
 
+class PassesOn:
+    """A library that keeps a capsule's fields as they came, and never looks at an element."""
+
+    def __init__(self, source, **changed):
+        with request(source, versioned=True).consumed() as lent:
+            self.__dlpack__ = Producer(lent.read()._replace(**changed)).__dlpack__
+
+
+def test_the_harness_does_not_unpack_for_a_library(check):
+    def verdict(check_id, **changed):
+        functions = {"from_dlpack": lambda source: PassesOn(source, **changed), "read_tensor": None}
+        return check(check_id, **functions)[check_id].verdict
+
+    assert verdict("dlpack/import/matrix/1.4") == "passed"
+    assert verdict("dlpack/padded/uint4") == "unsupported"
+    assert verdict("dlpack/padded/uint4", flags=0) == "failed"
+
+
 def test_a_mistake_in_the_adapter_is_named(check):
     (result,) = check("dlpack/bool/import", read_tensor=lambda tensor: tensor).values()
     assert "`read_tensor` must return" in result.example.got

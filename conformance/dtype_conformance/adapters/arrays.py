@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from dtype_reference.dtypes import Array
-from dtype_spec.dtypes import WIDTHS
 
 
 class NumpyTypes:
@@ -19,31 +18,8 @@ class NumpyTypes:
         dtype: np.dtype[Any] = np.dtype(self._types[name])
         return dtype
 
-    def dense(self, name: str) -> np.dtype[Any]:
-        """The dtype, if an array of it is the dense stream."""
-        if self.dtype(name).itemsize * 8 != WIDTHS[name]:
-            raise NotImplementedError(f"it keeps one {name} in a byte")
-        return self.dtype(name)
-
     def element_bytes(self, dtype: str) -> int:
         return self.dtype(dtype).itemsize
-
-    def nbytes(self, dtype: str, count: int) -> int:
-        return self.tensor_nbytes(dtype, (count,))
-
-    def tensor_nbytes(self, dtype: str, shape: tuple[int, ...]) -> int:
-        # A broadcast view has the size without the memory.
-        return np.broadcast_to(np.zeros((), self.dense(dtype)), shape).nbytes
-
-    def pack(self, dtype: str, values: Array) -> bytes:
-        item = self.dense(dtype)
-        if "float" in dtype:
-            return values.astype(f"u{item.itemsize}").view(item).tobytes()
-        return values.astype(item).tobytes()
-
-    def unpack(self, dtype: str, data: bytes, count: int) -> Array:
-        array = np.frombuffer(data, self.dense(dtype), count)
-        return array.view(f"u{array.itemsize}") if "float" in dtype else array
 
     def cast(self, source: str, target: str, codes: Array) -> Array:
         old, new = self.dtype(source), self.dtype(target)

@@ -1,10 +1,16 @@
-"""ml_dtypes: its own types, and the casts between those and NumPy's."""
+"""ml_dtypes: its own types, and the casts between those and NumPy's.
+
+The size and the bytes of an array are NumPy's work, so they are not asked here.
+"""
 
 import ml_dtypes
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES, NumpyTypes
+from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array
 from dtype_spec.dtypes import NAMES
+
+require_release("ml_dtypes", ml_dtypes.__version__)
 
 LIBRARY = f"ml_dtypes {ml_dtypes.__version__}"
 
@@ -13,10 +19,6 @@ _own = NumpyTypes(_OWN_TYPES)
 _all = NumpyTypes(_OWN_TYPES | NUMPY_TYPES)
 
 element_bytes = _own.element_bytes
-nbytes = _own.nbytes
-tensor_nbytes = _own.tensor_nbytes
-pack = _own.pack
-unpack = _own.unpack
 
 
 def element_bits(dtype: str) -> int:

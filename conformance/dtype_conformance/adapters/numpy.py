@@ -9,8 +9,6 @@ LIBRARY = f"numpy {np.__version__}"
 
 _types = NumpyTypes(NUMPY_TYPES)
 element_bytes = _types.element_bytes
-nbytes = _types.nbytes
-tensor_nbytes = _types.tensor_nbytes
 cast = _types.cast
 from_dlpack = np.from_dlpack
 
@@ -21,16 +19,29 @@ def finite_limits(dtype: str) -> tuple[int, int]:
     return least, greatest
 
 
+def nbytes(dtype: str, count: int) -> int:
+    return tensor_nbytes(dtype, (count,))
+
+
+def tensor_nbytes(dtype: str, shape: tuple[int, ...]) -> int:
+    # A broadcast view has the size without the memory.
+    return np.broadcast_to(np.zeros((), _types.dtype(dtype)), shape).nbytes
+
+
 def pack(dtype: str, values: Array) -> bytes:
     if dtype == "bool1":
         return np.packbits(values, bitorder="little").tobytes()
-    return _types.pack(dtype, values)
+    item = _types.dtype(dtype)
+    if item.kind == "f":
+        return values.astype(f"u{item.itemsize}").view(item).tobytes()
+    return values.astype(item).tobytes()
 
 
 def unpack(dtype: str, data: bytes, count: int) -> Array:
     if dtype == "bool1":
         return np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little")
-    return _types.unpack(dtype, data, count)
+    array = np.frombuffer(data, _types.dtype(dtype), count)
+    return array.view(f"u{array.itemsize}") if array.dtype.kind == "f" else array
 
 
 def make_tensor(dtype: str, codes: Array, read_only: bool = False) -> Array:

@@ -6,7 +6,10 @@ from onnx import TensorProto, numpy_helper
 
 from dtype_conformance.adapters.onnx_models import array_type, run_evaluator, tensor_type
 from dtype_conformance.adapters.onnx_operators import Operators
+from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array
+
+require_release("onnx", onnx.__version__)
 
 LIBRARY = f"onnx {onnx.__version__}"
 PROFILE = "onnx"

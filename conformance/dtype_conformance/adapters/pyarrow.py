@@ -6,7 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES
+from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array
+
+require_release("pyarrow", pa.__version__)
 
 LIBRARY = f"pyarrow {pa.__version__}"
 PROFILE = "arrow"
@@ -27,6 +30,16 @@ def _stored_type(dtype: str) -> Any:
     return pa.bool_() if dtype == "bool1" else pa.from_numpy_dtype(_numpy_type(dtype))
 
 
+def _unpacked_type(dtype: str) -> np.dtype[Any]:
+    """The NumPy dtype from which Arrow makes an array of this one."""
+    return _numpy_type("bool" if dtype == "bool1" else dtype)
+
+
+def _code_type(item: Any) -> Any:
+    """A float goes in and out as its bits, since a Python float would change a NaN's."""
+    return pa.type_for_alias(f"uint{item.bit_width}") if pa.types.is_floating(item) else item
+
+
 def _from_bytes(dtype: str, data: bytes, count: int, start: int = 0) -> Any:
     return pa.Array.from_buffers(
         _stored_type(dtype), count, [None, pa.py_buffer(data)], offset=start
@@ -41,15 +54,15 @@ def nbytes(dtype: str, count: int) -> int:
     item = _stored_type(dtype)
     if count > _LONGEST_ARRAY:
         raise NotImplementedError("it has no size without an array")
-    return int(pa.array(np.zeros(count, item.to_pandas_dtype()), item).nbytes)
+    return int(pa.array(np.zeros(count, _unpacked_type(dtype)), item).nbytes)
 
 
 def pack(dtype: str, values: Array) -> bytes:
     item = _stored_type(dtype)
-    if pa.types.is_floating(item):
-        values = values.astype(f"u{item.byte_width}").view(dtype)
-    array = pa.array(values.astype(bool) if dtype == "bool1" else values, item)
-    # A buffer may be longer than its array.
+    # From a list, as Arrow would keep the bytes of a NumPy array without writing any.
+    elements = (values.astype(bool) if dtype == "bool1" else values).tolist()
+    array = pa.array(elements, _code_type(item)).view(item)
+    # A buffer may be longer than its array, and Arrow says how much of it is used.
     return bytes(array.buffers()[1])[: array.nbytes]
 
 
@@ -57,8 +70,10 @@ def unpack(dtype: str, data: bytes, count: int, offset: int = 0) -> Array:
     start, unaligned = divmod(offset, element_bits(dtype))
     if unaligned:
         raise NotImplementedError("a slice starts at an element")
-    values: Array = _from_bytes(dtype, data, count, start).to_numpy(zero_copy_only=False)
-    return values.view(f"u{values.itemsize}") if values.dtype.kind == "f" else values
+    array = _from_bytes(dtype, data, count, start)
+    # By way of a list, as NumPy would be the one to read the bytes of `to_numpy`.
+    elements = array.view(_code_type(array.type)).to_pylist()
+    return np.array(elements, np.uint64 if dtype in ("uint64", "float64") else np.int64)
 
 
 def bool_get(dtype: str, shape: tuple[int, ...], data: bytes, index: int) -> bool:
@@ -89,9 +104,10 @@ def from_dlpack(producer: object) -> Any:
 
 def make_tensor(dtype: str, codes: Array, read_only: bool = False) -> Any:
     """A `pa.Array`, which is always read-only, where one will do, and otherwise a `pa.Tensor`."""
-    values = codes.view(_stored_type(dtype).to_pandas_dtype())
+    item = _stored_type(dtype)
+    values = codes.view(_unpacked_type(dtype))
     if values.ndim == 1 and values.flags.contiguous:
-        return pa.array(values)
+        return pa.array(values, item)
     if dtype == "bool1" or read_only:
         raise NotImplementedError("only flat arrays")
     return pa.Tensor.from_numpy(values)

@@ -82,6 +82,8 @@ class _Library:
                 raise
             # The import was the fault, whatever became of the tensor afterwards.
             name, codes = "unreadable", np.zeros(0)
+        if is_valid and self._only_passes_on(lent, name, codes):
+            raise NotImplementedError("without `read_tensor`, nothing shows how it unpacks a byte")
         if not has_deleter:
             # A call of the NULL deleter must crash this check, and not a later one.
             del tensor
@@ -188,6 +190,13 @@ class _Library:
             case str(name), np.ndarray() as codes:
                 return name, codes.view(f"u{codes.itemsize}").copy()
         raise TypeError("`read_tensor` must return a dtype's name and a NumPy array")
+
+    def _only_passes_on(self, lent: Managed, name: str, codes: Array) -> bool:
+        """Whether sub-byte elements came back unharmed, with only the harness to unpack them."""
+        if hasattr(self._module, "read_tensor") or lent.descriptor.bits >= 8:
+            return False
+        lent_name, lent_codes = import_tensor(lent)
+        return name == lent_name and np.array_equal(codes, lent_codes)
 
     def _writes_through(self, lent: Managed) -> bool:
         """Write as its users would: by assignment, and through a capsule that allows it."""

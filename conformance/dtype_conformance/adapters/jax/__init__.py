@@ -4,5 +4,8 @@ import jax
 
 from dtype_conformance.adapters.jax.casts import *  # noqa: F403
 from dtype_conformance.adapters.jax.dlpack import *  # noqa: F403
+from dtype_conformance.adapters.releases import require_release
+
+require_release("jax", jax.__version__)
 
 LIBRARY = f"jax {jax.__version__}"

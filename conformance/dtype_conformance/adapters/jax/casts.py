@@ -1,5 +1,7 @@
 """JAX's casts, on the CPU and with 64-bit types switched on."""
 
+import math
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -19,11 +21,23 @@ _types = NumpyTypes({name: getattr(jnp, name) for name in GROUPS["castable"] if 
 
 def cast(source: str, target: str, codes: Array) -> Array:
     old, new = _types.dtype(source), _types.dtype(target)
-    blocks = np.resize(codes, (codes.size // _BLOCK + 1, _BLOCK)).view(old)
+    blocks = _blocks(codes.view(old))
     try:
         results = [np.asarray(jnp.asarray(block).astype(new)) for block in blocks]
     except jax.errors.JaxRuntimeError as error:
         if "float6_" in source + target:
             raise NotImplementedError(f"its CPU backend has no fp6: {error}") from None
         raise
+    for block, result in zip(blocks, results, strict=True):
+        # Cutting off the filler must not hide a wrong length.
+        if result.shape != block.shape:
+            raise RuntimeError(f"it gave the shape {result.shape} for {block.shape}")
     return np.concatenate(results)[: codes.size]
+
+
+def _blocks(numbers: Array) -> list[Array]:
+    """The last is filled up from the start. An empty array goes as it is."""
+    if not numbers.size:
+        return [numbers]
+    count = math.ceil(numbers.size / _BLOCK)
+    return list(np.resize(numbers, (count, _BLOCK)))

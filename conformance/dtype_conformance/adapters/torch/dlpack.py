@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from dtype_reference import pack, unpack
 from dtype_reference.dtypes import Array
 
 # torch has fp4 only in pairs, the first of each in the low nibble, and its shape counts the pairs.
@@ -17,8 +16,8 @@ from_dlpack = torch.from_dlpack
 
 def make_tensor(dtype: str, codes: Array) -> Any:
     if dtype == _FLOAT4 and codes.ndim and codes.shape[-1] % 2 == 0:
-        pairs = np.frombuffer(bytearray(pack(dtype, codes)), np.uint8)
-        return make_tensor(_FLOAT4_PAIRS, pairs.reshape(*codes.shape[:-1], codes.shape[-1] // 2))
+        pairs = codes[..., 0::2] | (codes[..., 1::2] << 4)
+        return make_tensor(_FLOAT4_PAIRS, pairs)
     if not hasattr(torch, dtype):
         raise NotImplementedError(f"it has no such tensor of {dtype}")
     return torch.from_numpy(codes.view(f"i{codes.itemsize}")).view(getattr(torch, dtype))
@@ -28,6 +27,6 @@ def read_tensor(tensor: Any) -> tuple[str, Array]:
     name = str(tensor.dtype).removeprefix("torch.")
     codes = tensor.view(getattr(torch, f"int{8 * tensor.itemsize}")).numpy()
     if name == _FLOAT4_PAIRS:
-        nibbles = unpack(_FLOAT4, codes.tobytes(), 2 * codes.size)
+        nibbles = np.stack([codes & 0xF, (codes >> 4) & 0xF], axis=-1)
         return _FLOAT4, nibbles.reshape(*codes.shape[:-1], -1)
     return name, codes

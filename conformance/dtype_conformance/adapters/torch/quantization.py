@@ -28,6 +28,9 @@ def quantize(dtype: str, reals: Array, scale: float, zero_point: int) -> Array:
 def dequantize(dtype: str, values: Array, scale: float, zero_point: int) -> Array:
     _require(dtype)
     codes = torch.from_numpy(values.astype(dtype))
-    quantized = torch._make_per_tensor_quantized_tensor(codes, float(scale), zero_point)
+    # No public function makes a quantised tensor from codes, so they replace those of a blank one.
+    blank = torch.zeros(values.size)
+    quantized = torch.quantize_per_tensor(blank, float(scale), zero_point, _QUANTIZED[dtype])
+    quantized.untyped_storage().copy_(codes.untyped_storage())
     reals: Array = quantized.dequantize().numpy()
     return reals

@@ -1,0 +1,30 @@
+"""The oldest release of each library that its adapter can check."""
+
+import re
+
+from dtype_spec.errors import NoVerdictError
+
+# The extras in pyproject.toml have the same bounds.
+OLDEST = {
+    "apache-tvm-ffi": "0.1.0",
+    "jax": "0.5.0",
+    "ml_dtypes": "0.4.0",
+    "onnx": "1.19.0",  # the first with opset 24
+    "onnxruntime": "1.23.2",
+    "pyarrow": "16.1.0",
+    "torch": "2.3.0",  # the first that takes the arrays of NumPy 2
+}
+
+
+def require_release(package: str, version: str) -> None:
+    """Give no verdict on a release that would fail only because it lacks what the adapter calls."""
+    if _numbers(version) < _numbers(OLDEST[package]):
+        raise NoVerdictError(
+            f"{package} {version} is too old for this adapter, which needs {OLDEST[package]} "
+            "or later."
+        )
+
+
+def _numbers(version: str) -> list[int]:
+    """The major, minor and patch numbers. A build such as 2.3.0a0+cpu counts as its release."""
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]

@@ -1,0 +1,138 @@
+"""A built-in adapter's answers are its library's, and too old a release gets no verdict."""
+
+import importlib
+import re
+import tomllib
+from pathlib import Path
+
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import onnx.numpy_helper
+import onnx.reference
+import onnxruntime
+import pyarrow
+import pytest
+import torch
+import tvm_ffi
+
+from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.adapters.releases import OLDEST, require_release
+from dtype_spec.operations import OPERATIONS
+from in_process import verdicts
+
+ROOT = Path(__file__).parents[2]
+# The last needs a program, and has `cast` alone.
+LIBRARIES = [name for name in BUILTIN if name not in ("reference", "mlir-tosa")]
+
+
+def operations(name):
+    module = importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
+    return {op: getattr(module, op) for op in OPERATIONS if hasattr(module, op)}
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_no_operation_is_imported_from_the_reference(name):
+    homes = {function.__module__ for function in operations(name).values()}
+    assert homes
+    for home in homes:
+        assert re.match(r"dtype_conformance\.adapters\.(?!reference)", home)
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_no_private_name_of_a_library_is_used(name):
+    adapters = ROOT / "conformance" / "dtype_conformance" / "adapters"
+    stem = name.replace("-", "_")
+    files = [*adapters.glob(f"{stem}*.py"), *adapters.glob(f"{stem}/*.py")]
+    assert files
+    for file in files:
+        assert re.findall(r"\b(?!self\b)\w+\._[a-zA-Z]\w*", file.read_text("utf-8")) == []
+
+
+def test_ml_dtypes_is_not_asked_for_numpys_work():
+    assert not {"nbytes", "tensor_nbytes", "pack", "unpack"} & operations("ml_dtypes").keys()
+
+
+def broken(*arguments, **options):
+    raise RuntimeError("sabotaged")
+
+
+CAST = "cast/exact/float32/from-int8"
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "owner", "attribute"),
+    [
+        ("numpy", "pack/bool1/first-bit", np, "packbits"),
+        ("numpy", "unpack/bool1/dirty-padding", np, "unpackbits"),
+        ("ml_dtypes", "size/int4/bits-each", ml_dtypes, "iinfo"),
+        ("pyarrow", "pack/int32/extremes", pyarrow, "array"),
+        ("pyarrow", "unpack/uint32/top-bit", pyarrow, "py_buffer"),
+        ("pyarrow", "size/bool1/n9", pyarrow, "array"),
+        ("torch", "size/bool/n9", torch, "empty"),
+        ("torch", CAST, torch.Tensor, "to"),
+        ("torch", "quant/nearest/uint8/both-signs", torch, "quantize_per_tensor"),
+        ("torch", "quant/dequantize/int8", torch.Tensor, "dequantize"),
+        ("jax", CAST, jnp, "asarray"),
+        ("onnx", "pack/int4/nibbles", onnx.numpy_helper, "from_array"),
+        ("onnx", "unpack/int4/negative", onnx.numpy_helper, "to_array"),
+        ("onnx", "quant/dequantize/int8", onnx.reference.ReferenceEvaluator, "run"),
+        ("onnxruntime", CAST, onnxruntime.InferenceSession, "run_with_ort_values"),
+        ("tvm-ffi", "dlpack/descriptor/float16", tvm_ffi, "dtype"),
+    ],
+)
+def test_a_check_fails_once_the_library_is_broken(monkeypatch, name, pattern, owner, attribute):
+    functions = operations(name)
+    assert verdicts(pattern, **functions) == {"passed"}
+    monkeypatch.setattr(owner, attribute, broken)
+    assert verdicts(pattern, **functions) == {"failed"}
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_jaxs_blocks_do_not_hide_a_wrong_length(monkeypatch, count):
+    cast = operations("jax")["cast"]
+    monkeypatch.setattr(jnp, "asarray", lambda block: np.resize(block, block.size + 1))
+    with pytest.raises(RuntimeError, match="it gave the shape"):
+        cast("uint8", "float32", np.zeros(count, np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("target", "module", "version"),
+    [
+        ("onnxruntime", "onnxruntime", "1.23.1"),
+        ("onnxruntime", "onnx", "1.18.0"),
+        ("onnx", "onnx", "1.9.0"),
+        ("torch", "torch", "2.2.2+cpu"),
+        ("jax", "jax", "0.4.38"),
+        ("pyarrow", "pyarrow", "16.0.0"),
+        ("ml_dtypes", "ml_dtypes", "0.3.2"),
+        ("tvm-ffi", "tvm_ffi", "0.0.1"),
+    ],
+)
+def test_an_old_release_gets_no_verdict(cli, write, monkeypatch, target, module, version):
+    relabel = write(
+        "site/sitecustomize.py",
+        f"""
+        import sys
+
+        if any("dtype_conformance.worker" in word for word in sys.orig_argv):
+            import {module}
+
+            {module}.__version__ = "{version}"
+        """,
+    )
+    monkeypatch.setenv("PYTHONPATH", str(relabel.parent), prepend=":")
+    run = cli("check", target)
+    assert run.status == 2
+    (line,) = run.output.splitlines()
+    assert f"{version} is too old for this adapter" in line
+
+
+def test_the_extras_and_the_manual_have_the_same_bounds():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = {line for extra in project["optional-dependencies"].values() for line in extra}
+    page = (ROOT / "docs" / "checking.md").read_text("utf-8")
+    for package, version in OLDEST.items():
+        require_release(package, version)
+        assert f"{package}>={version}" in extras
+        assert f"{package} {version}" in page
