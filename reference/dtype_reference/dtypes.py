@@ -1,5 +1,6 @@
 """The dtypes, by name."""
 
+import operator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ DTYPES = {
 
 
 def lookup(name: str) -> DType:
+    if not isinstance(name, str):
+        raise ValueError(f"a dtype goes by its name, not by {name!r}")
     if name not in DTYPES:
         raise ValueError(f"unknown dtype {name!r}")
     return DTYPES[name]
@@ -56,6 +59,14 @@ def sign_extend(codes: Array, bits: int) -> Array:
 def checked_codes(values: ArrayLike, dtype: DType) -> Array:
     """The values of a dtype that is not signed, as its codes, unless one does not fit."""
     return np.asarray(whole_numbers(values, *limits(dtype)), code_type(dtype))
+
+
+def whole_number(number: int) -> int:
+    """One integer of any type as a Python integer, which cannot wrap as NumPy's do."""
+    try:
+        return operator.index(number)
+    except TypeError:
+        raise ValueError(f"expected one integer, got {number!r}") from None
 
 
 def whole_numbers(values: ArrayLike, low: int, high: int) -> Array:

@@ -49,6 +49,8 @@ def repack(source: str, target: str, data: Bytes, count: int) -> bytes:
 def pack_into(dtype: str, data: bytearray, values: ArrayLike, offset: int = 0) -> None:
     """Overwrite the stream from bit `offset` on with these values, and change no other bit."""
     element = lookup(dtype)
+    if _view(data).readonly:
+        raise ValueError("the data is read-only: give a bytearray")
     new_bits = _to_bits(_to_codes(element, values), element.bits)
     first_byte, first_bit, end_byte = _span(data, offset, new_bits.size)
     bits = _bits_of(data[first_byte:end_byte])
@@ -74,7 +76,7 @@ def _write_codes(codes: Array, width: int) -> bytes:
 
 def _read_codes(element: DType, data: Bytes, count: int, offset: int) -> Array:
     first_byte, first_bit, end_byte = _span(data, offset, natural(count) * element.bits)
-    stream = memoryview(data)[first_byte:end_byte]
+    stream = _view(data)[first_byte:end_byte]
     codes = np.empty(count, code_type(element))
     for start in range(0, count, CHUNK):
         chunk = codes[start : start + CHUNK]
@@ -84,11 +86,18 @@ def _read_codes(element: DType, data: Bytes, count: int, offset: int) -> Array:
     return codes
 
 
+def _view(data: Bytes) -> memoryview:
+    try:
+        return memoryview(data)
+    except TypeError:
+        raise ValueError(f"expected bytes, got {type(data).__name__}") from None
+
+
 def _span(data: Bytes, offset: int, length: int) -> tuple[int, int, int]:
     """Where a range of bits lies: its first byte, its first bit in that, and its end in bytes."""
     first_byte, first_bit = divmod(natural(offset), 8)
     end_byte = whole_bytes(offset + length)
-    if end_byte > len(data):
+    if end_byte > len(_view(data)):
         raise ValueError(f"{length} bits from bit {offset} do not fit in {len(data)} bytes")
     return first_byte, first_bit, end_byte
 

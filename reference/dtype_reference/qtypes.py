@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from dtype_reference.dtypes import lookup
+from dtype_reference.dtypes import lookup, whole_number
 from dtype_reference.rounding import Rounding
 
 
@@ -53,7 +53,7 @@ def checked_config(dtype: str, config: Config | None) -> Config | None:
         return None
     config = config or Config()
     width = lookup(dtype).bits
-    value_bits = width if config.value_bits is None else config.value_bits
+    value_bits = width if config.value_bits is None else whole_number(config.value_bits)
     narrowest = 1 if kind is QType.SYM_INT32 else width
     if not narrowest <= value_bits <= width:
         raise ValueError(f"{dtype} cannot have values of {value_bits} bits")

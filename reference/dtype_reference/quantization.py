@@ -10,7 +10,7 @@ float32 operands gives what float32 arithmetic gives.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import Array, DType, limits, lookup, whole_numbers
+from dtype_reference.dtypes import Array, DType, limits, lookup, whole_number, whole_numbers
 from dtype_reference.qtypes import QTYPES, QType
 
 ONNX_DTYPES = [f"{sign}int{bits}" for bits in (2, 4, 8, 16) for sign in ("", "u")]
@@ -91,7 +91,7 @@ def code_range(dtype: str, value_bits: int | None) -> tuple[int, int]:
     if value_bits is None:
         return limits(element)
     narrowest = 1 if dtype == "sym_int32" else element.bits
-    if not narrowest <= value_bits <= element.bits:
+    if not narrowest <= whole_number(value_bits) <= element.bits:
         raise ValueError(f"{dtype} cannot have values of {value_bits} bits")
     return limits(DType(element.kind, value_bits))
 
@@ -110,12 +110,18 @@ def _round_away(numbers: Array) -> Array:
 
 def _float32(numbers: ArrayLike) -> Array:
     """The nearest float32, held in a float64."""
-    with np.errstate(all="ignore"):
-        return np.asarray(numbers, np.float32).astype(np.float64)
+    try:
+        with np.errstate(all="ignore"):
+            return np.asarray(numbers, np.float32).astype(np.float64)
+    except (TypeError, OverflowError) as error:
+        raise ValueError(f"expected real numbers: {error}") from None
 
 
 def _checked_scale(scale: ArrayLike) -> float:
-    rounded = float(_float32(scale))
+    scales = _float32(scale)
+    if scales.size != 1:
+        raise ValueError(f"one scale serves the whole tensor, and {scales.size} were given")
+    rounded = float(scales.item())
     if not 0 < rounded < np.inf:
         raise ValueError(f"a scale must be a positive, finite float32, and this one is {rounded}")
     return rounded
@@ -128,7 +134,11 @@ def _checked_zero_point(dtype: str, zero_point: int) -> int:
         low, high = limits(lookup("int32")) if QTYPES[dtype] is QType.ASYM else (0, 0)
     else:
         raise ValueError(f"no scheme quantises to {dtype!r}")
-    if not (low <= zero_point <= high and zero_point == int(zero_point)):
+    try:
+        fits = low <= zero_point <= high and zero_point == int(zero_point)
+    except TypeError:
+        raise ValueError(f"the zero point {zero_point!r} is not one integer") from None
+    if not fits:
         raise ValueError(f"the zero point {zero_point} is not an integer from {low} to {high}")
     return int(zero_point)
 

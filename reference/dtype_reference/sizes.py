@@ -1,10 +1,9 @@
 """How much room elements take in the dense bit stream."""
 
 import math
-import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from dtype_reference.dtypes import lookup
+from dtype_reference.dtypes import lookup, whole_number
 
 
 def element_bits(dtype: str) -> int:
@@ -29,6 +28,8 @@ def tensor_nbytes(dtype: str, shape: Sequence[int]) -> int:
 
 def element_count(shape: Sequence[int]) -> int:
     """The product of the dimensions, which is 1 at rank 0."""
+    if not isinstance(shape, Iterable):
+        raise ValueError(f"a shape is a sequence of dimensions, not {shape!r}")
     return math.prod(natural(dimension) for dimension in shape)
 
 
@@ -37,7 +38,8 @@ def whole_bytes(bits: int) -> int:
 
 
 def natural(number: int) -> int:
-    """A count or an offset as a Python integer, which cannot wrap as NumPy's do."""
+    """A count or an offset as a Python integer."""
+    number = whole_number(number)
     if number < 0:
         raise ValueError(f"a count, dimension or offset cannot be negative, got {number}")
-    return operator.index(number)
+    return number
