@@ -4,6 +4,7 @@ from functools import cache
 from types import SimpleNamespace
 
 from dtype_conformance.checks import select_checks
+from dtype_conformance.oracle import right_answer
 from dtype_conformance.protocol import Greeting
 from dtype_conformance.runner import Runner
 from dtype_conformance.worker.adapter import Adapter
@@ -25,3 +26,17 @@ def run(pattern, profile="standard", **functions):
 
 def verdicts(pattern, profile="standard", **functions):
     return {outcome.result.verdict for outcome in run(pattern, profile, **functions)[0]}
+
+
+def run_answering(pattern, answer):
+    """The outcomes when `answer(call, right)` answers each call. It may answer with a crash."""
+
+    def ask(calls):
+        for call in calls:
+            yield (given := answer(call, right_answer(call)))
+            if given.is_fatal:
+                return
+
+    implementation = SimpleNamespace(greeting=Greeting(1, {"nbytes": [], "cast": []}), ask=ask)
+    runner = Runner(implementation, _spec().profiles["standard"])
+    return [runner.run(check) for check in select_checks(_spec(), runner.profile, pattern)]

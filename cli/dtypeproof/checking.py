@@ -1,9 +1,9 @@
 """What `check` and `compare` both do with a target: run the checks, and diagnose the failures."""
 
 import time
-from collections.abc import Collection
 from functools import partial
 
+from dtype_conformance.baseline import Baseline
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.patterns import Patterns
 from dtype_conformance.report import Report
@@ -20,14 +20,16 @@ def checked(
     profile: str | None,
     pattern: Patterns,
     timeout: float | None,
-    known: Collection[str] = (),
+    baseline: Baseline | None = None,
     diagnosed: bool = True,
+    required: Patterns = None,
 ) -> Report:
-    """The failures that are `known` get no diagnosis."""
+    """The failures that the baseline accepts get no diagnosis."""
     started = time.monotonic()
     with Implementation(target, timeout) as implementation:
         progress = partial(with_progress, noun="checks")
-        report, outcomes = run_checks(implementation, spec, profile, pattern, progress)
+        report, outcomes = run_checks(implementation, spec, profile, pattern, progress, required)
+    known = baseline.reasons(report) if baseline else {}
     if diagnosed:  # for as long again as the run took, at most
         report.diagnoses = diagnose(spec, outcomes, time.monotonic() - started, known)
     return report

@@ -67,7 +67,7 @@ TimeoutOption = Annotated[
         metavar="SECONDS",
         min=0.1,
         max=3600,
-        help="The time for one call. [default: 10]",
+        help="The time for one call. [default: 30]",
     ),
 ]
 JsonOption = Annotated[

@@ -3,6 +3,10 @@
 Every pytest run in this environment loads this module, so it imports nothing until it is asked to.
 """
 
+# Before pytest 7, the names in the annotations do not exist.
+from __future__ import annotations
+
+import os
 from pathlib import Path
 
 import pytest
@@ -14,13 +18,26 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--dtypeproof-command", metavar="COMMAND", help="The same, of a program.")
     add("--dtypeproof-profile", metavar="NAME", help="The standard to follow.")
     add("--dtypeproof-baseline", metavar="FILE", type=Path, help="Fail only on a change from it.")
+    add("--dtypeproof-require", metavar="PATTERN", action="append", help="These must be judged.")
     add("--dtypeproof-spec", metavar="DIR", type=Path, action="append", help="Add your own rules.")
     add("--dtypeproof-python", metavar="PATH", type=Path, help="Run the adapter under this Python.")
     add("--dtypeproof-timeout", metavar="SECONDS", type=float, help="The time for one call.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.option.dtypeproof is not None or config.option.dtypeproof_command is not None:
-        from dtypeproof.pytest_checks import ChecksPlugin
+    given = [
+        "--" + name.replace("_", "-")
+        for name, value in vars(config.option).items()
+        if name.startswith("dtypeproof") and value is not None
+    ]
+    if not given:
+        return
+    if "--dtypeproof" not in given and "--dtypeproof-command" not in given:
+        raise pytest.UsageError(f"{given[0]} needs --dtypeproof TARGET or --dtypeproof-command")
+    if os.name != "posix":
+        raise pytest.UsageError("dtypeproof needs a POSIX system, so it does not run on Windows")
+    if int(pytest.__version__.partition(".")[0]) < 7:
+        raise pytest.UsageError(f"{given[0]} needs pytest 7 or later")
+    from dtypeproof.pytest_checks import ChecksPlugin
 
-        config.pluginmanager.register(ChecksPlugin())
+    config.pluginmanager.register(ChecksPlugin())

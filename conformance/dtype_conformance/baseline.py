@@ -1,60 +1,108 @@
 """A baseline: the failures that are known, and the checks that must stay supported."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import tomli_w
 
+from dtype_conformance.fingerprint import asks_the_same
 from dtype_conformance.report import Report, Result
+from dtype_conformance.reports.text import some
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.files import read_toml
 
-BASELINE_VERSION = 1
+BASELINE_VERSION = 2
+# What version 1 means by a known failure: the check may fail or crash in any way.
+ANY_FAILURE = "any failure"
 
+_PINNED = re.compile(r"(failed|crashed), \d+ of \d+ wrong, (\w+-\w+)")
 _HEADER = """\
-# A dtypeproof baseline. Say in `reason` why failures are accepted: `--update-baseline` keeps
-# the reasons, but not comments.
+# A dtypeproof baseline. Say in `reason` why failures are accepted, and set `varies = true` if
+# their answers change from run to run. `--update-baseline` keeps both, but not comments.
 """
 
 
-class _Known(msgspec.Struct, forbid_unknown_fields=True):
-    checks: list[str]
+class _Group(msgspec.Struct, forbid_unknown_fields=True):
+    checks: dict[str, str] | list[str]  # version 1 has a list, which does not say how they fail
     reason: str = ""
+    varies: bool = False
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     profile: str
-    known: list[_Known] = []
+    known: list[_Group] = []
     # Thousands of ids, so they are split at their last slash: the start, and the endings.
     passing: dict[str, str] = {}
+
+
+class Known(NamedTuple):
+    """A failure that is accepted."""
+
+    reason: str = ""
+    how: str = ANY_FAILURE  # or as `_how` words it
+    varies: bool = False
+
+    def accepts(self, result: Result) -> bool:
+        if self.how == ANY_FAILURE:
+            return True
+        if self.varies or self.is_outdated(result):
+            return result.verdict == "failed" or self.how.startswith("crashed")
+        return self.how == _how(result)
+
+    def is_outdated(self, result: Result) -> bool:
+        """Whether the check has had its inputs changed since it was pinned."""
+        pinned = _PINNED.fullmatch(self.how)
+        return pinned is not None and not asks_the_same(pinned[2], result.fingerprint)
 
 
 @dataclass
 class Baseline:
     profile: str
-    known: dict[str, str] = field(default_factory=dict)  # a reason for each failing check
+    known: dict[str, Known] = field(default_factory=dict)
     passing: set[str] = field(default_factory=set)
 
     def problem(self, result: Result) -> str | None:
         """How this result departs from the baseline, if it does."""
+        known = self.known.get(result.id)
         if result.is_failure:
-            return None if result.id in self.known else "new failure"
+            if known is None:
+                return "new failure"
+            return None if known.accepts(result) else "known failure that now fails differently"
+        if not result.judged:
+            return None
         if result.verdict == "unsupported":
-            return "lost support" if result.id in self.known or result.id in self.passing else None
-        return "known failure that now passes" if result.id in self.known else None
+            return "lost support" if known or result.id in self.passing else None
+        return "known failure that now passes" if known and not known.varies else None
 
-    def problems(self, report: Report, complete: bool) -> dict[str, str]:
-        """The departures by check. A `complete` run must have a result for every listed check."""
+    def problems(self, report: Report) -> dict[str, str]:
+        """The departures, by check."""
         problems = {r.id: problem for r in report.results if (problem := self.problem(r))}
-        missing = {*self.known, *self.passing} - {r.id for r in report.results} if complete else ()
-        return (
-            problems
-            | dict.fromkeys(sorted(missing), "listed, but no longer a check")
-            | dict.fromkeys(report.not_run, "not run")
-        )
+        return problems | dict.fromkeys(report.not_run, "not run")
+
+    def reasons(self, report: Report) -> dict[str, str]:
+        """The reason for each failure of the report that is accepted."""
+        accepted = [r for r in report.results if r.is_failure and not self.problem(r)]
+        return {result.id: self.known[result.id].reason for result in accepted}
+
+    def notes(self, report: Report, complete: bool) -> list[str]:
+        """What the baseline cannot hold the run to. A `complete` run had no `-k`."""
+        checks = [*report.not_run, *(result.id for result in report.results)]
+        notes = self.dropped_note(checks) if complete else []
+        failures = [r for r in report.results if r.is_failure and r.id in self.known]
+        if changed := [r.id for r in failures if self.known[r.id].is_outdated(r)]:
+            notes.append(f"these checks have changed, so update the baseline: {some(changed)}")
+        return notes
+
+    def dropped_note(self, checks: Iterable[str]) -> list[str]:
+        """A later release may drop a check, which is no fault of the implementation."""
+        gone = sorted({*self.known, *self.passing}.difference(checks))
+        return [f"the baseline lists what is no longer a check: {some(gone)}"] if gone else []
 
     def require_profile(self, profile: str, path: Path) -> None:
         if profile not in (self.profile, self.profile.lower()):
@@ -65,37 +113,55 @@ def read_baseline(path: Path) -> Baseline:
     if not path.exists():
         raise NoVerdictError(f"{path}: no such baseline. --update-baseline writes one.")
     file = read_toml(path, _File, BASELINE_VERSION)
-    return Baseline(
-        file.profile,
-        known={check: group.reason for group in file.known for check in group.checks},
-        passing={start + end for start, ends in file.passing.items() for end in ends.split()},
-    )
+    known = {}
+    for group in file.known:
+        for check in group.checks:
+            how = group.checks[check] if isinstance(group.checks, dict) else ANY_FAILURE
+            if how != ANY_FAILURE and not _PINNED.fullmatch(how):
+                raise NoVerdictError(
+                    f"{path}: {check}: {how!r} is not how a check fails. "
+                    "To accept answers that vary, set `varies = true` beside the reason."
+                )
+            known[check] = Known(group.reason, how, group.varies)
+    passing = {start + end for start, ends in file.passing.items() for end in ends.split()}
+    return Baseline(file.profile, known, passing)
 
 
-def updated(old: Baseline, report: Report, complete: bool) -> Baseline | None:
-    """The baseline that this report meets, or None if checks were given up.
-
-    A partial run leaves the other checks as they were.
-    """
-    if report.not_run:
-        return None
+def updated(old: Baseline, report: Report, complete: bool) -> Baseline:
+    """The baseline that this report meets. A partial run leaves the other checks as they were."""
     stale = {*old.known, *old.passing} if complete else {r.id for r in report.results}
-    return Baseline(
+    new = Baseline(
         report.profile,
-        known={check: reason for check, reason in old.known.items() if check not in stale}
-        | {r.id: old.known.get(r.id, "") for r in report.results if r.is_failure},
-        passing=old.passing - stale | {r.id for r in report.results if r.verdict == "passed"},
+        known={check: known for check, known in old.known.items() if check not in stale},
+        passing=old.passing - stale,
     )
+    for result in report.results:
+        known = old.known.get(result.id, Known())
+        if known.varies and result.judged and not old.problem(result):
+            new.known[result.id] = known
+        elif result.is_failure:
+            new.known[result.id] = known._replace(how=_how(result))
+        elif result.verdict == "passed":
+            new.passing.add(result.id)
+    return new
 
 
 def baseline_text(baseline: Baseline) -> str:
-    by_reason, by_start = defaultdict(list), defaultdict(list)
-    for check, reason in sorted(baseline.known.items()):
-        by_reason[reason].append(check)
+    groups: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
+    for check, known in sorted(baseline.known.items()):
+        groups[known.reason, known.varies][check] = known.how
+    by_start = defaultdict(list)
     for check in sorted(baseline.passing):
         cut = check.rstrip("/").rfind("/") + 1
         by_start[check[:cut]].append(check[cut:])
-    known = [{"reason": reason, "checks": checks} for reason, checks in by_reason.items()]
+    parts = [tomli_w.dumps({"version": BASELINE_VERSION, "profile": baseline.profile})]
+    for (reason, varies), checks in groups.items():
+        # Given all at once, short groups would be written inline, where they are hard to edit.
+        parts.append("[[known]]\n" + tomli_w.dumps({"reason": reason, "varies": varies}))
+        parts.append(tomli_w.dumps({"known": {"checks": checks}}))
     passing = {start: " ".join(ends) for start, ends in by_start.items()}
-    head = {"version": BASELINE_VERSION, "profile": baseline.profile}
-    return _HEADER + tomli_w.dumps(head | {"known": known, "passing": passing})
+    return _HEADER + "\n".join([*parts, tomli_w.dumps({"passing": passing})])
+
+
+def _how(result: Result) -> str:
+    return f"{result.verdict}, {result.wrong} of {result.inputs} wrong, {result.fingerprint}"

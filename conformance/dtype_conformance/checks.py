@@ -7,9 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from dtype_conformance.grids import FAMILIES
+from dtype_conformance.oracle import right_answer
 from dtype_conformance.patterns import Patterns, listed, matches
+from dtype_spec.calls import Call
 from dtype_spec.errors import NoVerdictError, unknown
-from dtype_spec.loader import entry
+from dtype_spec.loader import BUILTIN, entry
 from dtype_spec.model import Spec, Step
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
@@ -91,6 +93,8 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
             first = list(itertools.islice(steps(), 1))
             for step, field in itertools.product(first, OPERATIONS[grid.op].arguments):
                 step.call.args[field.name]
+            if BUILTIN not in spec.files["grid", point.grid_id].parents:
+                _require_answers(profile, steps())
         except KeyError as missing:
             raise ValueError(f"it needs {missing} in `over` or `args`") from None
     if not first:
@@ -98,3 +102,12 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
     dtypes = tuple(OPERATIONS[grid.op].dtypes(point.args))
     rule = spec.rules[grid.rule]
     return Check(point_id, grid.rule, rule, (grid.op,), dtypes, steps, True, grid.either)
+
+
+def _require_answers(profile: Profile, steps: Iterable[Step]) -> None:
+    """A grid that has no right answers is the spec's error, and must not be blamed on a library."""
+    for step in steps:
+        op, args = step.call
+        right = right_answer(Call(op, profile.usual_options(op, args) | args))
+        if right.status != "result":
+            raise ValueError(f"the reference cannot answer it: {right.message}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from dtype_conformance.checks import Check
 from dtype_conformance.observations import Observation, expected, part
+from dtype_conformance.protocol import shortened
 from dtype_conformance.report import Example
 from dtype_reference import decode
 from dtype_reference.dtypes import Array, lookup, sign_extend
@@ -136,7 +137,7 @@ def _show(field: Field, value: Any, dtype: str) -> str:
     if field.kind is REAL:
         return show_code("float32", REAL.literal(value))
     if field.kind not in (BYTES, VALUES, CODES, REALS):
-        return str(value) if field.kind is DTYPE else repr(field.kind.literal(value))
+        return shortened(str(value) if field.kind is DTYPE else repr(field.kind.literal(value)))
     start = value[:_SHOWN_ITEMS]
     more = f" ... {len(value)} in all" if len(value) > _SHOWN_ITEMS else ""
     if field.kind is BYTES:
@@ -162,7 +163,8 @@ def _size(call: Call) -> int:
 
 
 def _as_data(call: Call, right: Answer, answer: Answer) -> dict[str, Any] | None:
-    if _items(call.args) + _items(answer.result) > _MAX_STORED_ITEMS:
+    texts = sum(len(part) for part in answer.result.values() if isinstance(part, str | tuple))
+    if _items(call.args) + _items(answer.result) + texts > _MAX_STORED_ITEMS:
         return None
     operation = OPERATIONS[call.op]
     data = {"op": call.op} | operation.dump_args(call.args, "literal")

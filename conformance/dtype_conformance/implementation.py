@@ -1,18 +1,19 @@
 """An implementation under test, in one long-lived child process that restarts after a crash."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from dtype_conformance import protocol
 from dtype_conformance.child import Child, ChildError, ChildTimeoutError
+from dtype_conformance.reports.text import some
 from dtype_conformance.targets import Target
+from dtype_conformance.time_limit import TimeLimit
 from dtype_spec.calls import Answer, Call
-from dtype_spec.errors import NoVerdictError
+from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.operations import OPERATIONS
 
-CALL_SECONDS = 10.0
-# Importing a large library on a cold, busy machine takes far longer than any call.
-LOAD_TIME_FACTOR = 6
+_MOST_SLIPS = 20
 
 
 class Answering(Protocol):
@@ -32,7 +33,7 @@ class Implementation:
     def __init__(self, target: Target, timeout: float | None = None) -> None:
         self.target = target
         self.notes: dict[str, str] = {}  # remarks that do not bear on a verdict, by subject
-        self._timeout = timeout
+        self.limit = TimeLimit(timeout)
         self._child: Child | None = None
         self._hello: dict[str, Any] = {}
         self._next_id = 0
@@ -53,18 +54,21 @@ class Implementation:
             self._child = self._child or Child(self.target.command)
             self._child.send(protocol.encode_hello(hello))
             meanwhile()
-            line = self._child.receive(LOAD_TIME_FACTOR * (self._timeout or CALL_SECONDS))
+            line = self._child.receive(self.limit.for_loading())
             greeting = protocol.decode_greeting(line)
         except (ChildError, ValueError) as error:
             cause = self._abandon(error)
             raise NoVerdictError(f"{self.target.name} did not load: it {cause}") from None
         if greeting.error is not None:
             raise NoVerdictError(f"{self.target.name} did not load: {greeting.error}")
+        slips = [*greeting.worker_notes, *_unknown_names(greeting.operations)]
         if greeting.operations.keys().isdisjoint(OPERATIONS):
+            advice = "Define at least one, such as nbytes, pack, unpack or cast."
             raise NoVerdictError(
-                f"{self.target.name} offers no operation. "
-                "Define at least one, such as nbytes, pack, unpack or cast."
+                f"{self.target.name} offers no operation. {some(slips, 3) or advice}"
             )
+        self.notes |= {slip: slip for slip in slips[:_MOST_SLIPS]}
+        self.limit.fixed = self.limit.fixed or greeting.timeout
         self.greeting = greeting
 
     def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
@@ -87,10 +91,13 @@ class Implementation:
 
     def _receive(self, child: Child, call: Call, call_id: int) -> Answer:
         try:
-            line = child.receive(self._timeout or self.greeting.timeout or CALL_SECONDS)
+            started = time.monotonic()
+            line = child.receive(self.limit.for_call())
+            self.limit.note_answer(time.monotonic() - started)
             answer = protocol.decode_reply(line, call, call_id)
         except (ChildError, ValueError) as error:
             timed_out = isinstance(error, ChildTimeoutError)
+            self.limit.has_hung |= timed_out
             return Answer("timeout" if timed_out else "crashed", {}, self._abandon(error))
         if answer.status == "result" and answer.message:
             self.notes.setdefault(call.op, answer.message)
@@ -103,3 +110,15 @@ class Implementation:
         output = self._child.take_output() if self._child else ""
         self.stop()
         return f"{error}; its last output was: {output}" if output else str(error)
+
+
+def _unknown_names(operations: dict[str, list[str]]) -> Iterator[str]:
+    """A greeting may name what only a later release knows, so a slip there is no error."""
+    for name, options in operations.items():
+        if name not in OPERATIONS:
+            yield protocol.shortened(f"it offers an {unknown('operation', name, OPERATIONS)}")
+            continue
+        known = [option.name for option in OPERATIONS[name].options]
+        for option in options:
+            if option not in known:
+                yield protocol.shortened(f"`{name}` names an {unknown('option', option, known)}")

@@ -46,6 +46,24 @@ def wrong_codes(dtype: str, right: Array, got: Array) -> Array:
     return wrong
 
 
+def judged_form(field: Field, call: Call, value: Any, bits: Bits) -> object:
+    """A part of a result as plain data, without what the judge ignores."""
+    if field.kind in (REAL, REALS):
+        return _judged_codes("float32", np.atleast_1d(value).view(np.uint32))
+    if field.kind is CODES:
+        return _judged_codes(call.args[field.of], value)
+    if field.kind is BYTES and bits != "all":
+        padding, elements = divmod(int.from_bytes(value, "little"), 1 << used_bits(field, call))
+        return len(value), hex(elements if bits == "elements" else padding)
+    return field.kind.wire(value)
+
+
+def _judged_codes(dtype: str, codes: Array) -> object:
+    codes = codes & codes.dtype.type(2 ** WIDTHS[dtype] - 1)
+    nan = read(dtype, codes).nan
+    return CODES.wire(codes[~nan]), nan.tobytes().hex()
+
+
 def _differs(field: Field, call: Call, right: Any, got: Any, bits: Bits) -> Any:
     if field.kind is REAL:
         return _wrong_reals(np.array([right]), np.array([got])).any()

@@ -4,7 +4,7 @@ from collections import Counter
 
 from dtype_spec.calls import Status
 
-# In a row, with no check of that operation answered in between. Past these it is given up.
+# In a row, with no round trip of that operation completed in between. Past these it is given up.
 OPERATION_LIMITS: dict[Status, int] = {"timeout": 3, "crashed": 50}
 # Past these the whole run is given up.
 HANGS_IN_A_ROW = 6
@@ -16,6 +16,7 @@ class Patience:
         self._streaks: Counter[tuple[str, Status]] = Counter()
         self._hangs_in_a_row = 0
         self._hangs = 0
+        self.failed_restart: str | None = None  # why its process could not be started again
 
     def record(self, op: str, status: Status) -> None:
         """Note how a round trip ended."""
@@ -28,6 +29,8 @@ class Patience:
         self._hangs_in_a_row = self._hangs_in_a_row + 1 if status == "timeout" else 0
 
     def why_given_up(self, op: str) -> str | None:
+        if self.failed_restart:
+            return self.failed_restart
         for status, limit in OPERATION_LIMITS.items():
             if self._streaks[op, status] >= limit:
                 return f"`{op}` {'hung' if status == 'timeout' else status} {limit} times in a row"

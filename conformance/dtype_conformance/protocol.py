@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct
 
-from dtype_conformance.worker import PROTOCOL_VERSION
+from dtype_conformance.worker import MAX_TEXT, PROTOCOL_VERSION
 from dtype_spec.calls import Answer, Call, Status
 from dtype_spec.operations import OPERATIONS
 
@@ -25,15 +25,18 @@ class Greeting(Struct, frozen=True):
     profile: str | None = None
     timeout: Annotated[float, Meta(gt=0, le=3600)] | None = None
     error: str | None = None
+    worker_notes: list[str] = []  # from our own worker, on the module that it loaded
 
 
 class _Reply(Struct):
+    """Many JSON libraries write a key that is not set as null, so null means absent."""
+
     id: int
     result: Any = UNSET
-    refused: str | UnsetType = UNSET
-    unsupported: str | UnsetType = UNSET
-    error: str | UnsetType = UNSET
-    note: str = ""
+    refused: str | None = None
+    unsupported: str | None = None
+    error: str | None = None
+    note: str | None = None
 
 
 _OUTCOMES: tuple[Status, ...] = ("result", "refused", "unsupported", "error")
@@ -47,7 +50,12 @@ def decode_greeting(line: bytes | bytearray) -> Greeting:
     greeting = _decode(line, Greeting, "greeting")
     if greeting.protocol != PROTOCOL_VERSION:
         raise ValueError(f"speaks protocol {greeting.protocol}, not {PROTOCOL_VERSION}")
-    return greeting
+    library, error = shortened(greeting.library), greeting.error and shortened(greeting.error)
+    return msgspec.structs.replace(greeting, library=library, error=error)
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 3] + "..."
 
 
 def encode_batch(calls: Sequence[Call], first_id: int) -> bytes:
@@ -62,20 +70,22 @@ def decode_reply(line: bytes | bytearray, call: Call, call_id: int) -> Answer:
     reply = _decode(line, _Reply, "reply")
     if reply.id != call_id:
         raise ValueError(f"replied out of order: to call {reply.id}, when call {call_id} was next")
-    outcomes = [outcome for outcome in _OUTCOMES if getattr(reply, outcome) is not UNSET]
+    outcomes = [outcome for outcome in _OUTCOMES if getattr(reply, outcome) not in (None, UNSET)]
+    if reply.result is None and not outcomes:
+        outcomes = ["result"]  # of the wrong form
     if len(outcomes) != 1:
         raise ValueError(f"sent a malformed reply: it needs exactly one of {', '.join(_OUTCOMES)}")
     if outcomes != ["result"]:
-        return Answer(outcomes[0], {}, getattr(reply, outcomes[0]))
+        return Answer(outcomes[0], {}, shortened(getattr(reply, outcomes[0])))
     operation = OPERATIONS[call.op]
     try:
         result = operation.load_result(reply.result, call.args)
     except ValueError as error:
-        return Answer("error", {}, f"returned a malformed result: {error}")
+        return Answer("error", {}, shortened(f"returned a malformed result: {error}"))
     for field in operation.results:
         if field.name not in result:
             return Answer("error", {}, f"returned a result without `{field.name}`")
-    return Answer("result", result, reply.note)
+    return Answer("result", result, shortened(reply.note or ""))
 
 
 def _decode(line: bytes | bytearray, message_type: type[_Message], what: str) -> _Message:

@@ -33,6 +33,8 @@ class Result(Struct, omit_defaults=True):
     wrong: int = 0
     detail: str = ""
     example: Example | None = None
+    judged: bool = True  # False if the profile leaves its rule open
+    fingerprint: str = ""  # of a failure: it changes with the wrong inputs and their answers
 
     @property
     def is_failure(self) -> bool:
@@ -62,14 +64,21 @@ class Report(Struct, kw_only=True):
     diagnoses: list[Diagnosis]
     rules: dict[str, RuleText]
     results: list[Result]
+    unmet: dict[str, str] = {}  # the checks that --require names and that were not judged, and why
 
     @property
     def verdict(self) -> Literal["conforms", "fails", "incomplete", "nothing checked"]:
         if self.summary["failed"] or self.summary["crashed"]:
             return "fails"
-        if self.not_run:
+        if self.not_run or self.unmet:
             return "incomplete"
         return "conforms" if self.summary["passed"] else "nothing checked"
+
+
+def why_not_judged(result: Result) -> str | None:
+    if not result.judged and not result.is_failure:
+        return "the profile leaves it open"
+    return f"unsupported: {result.detail}" if result.verdict == "unsupported" else None
 
 
 def summarize(results: Iterable[Result]) -> dict[Verdict, int]:

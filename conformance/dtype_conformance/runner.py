@@ -1,7 +1,6 @@
 """Run one check against an implementation, and give its verdict."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +8,28 @@ import numpy as np
 from dtype_conformance.checks import Check
 from dtype_conformance.conventions import WORDS, Convention, Conventions, closest
 from dtype_conformance.examples import example
+from dtype_conformance.fingerprint import fingerprint
 from dtype_conformance.grids.common import sample
 from dtype_conformance.implementation import Answering
 from dtype_conformance.judge import input_count
 from dtype_conformance.observations import Observation, ask_steps, observe, part
 from dtype_conformance.patience import Patience
 from dtype_conformance.report import Result
+from dtype_conformance.reports.text import plural
 from dtype_spec.calls import Answer, Call
+from dtype_spec.errors import NoVerdictError
 from dtype_spec.model import Step
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 
-_SCOUTING_STEPS = 9
+# The steps of a grid that are asked first, with its last. If all are declined, no more are asked.
+_FIRST_ASKED = (0, 1, 2, 3, 4, 8, 16, 32, 64, 128)
+# A check goes on after a crash, so that one bad input hides no other. A hang ends it at once.
+_MOST_CRASHES = 3
+
+
+class GivenUpError(Exception):
+    """A check was not run, as the implementation keeps hanging or crashing."""
 
 
 class Outcome(NamedTuple):
@@ -33,6 +42,8 @@ class Runner:
     def __init__(self, implementation: Answering, profile: Profile) -> None:
         self.profile = profile
         self.patience = Patience()
+        self.notes: list[str] = []
+        self._lost = 0  # processes, in the check at hand
         self._implementation = implementation
         self._offered = implementation.greeting.operations
         self.conventions = Conventions(profile, self._offered, self._probe)
@@ -43,6 +54,15 @@ class Runner:
         return next(filter(None, reasons), None)
 
     def run(self, check: Check) -> Outcome:
+        """The check's outcome, unless the implementation keeps hanging or cannot be restarted."""
+        if reason := self.why_given_up(check):
+            raise GivenUpError(reason)
+        outcome = self.judge(check)
+        if not outcome.result.is_failure and (reason := self.why_given_up(check)):
+            raise GivenUpError(reason)
+        return outcome
+
+    def judge(self, check: Check) -> Outcome:
         judged = check.rule_id not in self.profile.open_rules
         gaps = [f"there is no `{op}`" for op in check.ops if op not in self._offered]
         seen = [
@@ -51,35 +71,55 @@ class Runner:
             else Observation(step, answer, np.full(input_count(step.call), answer.is_fatal))
             for step, answer in self._put(check, gaps)
         ]
-        result = Result(check.id, check.rule_id, "passed", check.ops[0], check.dtypes)
+        result = Result(
+            check.id, check.rule_id, "passed", check.ops[0], check.dtypes, judged=judged
+        )
         result.inputs = sum(observation.wrong.size for observation in seen)
-        if seen and seen[-1].answer.is_fatal:
-            result.verdict, result.example = "crashed", example(check, seen[-1], judged)
+        crashes = [observation for observation in seen if observation.answer.is_fatal]
+        faults = [o for o in seen if o.wrong.any() and not o.answer.is_fatal]
+        # A wrong value says more than an exception, which may be only for the empty input.
+        faults.sort(key=lambda fault: fault.answer.status != "result")
+        result.wrong = sum(int(fault.wrong.sum()) for fault in faults)
+        if crashes:
+            result.verdict, result.example = "crashed", example(check, crashes[0], judged)
             result.detail = result.example.got
+            if faults:
+                also = example(check, faults[0])
+                result.example.note = (
+                    f"it also has {plural(result.wrong, 'input')} wrong: "
+                    f"for {also.input}, expected {also.expected}, got {also.got}"
+                )
+        elif faults:
+            result.verdict, result.example = "failed", example(check, faults[0])
         elif seen and not judged:
             result.verdict, result.example = "unspecified", example(check, seen[0], judged)
             result.detail = _habit(check, seen[0].step, seen[0].answer)
-        elif faults := [observation for observation in seen if observation.wrong.any()]:
-            result.verdict, result.example = "failed", example(check, faults[0])
-            result.wrong = sum(int(fault.wrong.sum()) for fault in faults)
         elif gaps:  # a check passes only if all of it was checked
             result.verdict, result.detail = "unsupported", gaps[0]
+        if result.is_failure:
+            result.fingerprint = fingerprint(check, seen)
         return Outcome(check, result, seen if judged else [])
 
-    def _put(self, check: Check, gaps: list[str]) -> Iterator[tuple[Step, Answer]]:
+    def _put(self, check: Check, gaps: list[str]) -> list[tuple[Step, Answer]]:
         """The steps that are answered. Why any other is not goes into `gaps`."""
-        steps = iter(check.steps() if any(op in self._offered for op in check.ops) else ())
-        # Most libraries lack most dtypes. A grid's first steps show that, and the rest is not made.
-        for batch in islice(steps, _SCOUTING_STEPS if check.is_grid else None), steps:
-            goes_on = False
-            for step, answer in ask_steps(self._ask, list(self._expressible(batch, gaps))):
-                if answer.status == "unsupported":
-                    gaps.append(answer.message or "not implemented")
-                else:
-                    goes_on = not answer.is_fatal
-                    yield step, answer
-            if not goes_on:
-                return
+        if not any(op in self._offered for op in check.ops):
+            return []
+        steps = list(self._expressible(check.steps(), gaps))
+        self._lost = 0
+        # Most libraries lack most dtypes. A few steps from all over a grid show that.
+        is_long = check.is_grid and len(steps) > len(_FIRST_ASKED)
+        first = {*_FIRST_ASKED, len(steps) - 1} if is_long else set(range(len(steps)))
+        answered = self._answered([s for i, s in enumerate(steps) if i in first], gaps)
+        if answered and is_long:
+            answered += self._answered([s for i, s in enumerate(steps) if i not in first], gaps)
+            place = {id(step): index for index, step in enumerate(steps)}
+            answered.sort(key=lambda pair: place.get(id(pair[0]), 0))
+        return answered
+
+    def _answered(self, steps: list[Step], gaps: list[str]) -> list[tuple[Step, Answer]]:
+        pairs = list(ask_steps(self._ask, steps))
+        gaps += [a.message or "not implemented" for _, a in pairs if a.status == "unsupported"]
+        return [(step, answer) for step, answer in pairs if answer.status != "unsupported"]
 
     def _expressible(self, steps: Iterable[Step], gaps: list[str]) -> Iterator[Step]:
         for step in steps:
@@ -88,16 +128,29 @@ class Runner:
             else:
                 gaps.append(f"`{step.call.op}` does not name the option that this check sets")
 
-    def _ask(self, calls: list[Call]) -> Iterator[Answer]:
-        answers = self._implementation.ask([self.conventions.as_sent(call) for call in calls])
-        for call, answer in zip(calls, answers, strict=False):
-            if answer.is_fatal or call is calls[-1]:
-                self.patience.record(call.op, answer.status)
-            yield answer
+    def _ask(self, calls: list[Call]) -> list[Answer]:
+        """An answer to each call in turn, until this check has cost too many processes."""
+        answers: list[Answer] = []
+        while (rest := calls[len(answers) :]) and self._lost < _MOST_CRASHES:
+            try:
+                answers += self._implementation.ask([self.conventions.as_sent(c) for c in rest])
+            except NoVerdictError as error:
+                self.patience.failed_restart = f"it could not be restarted: {error}"
+                return [*answers, Answer("unsupported", {}, self.patience.failed_restart)]
+            last = answers[-1]
+            self.patience.record(calls[len(answers) - 1].op, last.status)
+            if last.is_fatal:
+                self._lost += _MOST_CRASHES if last.status == "timeout" else 1
+        return answers
 
     def _probe(self, call: Call) -> Answer:
-        reason = self.patience.why_given_up(call.op)
-        return Answer("unsupported", {}, reason) if reason else next(self._ask([call]))
+        if reason := self.patience.why_given_up(call.op):
+            return Answer("unsupported", {}, reason)
+        self._lost = 0
+        [answer] = self._ask([call])
+        if answer.is_fatal:
+            self.notes.append(f"while its conventions were being found, it {answer.message}")
+        return answer
 
 
 def _habit(check: Check, step: Step, answer: Answer) -> str:

@@ -79,7 +79,7 @@ def _put(host: Implementation, spec: Spec, cases: Iterable[str]) -> Iterator[Out
     for case in dict.fromkeys(cases):
         if case in spec.cases and lost < MAX_LOST_PROCESSES:
             check = case_check(spec, case)
-            outcome = runner(check.rule.profiles[0]).run(check)
+            outcome = runner(check.rule.profiles[0]).judge(check)
             lost += outcome.result.verdict == "crashed"
             yield outcome
 

@@ -14,11 +14,12 @@ _Shape = TypeVar("_Shape")
 
 
 def read_toml(path: Path, shape: type[_Shape], version: int) -> _Shape:
+    """`version` is the newest that can be read. `shape` takes each earlier one too."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
         raw = tomllib.loads(path.read_text("utf-8-sig"))
-        if raw.get("version") != version:
+        if raw.get("version") not in range(1, version + 1):
             raise ValueError(f"it must start with `version = {version}`")
         return msgspec.convert(raw, shape)
     except UnicodeDecodeError:

@@ -117,8 +117,21 @@ def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str,
 
 def _load_case(spec: Spec, table: CaseTable) -> Case:
     _require_known("rule", table.rule, spec.rules)
-    is_open = spec.rules[table.rule].open
-    return Case(table.rule, table.why, [_load_step(dict(raw), is_open) for raw in table.calls])
+    rule = spec.rules[table.rule]
+    steps = [_load_step(dict(raw), rule.open) for raw in table.calls]
+    profiles = [spec.profiles[name] for name in rule.profiles]
+    return Case(table.rule, table.why, [_with_assumptions(step, profiles) for step in steps])
+
+
+def _with_assumptions(step: Step, profiles: list[Profile]) -> Step:
+    """A case holds under each convention that a profile which states its rule permits."""
+    op, args = step.call
+    assumes: dict[str, tuple[str, ...]] = {}
+    for profile in profiles if op == "cast" else ():
+        for option, choices in profile.permitted(args["source"], args["target"]).items():
+            if option not in args:
+                assumes[option] = assumes.get(option, ()) + choices
+    return step._replace(assumes=assumes)
 
 
 def _load_step(raw: dict[str, Any], is_open: bool) -> Step:
@@ -171,6 +184,8 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
         if _checked_id(point_id) in spec.grid_points or point_id in spec.cases:
             raise ValueError(f"the id {point_id!r} is taken")
         args = operation.load_args(grid.args | dict(zip(grid.over, combination, strict=True)))
+        for name in operation.dtypes(args):
+            _require_known("dtype", name, dtypes.WIDTHS)
         spec.grid_points[point_id] = GridPoint(grid_id, grid, args)
 
 

@@ -1,5 +1,6 @@
 """A loaded spec."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ class Step(NamedTuple):
     expect: Values | None = None  # in a grid, None: the reference supplies it
     refusal: Refusal = "never"
     pieces: tuple[int, ...] = ()  # an elementwise call is made in pieces of these lengths
+    # For each convention that a case leaves out, the choices under which `expect` was worked out.
+    assumes: Mapping[str, tuple[str, ...]] = {}
 
 
 class Case(NamedTuple):

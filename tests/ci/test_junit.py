@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dtype_conformance.baseline import Baseline
+from dtype_conformance.baseline import Baseline, Known
 from dtype_conformance.implementation import Implementation
 from dtype_conformance.reports.junit import junit_text
 from dtype_conformance.run import run_checks
@@ -39,7 +39,7 @@ def tags(text):
 
 
 def test_each_verdict_has_its_element_and_text_stays_text(report):
-    text = junit_text(report, None, True, ["dtypeproof", "check"])
+    text = junit_text(report, None, ["dtypeproof", "check"])
     assert tags(text) == {FAILS: "failure", CRASHES: "error", LACKS: "skipped", PASSES: ""}
     suite = ElementTree.fromstring(text)[0]
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == list("4111")
@@ -49,15 +49,13 @@ def test_each_verdict_has_its_element_and_text_stays_text(report):
 
 
 def test_a_baseline_excuses_known_failures_and_nothing_else(report):
-    baseline = Baseline("standard", {FAILS: "soon", PASSES: ""}, {LACKS, "gone"})
-    assert tags(junit_text(report, baseline, True)) == {
+    baseline = Baseline("standard", {FAILS: Known("soon"), PASSES: Known()}, {LACKS, "gone"})
+    assert tags(junit_text(report, baseline)) == {
         FAILS: "skipped",
         CRASHES: "error",
         LACKS: "failure",
         PASSES: "failure",
-        "gone": "failure",
     }
-    assert "gone" not in tags(junit_text(report, baseline, False))
 
 
 def test_a_run_that_checked_nothing_is_an_error(cli, write, tmp_path):
@@ -72,5 +70,5 @@ def test_the_failures_that_a_run_writes_to_its_baseline_are_known(cli, write, tm
 
 
 def test_a_departure_from_the_baseline_has_a_text(report):
-    suite = ElementTree.fromstring(junit_text(report, Baseline("standard", {PASSES: ""}), True))[0]
+    suite = ElementTree.fromstring(junit_text(report, Baseline("standard", {PASSES: Known()})))[0]
     assert "now passes" in suite.find(f"testcase[@name='{PASSES}']/failure").text

@@ -44,7 +44,7 @@ def test_a_baseline_holds_under_xdist(run, write):
         """,
     )
     done = run(f"{FLOORED} {SMALL} --dtypeproof-baseline known.toml -n 2 -k size/bool1/n")
-    assert "3 failed, 2 xfailed" in done.stdout
+    assert "2 failed, 2 xfailed" in done.stdout
     for problem in "new failure", "known failure that now passes", "no longer a check":
         assert problem in done.stdout
 
@@ -61,6 +61,32 @@ def test_a_target_that_does_not_load_is_one_clear_error(run):
     assert done.returncode == 2
     assert "absent.py: no such file" in done.stdout
     assert "NoVerdictError" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("--dtypeproof-baseline known.toml", 4, "--dtypeproof-baseline needs --dtypeproof TARGET"),
+        ("--dtypeproof=", 2, "the target's name is empty"),
+        (f"{FLOORED} {SMALL} --dtypeproof-require sise", 2, "Did you mean 'size'?"),
+    ],
+)
+def test_a_slip_in_the_options_is_an_error(run, write, arguments, status, message):
+    write("test_mine.py", "def test_mine(): pass")
+    done = run(arguments)
+    assert (done.returncode, message in done.stdout) == (status, True), done.stdout
+
+
+def test_a_required_check_runs_and_fails_unless_it_is_judged(run):
+    done = run(f"{FLOORED} {SMALL} -k bool1/n8 --dtypeproof-require new/bool1/n10")
+    assert done.returncode == 1
+    assert "FAILED dtypeproof::new/bool1/n10" in done.stdout
+    assert "required, but not judged: unsupported" in done.stdout
+
+
+def test_a_misspelt_operation_is_noted(run, write):
+    write("a.py", "def nbytes(dtype, count): return 1\ndef unpak(dtype, data, count): ...")
+    assert "Did you mean `unpack`?" in run(f"--dtypeproof=a.py {SMALL} -k size/bool1/n8").stdout
 
 
 def test_other_runs_import_nothing_of_the_suite(run, write):

@@ -13,7 +13,9 @@ def baseline(name):
 def test_each_baseline_is_used_and_each_failure_has_a_reason():
     names = {peer.baseline for peer in peers("python")}
     assert {path.stem for path in BASELINES.iterdir()} == names
-    assert [name for name in names if not all(baseline(name).known.values())] == []
+    assert [
+        name for name in names if not all(k.reason for k in baseline(name).known.values())
+    ] == []
 
 
 @pytest.mark.parametrize(

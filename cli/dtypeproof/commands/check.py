@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from dtype_conformance.baseline import Baseline, baseline_text, read_baseline, updated
+from dtype_conformance.report import Report
 from dtype_conformance.reports.junit import junit_text
 from dtype_conformance.reports.matrix import Column
 from dtype_conformance.reports.page import report_page
@@ -15,7 +16,7 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtypeproof import options
 from dtypeproof.checking import checked
-from dtypeproof.files import json_text, write_text
+from dtypeproof.files import json_text, locked, write_text
 from dtypeproof.output import stdout, write_report
 from dtypeproof.overwriting import command_files, require_separate
 from dtypeproof.spellings import respelled
@@ -36,6 +37,14 @@ def run(
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Write the baseline, keeping its reasons.")
     ] = False,
+    required: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--require",
+            metavar="PATTERN",
+            help="Fail unless every check that matches, as for -k, is judged. Repeatable.",
+        ),
+    ] = None,
     json_path: options.JsonOption = None,
     junit_path: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")
@@ -56,13 +65,19 @@ def run(
     baseline = None
     if baseline_path and (baseline_path.exists() or not update_baseline):
         baseline = read_baseline(baseline_path)
-    pattern = respelled(pattern, [*spec.rules, *spec.cases, *spec.grid_points])
+    ids = [*spec.rules, *spec.cases, *spec.grid_points]
+    pattern, required = respelled(pattern, ids), respelled(required, ids)
 
-    known = baseline.known if baseline else {}
     chosen = options.chosen_target(target, command, python)
-    report = checked(chosen, spec, profile, pattern, timeout, known)
+    report = checked(chosen, spec, profile, pattern, timeout, baseline, required=required)
+    if target is None and command is None:
+        report.notes.append("no TARGET was given, so this is dtypeproof's own reference")
+    known: dict[str, str] = {}
     if baseline and baseline_path:
         baseline.require_profile(report.profile, baseline_path)
+        known = baseline.reasons(report)
+        if not update_baseline:
+            report.notes += baseline.notes(report, complete=not pattern)
 
     rerun = options.command_line(
         "check", target, command=command, profile=profile, python=python, spec=spec_paths
@@ -72,29 +87,32 @@ def run(
         write_report(json_path, json_text(report))
     if html_path:
         write_report(html_path, report_page([Column(report.target, report, rerun, known)]))
-    summary, complete = report.summary, not pattern
-    new_baseline = None
-    if update_baseline:
-        new_baseline = updated(baseline or Baseline(report.profile), report, complete)
+    is_idle = not (report.summary["passed"] or any(r.is_failure for r in report.results))
+    if update_baseline and baseline_path and not report.not_run and not is_idle:
+        baseline = _update(baseline_path, report, complete=not pattern)
     if junit_path:
-        write_report(junit_path, junit_text(report, new_baseline or baseline, complete, rerun))
+        write_report(junit_path, junit_text(report, baseline, rerun))
 
-    problems = baseline.problems(report, complete) if baseline and not update_baseline else {}
-    if report.verdict == "nothing checked" and not problems:
+    if update_baseline and report.not_run:
+        raise NoVerdictError("the baseline was not written, as some checks were not run")
+    problems = baseline.problems(report) if baseline else {}
+    if report.verdict == "nothing checked" and (update_baseline or not problems):
         raise NoVerdictError(
             f"nothing was checked: {report.target} can answer none of these checks"
         )
-    if update_baseline and baseline_path:
-        _write_baseline(baseline_path, new_baseline)
-    elif baseline:
-        print_baseline_problems(stdout, problems, summary["failed"] + summary["crashed"])
-        raise typer.Exit(1 if problems else 0)
-    else:
+    if baseline is None:
         raise typer.Exit(0 if report.verdict == "conforms" else 1)
+    if not update_baseline:
+        print_baseline_problems(stdout, problems, len(known))
+    raise typer.Exit(1 if problems or report.unmet else 0)
 
 
-def _write_baseline(path: Path, new: Baseline | None) -> None:
-    if new is None:
-        raise NoVerdictError("the baseline was not written, as some checks were not run")
-    write_text(path, baseline_text(new))
+def _update(path: Path, report: Report, complete: bool) -> Baseline:
+    # It is read afresh, as another run may have updated it in the meantime.
+    with locked(path):
+        old = read_baseline(path) if path.exists() else Baseline(report.profile)
+        old.require_profile(report.profile, path)
+        new = updated(old, report, complete)
+        write_text(path, baseline_text(new))
     line(stdout, f"Wrote {path}, with {plural(len(new.known), 'known failure')}.")
+    return new

@@ -64,7 +64,11 @@ def run(
             if count == 1:
                 line(stdout, f"version = {FORMAT_VERSION}")
             print_disagreement(stdout, fuzzer, found, rerun)
-    if not fuzzer.calls:
+    for note in implementation.notes.values():
+        line(stdout, f"# note: {note}")
+    if (reason := fuzzer.runner.patience.failed_restart) and not count:
+        raise NoVerdictError(reason)
+    if not fuzzer.calls and not count:
         why = f"{name} can answer none of the fuzzer's calls"
         if pattern:
             why = f"-k matches nothing that is fuzzed and that {name} can answer"

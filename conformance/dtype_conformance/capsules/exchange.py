@@ -16,6 +16,7 @@ import numpy as np
 from dtype_conformance.capsules import terms
 from dtype_conformance.capsules.consumer import BadCapsuleError, one_line, request
 from dtype_conformance.capsules.producer import Producer
+from dtype_conformance.worker.offers import offers
 from dtype_reference import dlpack
 from dtype_reference.dlpack_exchange import (
     IS_COPIED,
@@ -42,9 +43,9 @@ def capsule_operations(module: object) -> dict[str, Callable[..., object]]:
     """The operations that the harness can carry out with this adapter's functions."""
     library = _Library(module)
     names = []
-    if hasattr(module, "from_dlpack"):
+    if offers(module, "from_dlpack"):
         names += ["dlpack_import", "dlpack_write", "dlpack_release"]
-    if hasattr(module, "make_tensor"):
+    if offers(module, "make_tensor"):
         names += ["dlpack_export"]
     return {name: getattr(library, name) for name in names + ["dlpack_versions"] * bool(names)}
 

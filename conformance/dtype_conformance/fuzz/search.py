@@ -56,6 +56,7 @@ class Fuzzer:
         self._implementation, self._spec = implementation, spec
         self._deadline = 0.0
         self._probes: dict[str, list[Probe]] = {}
+        self._met: dict[str, Disagreement] = {}  # while finding out what it supports, by rule
 
     def search(self, seed: int, seconds: float) -> Iterator[Disagreement]:
         """The first disagreement on each rule. The seed fixes their order, and time their end."""
@@ -76,11 +77,13 @@ class Fuzzer:
                     if found:
                         broken.add(found.outcome.check.rule_id)
                         yield found
-                if is_idle:
-                    return
+                if is_idle or self.runner.patience.failed_restart:
+                    break
+        # The search may not have come upon these inputs again.
+        yield from (found for rule, found in self._met.items() if rule not in broken)
 
     def _supported(self, topic: Topic) -> list[Probe]:
-        """Most libraries lack most dtypes, and one small call shows that."""
+        """Most libraries lack most dtypes, and a few small calls show that."""
         if topic.name not in self._probes:
             probes = (probe(self._spec, self.runner.profile, id_) for id_ in topic.point_ids)
             self._probes[topic.name] = [p for p in probes if p and self._answers(p)]
@@ -92,9 +95,15 @@ class Fuzzer:
         self._require_time(0)
         if self.runner.why_given_up(chosen.check):
             return True
-        first = next(iter(chosen.check.steps()))
-        small = Step(part(first.call, slice(1)), refusal=first.refusal)
-        return self._run(chosen, small).result.verdict != "unsupported"
+        steps = list(chosen.check.steps())
+        for step in steps[0], steps[len(steps) // 2], steps[-1]:
+            small = Step(part(step.call, slice(1)), refusal=step.refusal)
+            outcome = self._run(chosen, small)
+            if outcome.result.is_failure:
+                self._met.setdefault(chosen.check.rule_id, Disagreement([(chosen, small)], outcome))
+            if outcome.result.verdict != "unsupported":
+                return True
+        return False
 
     def _turn(
         self, trials: st.SearchStrategy[Trial], seed: str, examples: int
@@ -160,7 +169,7 @@ class Fuzzer:
         return None
 
     def _run(self, chosen: Probe, made: Step) -> Outcome:
-        return self.runner.run(chosen.check._replace(steps=lambda: [made]))
+        return self.runner.judge(chosen.check._replace(steps=lambda: [made]))
 
     def _require_time(self, extra_seconds: float) -> None:
         if time.monotonic() > self._deadline + extra_seconds:

@@ -6,15 +6,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dtype_conformance.baseline import Baseline
 from dtype_conformance.report import REPORT_SCHEMA, Report
-from dtype_conformance.reports.standing import Standing, baseline_message, failure_text, standing
+from dtype_conformance.reports.standing import Standing, failure_text, standing
 from dtype_conformance.reports.text import printable
 
 
-def junit_text(
-    report: Report, baseline: Baseline | None, complete: bool, command: Sequence[str] = ()
-) -> str:
-    """`complete` says that no `-k` narrowed the run. `command` reruns a check, given `-k`."""
-    cases = list(_cases(report, baseline, complete, command))
+def junit_text(report: Report, baseline: Baseline | None, command: Sequence[str] = ()) -> str:
+    """`command` reruns a check, given `-k`."""
+    cases = list(_cases(report, baseline, command))
     tags = Counter(child.tag for case in cases for child in case)
     counts = {"tests": len(cases), "failures": tags["failure"], "errors": tags["error"]}
     name = f"{report.target} against profile {report.profile}"
@@ -32,17 +30,13 @@ def junit_text(
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
 
-def _cases(
-    report: Report, baseline: Baseline | None, complete: bool, command: Sequence[str]
-) -> Iterator[Element]:
+def _cases(report: Report, baseline: Baseline | None, command: Sequence[str]) -> Iterator[Element]:
     for result in report.results:
         text = failure_text(report, result, command) if result.is_failure else ""
-        yield _case(result.id, standing(result, baseline), text)
-    problems = baseline.problems(report, complete) if baseline else {}
+        yield _case(result.id, standing(result, baseline, result.id in report.unmet), text)
+    problems = baseline.problems(report) if baseline else {}
     for check in report.not_run:
         yield _case(check, Standing("error", "not run: it kept hanging or crashing"))
-    for check in sorted(problems.keys() - {*report.not_run, *(r.id for r in report.results)}):
-        yield _case(check, Standing("failure", baseline_message(problems[check])))
     if report.verdict == "nothing checked" and not problems:
         yield _case("verdict", Standing("error", "nothing was checked"))
 

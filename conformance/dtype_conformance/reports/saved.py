@@ -34,6 +34,7 @@ def narrowed(report: Report, pattern: Patterns) -> Report:
     """The report with only the checks that `-k` selects, and with its counts made afresh."""
     results = [r for r in report.results if matches(pattern, r.id, r.rule)]
     not_run = [check for check in report.not_run if matches(pattern, check)]
+    unmet = {result.id: report.unmet[result.id] for result in results if result.id in report.unmet}
     return msgspec.structs.replace(
-        report, results=results, summary=summarize(results), not_run=not_run
+        report, results=results, summary=summarize(results), not_run=not_run, unmet=unmet
     )

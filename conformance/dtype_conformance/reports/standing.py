@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from rich.console import Console
 
 from dtype_conformance.baseline import Baseline
-from dtype_conformance.report import Report, Result
+from dtype_conformance.report import Report, Result, why_not_judged
 from dtype_conformance.reports.terminal import print_failures
 
 
@@ -16,12 +16,12 @@ class Standing(NamedTuple):
     message: str = ""
 
 
-def standing(result: Result, baseline: Baseline | None) -> Standing:
+def standing(result: Result, baseline: Baseline | None, required: bool = False) -> Standing:
     """A failure or an error here is what makes `check` exit with 1."""
     problem = baseline.problem(result) if baseline else None
     if result.is_failure:
         if baseline and not problem:
-            return Standing("known", _joined("known failure", baseline.known[result.id]))
+            return Standing("known", _joined("known failure", baseline.known[result.id].reason))
         assert result.example is not None
         seen = f"got {result.example.got}"
         if result.example.expected:
@@ -30,6 +30,8 @@ def standing(result: Result, baseline: Baseline | None) -> Standing:
         return Standing(kind, _joined(problem, result.example.input, seen))
     if problem:
         return Standing("failure", baseline_message(_joined(problem, result.detail)))
+    if required and (why := why_not_judged(result)):
+        return Standing("failure", f"required, but not judged: {why}")
     if result.verdict == "passed":
         return Standing("passed")
     return Standing("skipped", _joined(result.verdict, result.detail))

@@ -32,17 +32,26 @@ def print_report(
         line(console, ("permitted    ", "dim"), f"{subject}: {convention}")
     if gaps := _unsupported(report):
         line(console, ("unsupported  ", "dim"), gaps)
+    if partial := [r for r in report.results if r.verdict == "unsupported" and r.inputs]:
+        why = f"such as {partial[0].id}, where it declined the rest: {partial[0].detail}"
+        line(console, ("in part      ", "dim"), f"{plural(len(partial), 'check')}, {why}")
     for note in report.notes:
         line(console, ("note         ", "yellow"), note)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in report.summary.items())
     line(console, (counts, "bold red" if failures else "bold green"))
+    for why, checks in _by_value(report.unmet).items():
+        line(console, ("REQUIRED ", "bold red"), f"but not judged ({why}): {some(checks)}")
+
+
+def _by_value(reasons: dict[str, str]) -> dict[str, list[str]]:
+    checks = defaultdict(list)
+    for check, reason in reasons.items():
+        checks[reason].append(check)
+    return checks
 
 
 def print_baseline_problems(console: Console, problems: dict[str, str], known: int) -> None:
-    by_problem = defaultdict(list)
-    for check, problem in problems.items():
-        by_problem[problem].append(check)
-    for problem, checks in by_problem.items():
+    for problem, checks in _by_value(problems).items():
         line(console, ("BASELINE ", "bold red"), f"{problem} ({len(checks)}): {some(checks)}")
     if problems:
         line(console, "If these changes are meant, run again with --update-baseline.")
@@ -98,7 +107,8 @@ def _grouped_conventions(report: Report) -> list[tuple[str, str]]:
 def _unsupported(report: Report) -> str:
     total = Counter(result.op for result in report.results)
     gaps = Counter(result.op for result in report.results if result.verdict == "unsupported")
-    in_part = [f"{op} ({gaps[op]} of {total[op]})" for op in gaps if gaps[op] < total[op]]
-    whole = [op for op in OPERATIONS if 0 < gaps[op] == total[op]]
+    answered = {result.op for result in report.results if result.inputs}
+    in_part = [f"{op} ({gaps[op]} of {total[op]})" for op in gaps if op in answered]
+    whole = [op for op in OPERATIONS if gaps[op] and op not in answered]
     parts = {"part of": ", ".join(in_part), "all of": some(whole)}
     return "; ".join(f"{share} {names}" for share, names in parts.items() if names)

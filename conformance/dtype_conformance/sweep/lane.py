@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from dtype_conformance.child import Child, ChildError
-from dtype_conformance.implementation import CALL_SECONDS, Implementation
+from dtype_conformance.implementation import Implementation
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import (
     CHUNK,
@@ -90,7 +90,7 @@ class Lane(Implementation):
             self.load()
         child, (position, end) = self._child, piece
         assert child is not None
-        seconds = (self._timeout or self.greeting.timeout or CALL_SECONDS) + TALLY_SECONDS
+        seconds = self.limit.for_call() + TALLY_SECONDS
         child.send(msgspec.json.encode({"question": question, "span": piece}))
         while position < end:
             try:

@@ -4,3 +4,5 @@
 """
 
 PROTOCOL_VERSION = 1
+# The characters that are kept of any text from an implementation.
+MAX_TEXT = 1000

@@ -1,14 +1,13 @@
 """A Python adapter: find the operations that a module offers, and call them."""
 
-import functools
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from dtype_conformance.capsules.exchange import capsule_operations
+from dtype_conformance.worker.offers import nearest, offers, slips
 from dtype_spec.calls import Answer, Call, Operation, Values
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
@@ -26,13 +25,12 @@ class Adapter:
         self.profile = getattr(module, "PROFILE", None)
         self.timeout = getattr(module, "TIMEOUT", None)
         self.functions: dict[str, Callable[..., object]] = capsule_operations(module) | {
-            name: getattr(module, name)
-            for name in OPERATIONS
-            if _is_offered(getattr(module, name, None))
+            name: getattr(module, name) for name in OPERATIONS if offers(module, name)
         }
+        self.notes = [*getattr(module, "_dtypeproof_notes", ()), *slips(module)]
         # The options that each function names.
         self.operations = {
-            name: _named_options(OPERATIONS[name], function)
+            name: _named_options(OPERATIONS[name], function, self.notes)
             for name, function in self.functions.items()
         }
 
@@ -78,15 +76,9 @@ def accept(operation: Operation, returned: object, args: Values) -> Values:
     }
 
 
-def _is_offered(value: object) -> bool:
-    """`from typing import cast` and `from struct import pack` offer no operation."""
-    if isinstance(value, functools.partial):
-        return True
-    package = str(getattr(value, "__module__", "")).partition(".")[0]
-    return callable(value) and package not in {*sys.stdlib_module_names, "numpy"}
-
-
-def _named_options(operation: Operation, function: Callable[..., Any]) -> list[str]:
+def _named_options(
+    operation: Operation, function: Callable[..., Any], notes: list[str]
+) -> list[str]:
     try:
         signature = inspect.signature(function)
     except ValueError:  # a compiled function may have no signature
@@ -102,4 +94,8 @@ def _named_options(operation: Operation, function: Callable[..., Any]) -> list[s
             + (f" and may name {options}" if options else "")
             + f": {error}"
         ) from None
+    unnamed = [option.name for option in operation.options if option.name not in named]
+    for parameter in list(signature.parameters)[len(required) :]:
+        if meant := nearest(parameter, unnamed):
+            notes.append(f"`{operation.name}` has no option `{parameter}`. Did you mean `{meant}`?")
     return named

@@ -3,6 +3,8 @@
 import contextlib
 import ctypes
 import inspect
+import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +14,7 @@ import numpy as np
 
 from dtype_conformance.worker import c_abi, guards
 from dtype_conformance.worker.adapter import FaultError
+from dtype_conformance.worker.offers import nearest
 from dtype_spec.calls import Field, Operation, Values
 from dtype_spec.dtypes import WIDTHS
 from dtype_spec.errors import NoVerdictError
@@ -34,15 +37,31 @@ def load_library(path: Path) -> SimpleNamespace:
         for name, operation in c_abi.C_OPERATIONS.items()
         if hasattr(library, f"dtp_{name}")
     }
+    notes = list(_slips(path, library))
     if not offered:
         raise NoVerdictError(
             "it exports no function of dtypeproof.h, such as dtp_nbytes or dtp_cast. "
-            "`dtypeproof init c` writes a shim to start from."
+            + (" ".join(notes) or "`dtypeproof init c` writes a shim to start from.")
         )
     for setting in "library", "profile":
         if hasattr(library, f"dtp_{setting}"):
             offered[setting.upper()] = _text(library[f"dtp_{setting}"])
-    return SimpleNamespace(**offered)
+    return SimpleNamespace(**offered, _dtypeproof_notes=notes)
+
+
+def _slips(path: Path, library: ctypes.CDLL) -> Iterator[str]:
+    """A sentence on each symbol that seems meant for dtypeproof.h and will never be used."""
+    known = ["library", "profile", *c_abi.C_OPERATIONS]
+    known += [f"{op.name}_{o.name}" for op in c_abi.C_OPERATIONS.values() for o in op.options]
+    missing = [name for name in known if not hasattr(library, f"dtp_{name}")]
+    content = path.read_bytes()
+    for name in missing:
+        if f"_Z{len('dtp_' + name)}dtp_{name}".encode() in content:
+            yield f"`dtp_{name}` is a C++ overload, so it is never called. Compare its signature."
+    for name in sorted({found.decode() for found in re.findall(rb"dtp_(\w+)\0", content)}):
+        is_unknown = name not in known and hasattr(library, f"dtp_{name}")
+        if is_unknown and (meant := nearest(name, missing)):
+            yield f"`dtp_{name}` is not in dtypeproof.h. Did you mean `dtp_{meant}`?"
 
 
 class _DType(ctypes.Structure):

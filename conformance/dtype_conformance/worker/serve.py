@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from dtype_conformance.worker import PROTOCOL_VERSION
+from dtype_conformance.worker import MAX_TEXT, PROTOCOL_VERSION
 from dtype_conformance.worker.adapter import Adapter
 from dtype_conformance.worker.loading import load_adapter
 from dtype_spec.calls import Call
@@ -65,6 +65,7 @@ def _greeting(adapter: Adapter) -> Message:
         "profile": adapter.profile,
         "timeout": adapter.timeout,
         "operations": adapter.operations,
+        "worker_notes": [_text(note) for note in adapter.notes],
     }
 
 
@@ -79,4 +80,4 @@ def _reply(adapter: Adapter, call: Message) -> Message:
 
 def _text(message: str) -> str:
     """Short, and free of the lone surrogates that JSON parsers reject."""
-    return message[:1000].encode(errors="backslashreplace").decode()
+    return message[:MAX_TEXT].encode(errors="backslashreplace").decode()
