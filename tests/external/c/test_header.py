@@ -74,3 +74,22 @@ def test_the_self_test_needs_no_heap_and_no_stdio(cli, cc, tmp_path):
 def test_a_shim_of_version_1_still_works(cc, check):
     library = cc("old.so", ROOT / "tests/fixtures/formats/shim-1.c")
     assert {result.verdict for result in check(library, "arrow/slice").values()} == {"passed"}
+
+
+def test_the_released_starter_meets_its_baseline(cc, cli):
+    """It includes the header of its own release, which lies beside it."""
+    release = ROOT / "tests/fixtures/release-0.1.0"
+    library = cc("starter.so", release / "shim.c")
+    assert cli("check", library, "--baseline", release / "shim-baseline.toml").status == 0
+
+
+def test_a_misspelt_function_or_an_overload_is_noted(cc, cli, write):
+    source = """
+        #include "dtypeproof.h"
+        dtp_status dtp_pack(const dtp_dtype *, const int *, size_t, uint8_t *) { return DTP_OK; }
+        extern "C" dtp_status dtp_nbyte(const dtp_dtype *, size_t, size_t *) { return DTP_OK; }
+        """
+    done = cli("check", cc("slips.so", write("slips.cpp", source), compiler=["g++"]))
+    assert done.status == 2
+    assert "`dtp_pack` is a C++ overload" in done.output
+    assert "Did you mean `dtp_nbytes`?" in done.output
