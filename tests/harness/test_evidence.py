@@ -123,3 +123,13 @@ def test_a_huge_text_is_cut(cli, write, key):
     assert done.report["summary"]["failed"] > 0
     assert "E" * 900 in done.output
     assert not re.search("E{1001}|L{1001}", done.output + json.dumps(done.report))
+
+
+def test_an_exception_on_an_empty_array_is_one_failure():
+    def cast(source, target, codes):
+        codes[0]
+        return ref.cast(source, target, codes)
+
+    outcomes, _ = run(["bfloat16/from-float32", "empty/float32-to-bfloat16"], cast=cast)
+    failed = [outcome.result.id for outcome in outcomes if outcome.result.is_failure]
+    assert failed == ["array/empty/float32-to-bfloat16"]

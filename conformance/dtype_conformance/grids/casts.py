@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.grids.common import Families, elementwise_step, step
+from dtype_conformance.grids.common import Families, elementwise_step, empty_steps, step
 from dtype_conformance.input_kinds import KINDS, classify
 from dtype_reference.dtypes import Array
 from dtype_spec.errors import unknown
@@ -45,4 +45,8 @@ def _long(point: GridPoint) -> Iterator[Step]:
     yield step(point, codes=np.resize(codes, 2**20 + 3))
 
 
-FAMILIES: Families = {("cast", "boundaries"): _boundaries, ("cast", "long"): _long}
+FAMILIES: Families = {
+    ("cast", "boundaries"): _boundaries,
+    ("cast", "long"): _long,
+    ("cast", "empty"): empty_steps,
+}

@@ -1,7 +1,7 @@
 """What the families share."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Call
 from dtype_spec.model import GridPoint, Step
+from dtype_spec.operations import OPERATIONS
 
 # By operation and family name.
 Families = dict[tuple[str, str], Callable[[GridPoint], Iterable[Step]]]
 
 # Around the widths of vector registers, where a loop's body hands over to its tail.
-SHORT_LENGTHS = (*range(19), 31, 32, 33, 63, 64, 65, 127, 129)
+SHORT_LENGTHS = (*range(1, 19), 31, 32, 33, 63, 64, 65, 127, 129)
 # Odd, past 2^16, and short enough for a pure Python implementation to answer in time.
 LONGEST_PIECE = 100_003
 
@@ -33,6 +34,15 @@ def elementwise_step(point: GridPoint, repeat_short: bool, **arrays: Array) -> S
         arrays = {name: np.concatenate([array, array[again]]) for name, array in arrays.items()}
         pieces += SHORT_LENGTHS
     return step(point, **arrays)._replace(pieces=tuple(pieces))
+
+
+def empty_steps(point: GridPoint) -> Iterator[Step]:
+    """An empty array, and then one zero, which shows that the dtypes are supported at all."""
+    operation = OPERATIONS[point.grid.op]
+    field = operation.parameters[operation.elementwise[0]]
+    for elements in [], [0]:
+        array = field.kind.load(elements, point.args.get(field.of, ""))
+        yield step(point, **{field.name: array})
 
 
 def sample(array: Array, count: int) -> Array:

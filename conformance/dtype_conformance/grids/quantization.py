@@ -5,7 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from dtype_conformance.grids.common import Families, elementwise_step, noise_words, sample, step
+from dtype_conformance.grids.common import (
+    Families,
+    elementwise_step,
+    empty_steps,
+    noise_words,
+    sample,
+    step,
+)
 from dtype_conformance.grids.storage import FEW_LENGTHS, values
 from dtype_reference.dtypes import Array
 from dtype_reference.quantization import code_range
@@ -110,6 +117,8 @@ FAMILIES: Families = {
     ("quantize", "below"): partial(_aimed, aim=_below),
     ("quantize", "huge"): partial(_huge, sign=1),
     ("quantize", "huge-negative"): partial(_huge, sign=-1),
+    ("quantize", "empty"): empty_steps,
+    ("dequantize", "empty"): empty_steps,
     ("dequantize", "codes"): _every_code,
     ("choose_quantization", "tensors"): _tensors,
     ("requantize", "tensors"): _quantized_tensors,
