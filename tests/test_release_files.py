@@ -80,6 +80,7 @@ def test_a_program_that_reads_a_report_finds_each_key(cli, name, command):
         if isinstance(value, list):
             return set().union(*map(paths, value))
         items = value.items() if isinstance(value, dict) else ()
+        items = [(k, {} if k in ("rules", "judged_by") else v) for k, v in items]  # keys are data
         return {(key, *rest) for key, item in items for rest in paths(item) | {()}}
 
     old = json.loads((RELEASE / name).read_text())
