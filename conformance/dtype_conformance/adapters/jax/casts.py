@@ -21,6 +21,9 @@ _types = NumpyTypes({name: getattr(jnp, name) for name in GROUPS["castable"] if 
 
 def cast(source: str, target: str, codes: Array) -> Array:
     old, new = _types.dtype(source), _types.dtype(target)
+    if not codes.size:
+        # An empty array of a dtype that its backend lacks aborts, so find that out first.
+        cast(source, target, np.zeros(1, codes.dtype))
     blocks = _blocks(codes.view(old))
     try:
         results = [np.asarray(jnp.asarray(block).astype(new)) for block in blocks]
