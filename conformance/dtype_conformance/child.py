@@ -24,6 +24,17 @@ class ChildTimeoutError(ChildError):
     pass
 
 
+def _start_watchdog(group: int) -> subprocess.Popen[bytes]:
+    """A shell that kills the process group when its stdin ends, as it does however we die."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read line; kill -s KILL -- -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
 class Child:
     def __init__(self, command: Sequence[str]) -> None:
         try:
@@ -35,8 +46,10 @@ class Child:
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
+            self._watchdog = _start_watchdog(self._process.pid)
         except OSError as error:
-            raise ChildError(f"could not be started: {command[0]}: {error.strerror}") from None
+            program = error.filename or command[0]
+            raise ChildError(f"could not be started: {program}: {error.strerror}") from None
         pipes = self._process.stdin, self._process.stdout, self._process.stderr
         self._pipes = cast(tuple[IO[bytes], ...], pipes)
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
@@ -82,6 +95,8 @@ class Child:
         """End it, and every process that it started."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
+        with self._watchdog:
+            self._watchdog.kill()
         self._process.wait()
         self._selector.close()
         for pipe in self._pipes:
