@@ -8,11 +8,10 @@ import importlib
 import importlib.util
 import json
 import os
-import signal
 import sys
-import threading
-import time
 from pathlib import Path
+
+_SETUP_VARIABLE = "DTYPEPROOF_SETUP"
 
 
 def _import_package(folder: Path) -> None:
@@ -23,18 +22,21 @@ def _import_package(folder: Path) -> None:
     spec.loader.exec_module(module)
 
 
-def _die_with(parent: int) -> None:
-    """A runner that is killed outright cannot end a hung implementation, so watch for that."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os.killpg(os.getpid(), signal.SIGKILL)
+def _import_packages() -> None:
+    """Do it with the path as it was before an adapter, which may be `numpy.py`, was put on it."""
+    present_path = sys.path[:]
+    sys.path[:], packages = json.loads(os.environ[_SETUP_VARIABLE])
+    for package in packages:
+        _import_package(Path(package))
+    sys.path[:] = present_path
 
 
 if __name__ == "__main__":
     sys.path[:] = [entry for entry in sys.path if Path(entry) != Path(__file__).resolve().parent]
-    threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
     if importlib.util.find_spec("numpy") is None:
         sys.exit(f"NumPy is not installed there: run `{sys.executable} -m pip install numpy`")
-    for package in json.loads(sys.argv[1]):
-        _import_package(Path(package))
+    os.environ[_SETUP_VARIABLE] = json.dumps([sys.path, json.loads(sys.argv[1])])
+    _import_packages()
     importlib.import_module(sys.argv[2]).main(*sys.argv[3:])
+elif __name__ == "__mp_main__":  # in a process that an adapter started with multiprocessing
+    _import_packages()

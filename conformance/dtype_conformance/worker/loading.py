@@ -8,6 +8,7 @@ from types import ModuleType
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.worker.adapter import Adapter
+from dtype_conformance.worker.importable.dtypeproof_adapter import load_file
 from dtype_conformance.worker.library import load_library
 from dtype_spec.errors import NoVerdictError
 
@@ -17,7 +18,7 @@ def load_adapter(kind: str, source: str) -> Adapter:
     try:
         if kind == "library":
             return Adapter(load_library(Path(source)))
-        return Adapter(_builtin(source) if kind == "builtin" else _file(Path(source)))
+        return Adapter(_builtin(source) if kind == "builtin" else load_file(Path(source)))
     except NoVerdictError:
         raise
     except Exception as error:
@@ -33,12 +34,3 @@ def _builtin(name: str) -> ModuleType:
         raise NoVerdictError(
             f"{error.name} is not installed. Run: {sys.executable} -m pip install {BUILTIN[name]}"
         ) from None
-
-
-def _file(path: Path) -> ModuleType:
-    sys.path.insert(0, str(path.resolve().parent))  # for the modules that lie beside it
-    sys.modules["dtypeproof_adapter"] = module = ModuleType("dtypeproof_adapter")
-    module.__file__ = str(path.resolve())
-    # Not an import: cached bytecode can hide an edit that was made within the second.
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    return module
