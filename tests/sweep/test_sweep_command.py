@@ -225,8 +225,10 @@ def test_shards_merge_into_what_one_sweep_finds(sweep, write):
     assert [(r["first"], r["last"], r["got"]) for r in report["ranges"]] == [
         (0x5000, 0x5FFF, 0x50000001)
     ]
+    status, output, report = sweep("--merge", "1.json", "3.json")
+    assert (status, report["verdict"], "43,691 of 65,536 inputs" in output) == (1, "failed", True)
     for names, words in [
-        (["1.json", "3.json"], "no report covers the inputs 0x5555 to 0xAAA9"),
+        (["3.json"], "no report covers the inputs 0x0 to 0xAAA9"),
         (["1.json", "2.json", "3.json", "2.json"], "2.json and 2.json overlap"),
         (["1.json", "2.json", SAMPLE], "different sweeps: the target"),
     ]:

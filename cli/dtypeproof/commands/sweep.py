@@ -5,13 +5,15 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
+from dtype_conformance.reports.text import line
 from dtype_conformance.sweep.cluster import sweep_on_cluster
 from dtype_conformance.sweep.diagnosis import diagnose_range
 from dtype_conformance.sweep.lane import Lane
+from dtype_conformance.sweep.loaded import LibraryChangedError
 from dtype_conformance.sweep.pool import lane_count, started_lanes, sweep_here
 from dtype_conformance.sweep.report import SweepReport, merge
 from dtype_conformance.sweep.run import Sweep, Workforce
@@ -31,6 +33,7 @@ from dtypeproof.overwriting import command_files, require_separate
 _CHECKPOINT_SECONDS = 2
 _MOST_SHARDS = 1024
 _MOST_JOBS = 1024
+_CODE_UNKNOWN = "what the target loads is not known, so a change to its library would go unnoticed"
 
 
 def _text(flag: str, metavar: str, help: str) -> object:
@@ -84,7 +87,10 @@ def run(
         others = source, to, command, profile, spec_paths, python, timeout, jobs, shard, scheduler
         if not targets or resume or any((*others, *modes.values())):
             raise NoVerdictError("--merge takes the shards' reports, and no option but --json")
-        _conclude(merge([Path(target) for target in targets]), json_path)
+        merged = merge([Path(target) for target in targets])
+        if not merged.loaded:
+            _note(_CODE_UNKNOWN)
+        _conclude(merged, json_path)
     if source is None or to is None:
         raise NoVerdictError("say which cast to sweep, as in: --from float32 --to bfloat16")
     if targets and len(targets) > 1:
@@ -105,15 +111,19 @@ def run(
             workforce = partial(sweep_on_cluster, scheduler, lanes[0])
         sweep = Sweep(lanes[0], spec, profile, cast, asked, part)
         if resume and json_path and json_path.exists():
-            sweep.resume(json_path)
+            _note(sweep.resume(json_path))
+            if sweep.tally.covered and not sweep.tally.loaded:
+                _note(_CODE_UNKNOWN)
+        diagnoses: list[str] = []
+        cause = None
         try:
             _run(sweep, workforce, json_path)
             diagnoses = _diagnose(sweep, Lane(subject))
         except (KeyboardInterrupt, NoVerdictError) as error:
-            if not sweep.tally.covered and not json_path:
-                raise
-            raise _cut_short(sweep.report(), json_path, str(error) or "interrupted") from None
-    _conclude(sweep.report(diagnoses), json_path)
+            if resume and isinstance(error, LibraryChangedError):
+                raise  # what the report holds against the old library is no evidence
+            cause = str(error) or "interrupted"
+    _conclude(sweep.report(diagnoses), json_path, cause)
 
 
 def _asked(modes: dict[str, str | None]) -> dict[str, str]:
@@ -157,20 +167,23 @@ def _diagnose(sweep: Sweep, lane: Lane) -> list[str]:
         return [diagnose_range(lane, sweep.question, found, explain_answers) for found in ranges]
 
 
-def _cut_short(report: SweepReport, json_path: Path | None, cause: str) -> NoVerdictError:
-    if json_path:
-        write_report(json_path, json_text(report))
-    if not report.covered:
-        return NoVerdictError(cause)
-    print_sweep(stdout, report)
-    advice = "Add --resume to go on." if json_path else "With --json FILE a sweep can be resumed."
-    return NoVerdictError(f"{cause}. {advice}")
+def _note(text: str) -> None:
+    line(stderr, ("note: ", "yellow"), text)
 
 
-def _conclude(report: SweepReport, json_path: Path | None) -> None:
+def _conclude(report: SweepReport, json_path: Path | None, cause: str | None = None) -> NoReturn:
+    """`cause` is what cut the sweep short, if anything did."""
     if json_path:
         write_report(json_path, json_text(report))
-    print_sweep(stdout, report)
-    if report.verdict == "unspecified":
-        raise NoVerdictError("nothing was checked: no rule judges any of these inputs")
-    raise typer.Exit(0 if report.verdict == "passed" else 1)
+    if report.covered or report.crash:
+        print_sweep(stdout, report)
+    if cause and report.covered and report.gaps:
+        advice = "Add --resume to go on" if json_path else "With --json FILE a sweep can be resumed"
+        cause = f"{cause}. {advice}."
+    if report.verdict in ("failed", "crashed"):
+        if cause:
+            _note(cause)
+        raise typer.Exit(1)
+    if report.verdict != "passed":
+        raise NoVerdictError(cause or "nothing was checked: no rule judges any of these inputs")
+    raise typer.Exit(0)

@@ -33,6 +33,7 @@ def sweep_on_cluster(
     except (OSError, ValueError) as error:
         raise NoVerdictError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     expected = lane.greeting.library, _identity(lane.subject)
+    errors: list[Exception] = []
     with client:
         try:
             client.wait_for_workers(1, WORKER_WAIT_SECONDS)
@@ -50,7 +51,14 @@ def sweep_on_cluster(
                     client.wait_for_workers(1, WORKER_WAIT_SECONDS)
                     continue
                 for future in done:
-                    yield from future.result()
+                    lost = future.exception()
+                    findings, trouble = ([], lost) if lost else future.result()
+                    yield from findings
+                    if trouble:
+                        errors.append(trouble)
+            # Only now: the other pieces may have held wrong answers.
+            if errors:
+                raise errors[0]
         except NoVerdictError:
             raise
         except Exception as error:  # Dask hands on whatever went wrong on a worker
@@ -63,13 +71,20 @@ def _identity(subject: Subject) -> tuple[str, str]:
 
 def _sweep_piece(
     subject: Subject, library: str, identity: tuple[str, str], question: Question, piece: Span
-) -> list[Finding]:
+) -> tuple[list[Finding], NoVerdictError | None]:
+    """The findings, and what cut them short."""
     if _identity(subject) != identity:
         raise NoVerdictError(
             f"a Dask worker has another dtypeproof, or lacks this very {' '.join(subject.words)}"
         )
     lane = Lane(subject, library)
+    findings: list[Finding] = []
+    trouble = None
     with lane:
-        findings = list(lane.sweep(question, piece))
+        try:
+            for finding in lane.sweep(question, piece):
+                findings.append(finding)
+        except NoVerdictError as error:
+            trouble = error
     tally = sum((finding for finding in findings if isinstance(finding, Tally)), Tally())
-    return [tally, *(finding for finding in findings if isinstance(finding, Crash))]
+    return [tally, *(finding for finding in findings if isinstance(finding, Crash))], trouble

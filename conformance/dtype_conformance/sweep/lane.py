@@ -106,22 +106,36 @@ class Lane(Implementation):
         """Ask again in ever shorter calls, for as long as one of them gets no answer."""
         (start, end), crash = piece, None
         for length in _NARROWING_LENGTHS:
+            try:
+                if self._child is None:
+                    self.load()
+            except NoVerdictError as error:
+                yield crash or Crash(start, end - 1, f"{what}, and then {error}")
+                return
             before = Tally()
             try:
                 for tally in self._scan_here(question, (start, end), length):
                     before += tally
+                    # Right answers wait, lest they cover a crash that does not come again.
+                    if tally.ranges:
+                        yield before
+                        start, before = tally.covered[0][1], Tally()
             except CastError as error:
                 if before.covered:
                     start = before.covered[0][1]
                     yield before
                 end = min(end, boundary_after(start, length))
                 crash = Crash(start, end - 1, str(error))
+            except NoVerdictError:
+                if crash is None:
+                    raise
+                break
             else:
                 break
         if crash is None:
             # The machine may be to blame, as when it runs out of memory.
             raise NoVerdictError(
-                f"between the inputs 0x{start:X} and 0x{end - 1:X} a worker {what}, "
+                f"between the inputs 0x{piece[0]:X} and 0x{end - 1:X} a worker {what}, "
                 "and asked again it did not"
             )
         yield crash

@@ -53,12 +53,13 @@ def sweep_here(
 ) -> Generator[Finding, None, None]:
     """The findings as they come. The first lane is loaded, and the others must be just like it."""
     pieces = deque(cut(spans, len(lanes), STRETCH))
-    findings: queue.SimpleQueue[Finding | Exception | None] = queue.SimpleQueue()
+    findings: queue.SimpleQueue[Finding | None] = queue.SimpleQueue()
+    errors: list[Exception] = []
     taking = threading.Lock()
 
     def take() -> Span | None:
         with taking:
-            return pieces.popleft() if pieces else None
+            return pieces.popleft() if pieces and not errors else None
 
     def work(lane: Lane) -> None:
         try:
@@ -70,19 +71,19 @@ def sweep_here(
                     findings.put(finding)
                     if lane.cancelled:
                         return
-            findings.put(None)
         except Exception as error:
-            findings.put(error)
+            errors.append(error)
+        findings.put(None)
 
     threads = [threading.Thread(target=work, args=(lane,), daemon=True) for lane in lanes]
     try:
         for thread in threads:
             thread.start()
         for _ in threads:
-            while (finding := findings.get()) is not None:
-                if isinstance(finding, Exception):
-                    raise finding
-                yield finding
+            yield from iter(findings.get, None)
+        # Only now: the other lanes' pieces may have held wrong answers.
+        if errors:
+            raise errors[0]
     finally:
         for lane in lanes:
             lane.cancelled = True

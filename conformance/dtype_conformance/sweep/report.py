@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from dtype_conformance.report import RuleText
 from dtype_conformance.sweep.lane import Crash
+from dtype_conformance.sweep.loaded import require_same_code
 from dtype_conformance.sweep.steps import input_count
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
 from dtype_spec.dtypes import NAMES
@@ -63,6 +64,7 @@ class SweepReport(Struct, frozen=True, kw_only=True):
     conventions: dict[str, str]
     rules: dict[str, RuleText]
     environment: dict[str, str]
+    loaded: dict[str, str] = {}
 
     @property
     def scope(self) -> Span:
@@ -71,16 +73,34 @@ class SweepReport(Struct, frozen=True, kw_only=True):
         return inputs * (index - 1) // shards, inputs * index // shards
 
     @property
+    def gaps(self) -> list[Span]:
+        return missing(self.scope, self.covered)
+
+    @property
     def tally(self) -> Tally:
         ranges = [WrongRange(r.first, r.last, r.wrong, r.got) for r in self.ranges]
-        return Tally(self.covered, self.checked, self.unspecified, self.by_rule, ranges, self.slack)
+        return Tally(
+            self.covered,
+            self.checked,
+            self.unspecified,
+            self.by_rule,
+            ranges,
+            self.slack,
+            self.loaded,
+        )
 
     def having(self, tally: Tally, ranges: list[Range], crash: Crash | None) -> "SweepReport":
         """This sweep's report when these are its findings."""
         mismatches = sum(tally.by_rule.values())
-        verdict: Verdict = "failed" if mismatches else "passed" if tally.checked else "unspecified"
-        if missing(self.scope, tally.covered):
-            verdict = "crashed" if crash else "incomplete"
+        verdict: Verdict
+        if crash:
+            verdict = "crashed"
+        elif mismatches:
+            verdict = "failed"
+        elif missing(self.scope, tally.covered):
+            verdict = "incomplete"
+        else:
+            verdict = "passed" if tally.checked else "unspecified"
         return msgspec.structs.replace(
             self,
             verdict=verdict,
@@ -92,6 +112,7 @@ class SweepReport(Struct, frozen=True, kw_only=True):
             ranges=ranges,
             slack=tally.slack,
             crash=crash,
+            loaded=tally.loaded,
         )
 
 
@@ -136,13 +157,14 @@ def difference(one: Swept, other: Swept) -> str | None:
 
 
 def merge(paths: Sequence[Path]) -> SweepReport:
-    """The report of a whole sweep, from reports that cover each of its inputs once."""
+    """The report of a whole sweep, from reports that cover each input once, or show a fault."""
     reports = [(path, read_report(path)) for path in paths]
     first_path, first = reports[0]
     for path, report in reports:
         if why := difference(first.swept, report.swept):
             raise NoVerdictError(f"{first_path} and {path} are of different sweeps: {why}")
     for (path, report), (other_path, other) in combinations(reports, 2):
+        require_same_code(report.loaded, other.loaded, f"between {path} and {other_path}")
         for ours, theirs in product(report.covered, other.covered):
             start, end = max(ours[0], theirs[0]), min(ours[1], theirs[1])
             if start < end:
@@ -151,14 +173,16 @@ def merge(paths: Sequence[Path]) -> SweepReport:
                 )
     whole = msgspec.structs.replace(first, shard=(1, 1))
     tally = sum((report.tally for _, report in reports), Tally())
-    if gaps := missing(whole.scope, tally.covered):
-        unfinished = [f" {p} is {r.verdict}." for p, r in reports if missing(r.scope, r.covered)]
-        raise NoVerdictError(
-            f"there is a gap: no report covers {_span_text(gaps[0])}.{''.join(unfinished)}"
-        )
     parts = {part.first: part for _, report in reports for part in report.ranges}
     ranges = [_joined(found, parts) for found in tally.ranges]
-    return whole.having(tally, ranges, None)
+    crash = next((report.crash for _, report in reports if report.crash), None)
+    whole = whole.having(tally, ranges, crash)
+    if whole.verdict == "incomplete":
+        unfinished = [f" {p} is {r.verdict}." for p, r in reports if r.gaps]
+        raise NoVerdictError(
+            f"there is a gap: no report covers {_span_text(whole.gaps[0])}.{''.join(unfinished)}"
+        )
+    return whole
 
 
 def _joined(found: WrongRange, parts: dict[int, Range]) -> Range:

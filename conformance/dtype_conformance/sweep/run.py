@@ -12,9 +12,10 @@ from dtype_conformance.input_kinds import KINDS
 from dtype_conformance.report import RuleText
 from dtype_conformance.run import environment
 from dtype_conformance.sweep.lane import Crash, Finding, Lane
+from dtype_conformance.sweep.loaded import require_same_code
 from dtype_conformance.sweep.question import Options, Question
 from dtype_conformance.sweep.report import Range, SweepReport, Swept, difference, read_report
-from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing
+from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
 from dtype_spec.calls import Call
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
@@ -63,18 +64,26 @@ class Sweep:
             rules={kind: covers[kind].rule for kind in KINDS if kind in covers},
             either={kind: list(cover.either) for kind, cover in covers.items() if cover.either},
         )
+        self._is_program = lane.subject.kind == "command"
         self.tally = Tally()
         self.crash: Crash | None = None
         self._blank = _blank_report(lane, spec, self.question, conventions, shard)
         self.scope = self._blank.scope
 
-    def resume(self, path: Path) -> None:
+    def resume(self, path: Path) -> str:
+        """Take over the findings of a report, if they can be trusted. Say what was done."""
         saved = read_report(path)
         why = difference(saved.swept, self._blank.swept)
         if why or saved.shard != self._blank.shard:
             why = why or "it is of shard {}/{}".format(*saved.shard)
             raise NoVerdictError(f"cannot resume {path}, which is of another sweep: {why}")
+        # A library shows what it loads only as it answers, so some inputs must be left to ask.
+        if not saved.gaps:
+            return f"{path} is finished and the library may have changed, so it is swept afresh"
+        if not saved.loaded and not self._is_program:
+            return f"{path} does not say what code answered, so it is swept afresh"
         self.tally = saved.tally
+        return f"{size(saved.covered):,} inputs are taken from {path}, and not asked again"
 
     def run(self, workforce: Workforce, on_progress: Callable[[], object]) -> None:
         """Sweep what is not yet covered, up to the first crash."""
@@ -85,6 +94,7 @@ class Sweep:
                 if isinstance(finding, Crash):
                     self.crash = finding
                     return
+                require_same_code(self.tally.loaded, finding.loaded, "since the sweep began")
                 self.tally += finding
                 on_progress()
 

@@ -92,6 +92,7 @@ def _spread(steps: Array, values: Array, start: int, end: int) -> Array:
 class _Scanner:
     def __init__(self, question: Question, cast: Cast, length: int, seconds: float) -> None:
         self._question, self._cast, self._length, self._seconds = question, cast, length, seconds
+        self._due = 0.0  # the first call is judged at once
         self._counting = np.arange(length, dtype=np.uint32)
         self._old, self._new = (code_type(lookup(d)) for d in (question.source, question.target))
         self._flags = bytearray(length)
@@ -107,21 +108,25 @@ class _Scanner:
         is_whole = judged.all()
         starts: list[Array] = []
         answers: list[Array] = []
-        runs, due = 0, time.monotonic() + self._seconds
+        runs = 0
         while position < end:
             stop = min(end, boundary_after(position, self._length))
             mask = None if is_whole else _spread(steps, judged, position, stop)
-            got = self._answers(position, stop, mask)
+            try:
+                got = self._answers(position, stop, mask)
+            except (CastError, NoVerdictError):
+                if starts:  # the answers so far still count
+                    yield self._judge(steps, judged, starts, answers, start, position)
+                raise
             offsets = self._run_starts(got)
             starts.append(offsets + position)
             answers.append(got[offsets])
             runs += offsets.size
             position = stop
-            if position == end or runs >= CHUNK or time.monotonic() >= due:
-                found = np.concatenate(starts), np.concatenate(answers)
-                yield self._judge(steps, judged, *found, start, position)
+            if position == end or runs >= CHUNK or time.monotonic() >= self._due:
+                yield self._judge(steps, judged, starts, answers, start, position)
                 start, starts, answers = position, [], []
-                runs, due = 0, time.monotonic() + self._seconds
+                runs, self._due = 0, time.monotonic() + self._seconds
 
     def _answers(self, start: int, end: int, mask: Array | None) -> Array:
         """An answer for each input. Those that the mask leaves out are not asked, and get 0."""
@@ -145,9 +150,16 @@ class _Scanner:
         return np.array(found)
 
     def _judge(
-        self, steps: Array, judged: Array, starts: Array, answers: Array, start: int, end: int
+        self,
+        steps: Array,
+        judged: Array,
+        run_starts: list[Array],
+        run_answers: list[Array],
+        start: int,
+        end: int,
     ) -> Tally:
-        """The tally of [start, end), where the runs at `starts` have these answers."""
+        """The tally of [start, end), where the runs that start there have these answers."""
+        starts, answers = np.concatenate(run_starts), np.concatenate(run_answers)
         inner = steps[np.searchsorted(steps, start, "right") : np.searchsorted(steps, end)]
         if inner.size == end - start - 1:  # each input is a step of its own
             codes, got = np.arange(start, end), _spread(starts, answers, start, end)

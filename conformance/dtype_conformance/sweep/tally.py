@@ -32,6 +32,7 @@ class Tally:
     by_rule: dict[str, int] = field(default_factory=dict)  # the mismatches
     ranges: list[WrongRange] = field(default_factory=list)
     slack: int = 0  # wrong inputs with no more than this many others between them share a range
+    loaded: dict[str, str] = field(default_factory=dict)  # digests of the code that answered
 
     def __add__(self, other: "Tally") -> "Tally":
         ranges, slack = self.ranges, self.slack
@@ -46,6 +47,7 @@ class Tally:
             dict(sorted((Counter(self.by_rule) + Counter(other.by_rule)).items())),
             ranges,
             slack,
+            self.loaded | other.loaded,
         )
 
 

@@ -72,7 +72,7 @@ def print_sweep(console: Console, report: SweepReport) -> None:
     if report.unspecified:
         kinds = ", ".join(kind for kind in KINDS if kind in swept.judged_by)
         line(console, ("judged       ", "dim"), f"only these kinds of input: {kinds}")
-    if report.verdict in ("incomplete", "crashed"):
+    if report.gaps:
         spans = [f"0x{start:X} to 0x{end - 1:X}" for start, end in report.covered]
         share = f"{size(report.covered):,} of {size([report.scope]):,} inputs"
         line(console, ("covered      ", "yellow"), share + (f": {some(spans)}" if spans else ""))

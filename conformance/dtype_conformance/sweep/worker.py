@@ -8,6 +8,7 @@ import os
 
 import numpy as np
 
+from dtype_conformance.sweep.loaded import LoadedCode
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import CastError, scan
 from dtype_conformance.worker.loading import load_adapter
@@ -23,6 +24,7 @@ def main(kind: str, source: str) -> None:
     # Once glibc has freed a block this large, it stops giving smaller ones back to the system, and
     # so a cast's temporaries do not fault their pages in afresh on each call.
     np.empty(16 * 2**20, np.uint8)
+    code = LoadedCode()
     load = functools.cache(lambda: load_adapter(kind, source))
     server = Server(lambda hello: load())
     # All workers load at once, while the spec is read. The hello will hear of a failure.
@@ -31,12 +33,12 @@ def main(kind: str, source: str) -> None:
     for line in server.requests:
         request = json.loads(line)
         if "question" in request:
-            _scan(server, request)
+            _scan(server, request, code)
         else:
             server.handle(request)
 
 
-def _scan(server: Server, request: Message) -> None:
+def _scan(server: Server, request: Message, code: LoadedCode) -> None:
     question = Question(**request["question"])
     function = server.adapter.functions["cast"]
     options = {name: question.options[name] for name in question.named}
@@ -55,8 +57,12 @@ def _scan(server: Server, request: Message) -> None:
         except Exception as error:
             raise CastError(f"raised {type(error).__name__}: {error}") from None
 
+    start, end = request["span"]
     try:
-        for tally in scan(question, cast, *request["span"]):
-            server.send({"tally": dataclasses.asdict(tally)})
+        for tally in scan(question, cast, start, end):
+            # A library may load code late, but to look after every tally would be slow.
+            ((first, stop),) = tally.covered
+            loaded = code.take_digests() if first == start or stop == end else {}
+            server.send({"tally": dataclasses.asdict(tally) | {"loaded": loaded}})
     except CastError as error:
         server.send({"trouble": ascii(str(error)[:300])[1:-1]})

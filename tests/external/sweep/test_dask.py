@@ -46,6 +46,14 @@ def test_a_crash_is_narrowed_on_the_worker(cli, write, cluster):
     assert (run.status, run.report["crash"]["first"]) == (1, 0x3F012345)
 
 
+def test_a_wrong_answer_counts_though_a_later_input_is_declined(cli, write, cluster):
+    write("killed", "")
+    lines = "out[codes == 0x3F000001] = 0\n    if codes[0] > 0x3F000000: raise NotImplementedError"
+    adapter = write("adapter.py", ADAPTER.format(lines))
+    run = cli("sweep", adapter, *SWEEP, "--scheduler", cluster.scheduler_address, report=True)
+    assert (run.status, run.report["mismatches"]) == (1, 1)
+
+
 def test_a_worker_with_another_library_is_refused(cli, write, cluster):
     write("killed", "")
     adapter = write("adapter.py", ADAPTER.format("") + "LIBRARY = str(os.getppid())")
