@@ -13,7 +13,7 @@ import numpy as np
 from dtype_conformance.checks import grid_check
 from dtype_conformance.oracle import right_answer
 from dtype_conformance.patterns import matches
-from dtype_reference.dtypes import Array
+from dtype_reference.dtypes import Array, lookup
 from dtype_reference.exact import read
 from dtype_spec.calls import Call
 from dtype_spec.loader import load_spec
@@ -42,7 +42,7 @@ def grid_digest(spec: Spec, grid_id: str) -> str:
 
 
 def _without_nan_signs(call: Call, codes: Array) -> bytes:
-    return np.where(read(call.args["result"], codes).nan, 0, codes).tobytes()
+    return np.where(read(lookup(call.args["result"]), codes).nan, 0, codes).tobytes()
 
 
 def grid_ids(spec: Spec) -> list[str]:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, limits, lookup
+from dtype_reference.dtypes import Array, format_of, limits, lookup
 from dtype_reference.exact import Exact, leading_exponent, read
-from dtype_reference.formats import FORMATS
 from dtype_reference.rounding import HALF, divide, neighbour_below
 from dtype_spec.dtypes import GROUPS
 
@@ -30,8 +29,12 @@ def classify(source: str, target: str, codes: Array) -> Array:
     """The index in `KINDS` of each input."""
     kinds = np.empty(codes.size, np.uint8)
     for start in range(0, codes.size, _CHUNK):
-        number = read(source, codes[start : start + _CHUNK])
-        fits = _float_kinds(number, target) if target in FORMATS else _integer_kinds(number, target)
+        number = read(lookup(source), codes[start : start + _CHUNK])
+        fits = (
+            _float_kinds(number, target)
+            if lookup(target).kind == "float"
+            else _integer_kinds(number, target)
+        )
         fits |= {"nan": number.nan, "infinity": number.infinite}
         if source in GROUPS["float8"] and target in ("float16", "bfloat16", "float32"):
             fits["fp8-negative-zero"] = number.negative & (number.significand == 0)
@@ -43,7 +46,7 @@ def classify(source: str, target: str, codes: Array) -> Array:
 
 
 def _float_kinds(number: Exact, target: str) -> dict[str, Array]:
-    fmt = FORMATS[target]
+    fmt = format_of(lookup(target))
     below, remainder = neighbour_below(number, fmt)
     nonzero, exact = number.significand != 0, remainder == 0
     smallest_normal = int(fmt.has_zero) << fmt.mantissa_bits

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dtype_reference.dtypes import Array
+from dtype_reference.dtypes import Array, lookup
 from dtype_reference.exact import read
-from dtype_reference.formats import FORMATS
 from dtype_spec.calls import Answer, Bits, Call, Field
 from dtype_spec.dtypes import WIDTHS
 from dtype_spec.kinds import BYTES, CODES, REAL, REALS, VALUES
@@ -41,8 +40,10 @@ def wrong_codes(dtype: str, right: Array, got: Array) -> Array:
     """Which codes differ. Any NaN is as good as another, and spare high bits do not count."""
     got = got & got.dtype.type(2 ** WIDTHS[dtype] - 1)
     wrong: Array = right != got
-    if dtype in FORMATS and wrong.any():
-        wrong[wrong] = ~(read(dtype, right[wrong]).nan & read(dtype, got[wrong]).nan)
+    if lookup(dtype).kind == "float" and wrong.any():
+        wrong[wrong] = ~(
+            read(lookup(dtype), right[wrong]).nan & read(lookup(dtype), got[wrong]).nan
+        )
     return wrong
 
 
@@ -60,7 +61,7 @@ def judged_form(field: Field, call: Call, value: Any, bits: Bits) -> object:
 
 def _judged_codes(dtype: str, codes: Array) -> object:
     codes = codes & codes.dtype.type(2 ** WIDTHS[dtype] - 1)
-    nan = read(dtype, codes).nan
+    nan = read(lookup(dtype), codes).nan
     return CODES.wire(codes[~nan]), nan.tobytes().hex()
 
 

@@ -6,24 +6,15 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import Array, DType, checked_codes, code_type, limits, lookup
+from dtype_reference.dtypes import Array, DType, checked_values, format_of, limits, lookup
 from dtype_reference.exact import Exact, leading_exponent, read
-from dtype_reference.formats import FORMATS, Format, has_negative_zero
-from dtype_reference.rounding import (
-    Rounding,
-    divide,
-    neighbour_below,
-    takes_neighbour_above,
-    truncates,
-)
+from dtype_reference.formats import Format
+from dtype_reference.rounding import Rounding, divide, neighbour_below, takes_above, truncates
 from dtype_reference.sizes import element_bytes
-from dtype_reference.tables import LONGEST_TABLE, by_table, sticky_bits
+from dtype_reference.speed import convert_quickly
 
 Overflow = Literal["nonsaturate", "saturate", "saturate-finite"]
 Subnormals = Literal["keep", "flush", "flush-inputs", "flush-results"]
-
-# Small enough that the working arrays stay in the processor's cache.
-CHUNK = 1 << 14
 
 
 def cast(
@@ -41,16 +32,13 @@ def cast(
     infinity, or NaN in a format without one, and wraps an integer. "saturate-finite" saturates
     finite numbers only. A format with neither infinity nor NaN always saturates.
     """
-    for option, choices in (rounding, Rounding), (overflow, Overflow), (subnormals, Subnormals):
+    for option, choices in [(rounding, Rounding), (overflow, Overflow), (subnormals, Subnormals)]:
         if option not in get_args(choices):
             raise ValueError(f"{option!r} is not one of {', '.join(get_args(choices))}")
-    bits = lookup(source).bits
-    inputs = checked_codes(codes, lookup(f"uint{bits}"))
-    convert = partial(_convert, source, target, rounding, overflow, subnormals)
-    sticky = sticky_bits(source, target)
-    if sticky is not None and inputs.size >= LONGEST_TABLE:
-        convert = partial(by_table, convert, bits, sticky)
-    return convert(inputs.ravel()).reshape(inputs.shape)
+    old, new = lookup(source), lookup(target)
+    inputs = checked_values(codes, lookup(f"uint{old.bits}"))
+    convert = partial(_convert, old, new, rounding, overflow, subnormals)
+    return convert_quickly(convert, old, new, inputs.ravel()).reshape(inputs.shape)
 
 
 def encode(dtype: str, values: ArrayLike) -> Array:
@@ -67,69 +55,90 @@ def decode(dtype: str, codes: ArrayLike) -> Array:
 
 
 def _convert(
-    source: str,
-    target: str,
+    source: DType,
+    target: DType,
     rounding: Rounding,
     overflow: Overflow,
     subnormals: Subnormals,
     codes: Array,
 ) -> Array:
-    new = lookup(target)
-    results = np.empty(codes.size, code_type(new))
-    for start in range(0, codes.size, CHUNK):
-        number = read(source, codes[start : start + CHUNK])
-        if subnormals in ("flush", "flush-inputs"):
-            number.significand[number.subnormal] = 0
-        if new.kind == "bool":
-            chunk = (number.significand != 0) | number.nan
-        elif new.kind == "float":
-            chunk = _to_float(number, FORMATS[target], rounding, overflow, subnormals)
-        else:
-            chunk = _to_integer(number, new, rounding, overflow)
-        results[start : start + CHUNK] = chunk
-    return results
+    number = read(source, codes)
+    if subnormals in ("flush", "flush-inputs"):
+        number.significand[number.subnormal] = 0
+    if target.kind == "bool":
+        return np.asarray((number.significand != 0) | number.nan)
+    if target.kind == "float":
+        return _to_float(number, format_of(target), rounding, overflow, subnormals)
+    return _to_integer(number, target, rounding, overflow)
 
 
 def _to_float(
     number: Exact, fmt: Format, rounding: Rounding, overflow: Overflow, subnormals: Subnormals
 ) -> Array:
+    # Round the magnitude, as if the exponent had no upper bound.
     below, remainder = neighbour_below(number, fmt)
-    code = below + takes_neighbour_above(rounding, number.negative, below, remainder)
-    if fmt.has_zero and subnormals in ("flush", "flush-results"):
-        code[code >> fmt.mantissa_bits == 0] = 0
+    code = below + takes_above(rounding, number.negative, below, remainder)
 
-    # Rounding comes first: a number overflows only if it rounds past the largest (754, 7.4).
-    # The code after the largest is infinity, or else NaN, in a format that has either.
-    clamps = _saturates(number, overflow) | truncates(rounding, number.negative) & ~number.infinite
-    code[number.infinite] = fmt.largest + 1
-    code = np.minimum(code, fmt.largest) + ((code > fmt.largest) & ~clamps & (fmt.nan is not None))
+    # Overflow. A number overflows only if it rounds past the largest value (754, 7.4).
+    overflows = (code > fmt.largest) | number.infinite
+    rounds_to_largest = truncates(rounding, number.negative) & ~number.infinite
+    clamps = _saturates(number, overflow) | rounds_to_largest
+    code[overflows] = _overflow_code(fmt)
+    code[overflows & clamps] = fmt.largest
+
+    # Underflow. Only a format without zero has numbers under its range.
+    if not fmt.has_zero:
+        code[code < 0] = _overflow_code(fmt) if overflow == "nonsaturate" else 0
+    elif subnormals in ("flush", "flush-results"):
+        smallest_normal = 1 << fmt.mantissa_bits
+        code[code < smallest_normal] = 0
+
+    # NaN, and then the sign.
+    negative = number.negative
     if fmt.nan is None:
-        # ONNX's choice for fp4. The formats' own definition leaves it open.
+        # ONNX's choice for fp4 is +largest. The formats' own definition leaves it open.
         code[number.nan] = fmt.largest
-        return _with_sign(code, number.negative & ~number.nan, fmt)
+        negative = negative & ~number.nan
+    else:
+        code[number.nan] = fmt.nan
+    return _with_sign(code, negative, fmt)
 
-    code[code < 0] = fmt.nan if overflow == "nonsaturate" else 0
-    code[number.nan if fmt.sign_bit else number.nan | number.negative] = fmt.nan
-    return _with_sign(code, number.negative, fmt)
+
+def _overflow_code(fmt: Format) -> int:
+    """What a number outside the range becomes, unless it is clamped."""
+    if fmt.infinity is not None:
+        return fmt.infinity
+    if fmt.nan is not None:
+        return fmt.nan
+    return fmt.largest
 
 
 def _with_sign(magnitude: Array, negative: Array, fmt: Format) -> Array:
-    if not has_negative_zero(fmt):
-        negative = negative & (magnitude != 0)
-    return magnitude.view(np.uint64) | negative * np.uint64(fmt.sign_bit)
+    if not fmt.signed:
+        return np.where(negative, _overflow_code(fmt), magnitude)
+    if fmt.specials == "fnuz":
+        negative = negative & (magnitude != 0)  # there is no -0
+    sign = negative.astype(np.uint64) << (fmt.bits - 1)
+    return np.asarray(sign | magnitude.view(np.uint64))
 
 
-def _to_integer(number: Exact, integer: DType, rounding: Rounding, overflow: Overflow) -> Array:
+def _to_integer(number: Exact, target: DType, rounding: Rounding, overflow: Overflow) -> Array:
     below, remainder = divide(number, 0)
-    magnitude = below + takes_neighbour_above(rounding, number.negative, below, remainder)
+    magnitude = below + takes_above(rounding, number.negative, below, remainder)
     # No standard says what a NaN or an unsaturated infinity becomes. Here it is zero.
     magnitude[number.nan | number.infinite] = 0
 
-    low, high = limits(integer)
-    limit = np.where(number.negative, np.uint64(-low), np.uint64(high))
-    past_range = (magnitude > limit) | (leading_exponent(number) >= 64) | number.infinite
-    magnitude = np.where(past_range & ~number.nan & _saturates(number, overflow), limit, magnitude)
-    return np.where(number.negative, -magnitude, magnitude) & np.uint64((1 << integer.bits) - 1)
+    clamps = _saturates(number, overflow) & ~number.nan
+    if clamps.any():
+        low, high = limits(target)
+        limit = np.where(number.negative, np.uint64(-low), np.uint64(high))
+        past_64_bits = leading_exponent(number) >= 64
+        overflows = (magnitude > limit) | past_64_bits | number.infinite
+        magnitude = np.where(overflows & clamps, limit, magnitude)
+
+    # What was not clamped wraps: the code is the low bits.
+    twos_complement = np.where(number.negative, -magnitude, magnitude)
+    return twos_complement & np.uint64((1 << target.bits) - 1)
 
 
 def _saturates(number: Exact, overflow: Overflow) -> Array:

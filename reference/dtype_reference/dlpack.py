@@ -80,7 +80,8 @@ def dtype_of(descriptor: Descriptor) -> str:
 def item_bits(descriptor: Descriptor, padded: bool = False) -> int:
     """The distance that a stride of 1 stands for. Only a sub-byte type can be packed."""
     bits = descriptor.bits * descriptor.lanes
-    return bits if descriptor.bits < 8 and not padded else 8 * whole_bytes(bits)
+    packed = descriptor.bits < 8 and not padded
+    return bits if packed else 8 * whole_bytes(bits)
 
 
 def nbytes(descriptor: Descriptor, shape: Sequence[int], padded: bool) -> int:
@@ -95,7 +96,8 @@ def convert_mask(source: str, target: str, data: Bytes, count: int) -> tuple[int
     """
     old, new = _mask_encoding(source), _mask_encoding(target)
     value_mask = (1 << old.descriptor.bits) - 1
-    truths = (unpack(_mask_cell(old), data, count) & value_mask) != 0
+    cells = unpack(_mask_cell(old), data, count)
+    truths = (cells & value_mask) != 0
     spare_lanes = -count % new.descriptor.lanes
     lanes = np.pad(truths, (0, spare_lanes))
     return lanes.size // new.descriptor.lanes, pack(_mask_cell(new), lanes)
@@ -109,4 +111,5 @@ def _mask_encoding(name: str) -> MaskEncoding:
 
 def _mask_cell(encoding: MaskEncoding) -> str:
     """The unsigned dtype that is as wide as the room of one bool."""
-    return f"uint{item_bits(*encoding) // encoding.descriptor.lanes}"
+    bits = item_bits(encoding.descriptor, encoding.padded) // encoding.descriptor.lanes
+    return f"uint{bits}"

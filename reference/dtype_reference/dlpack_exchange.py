@@ -43,10 +43,11 @@ def read_codes(tensor: Managed) -> Array:
     """The bit pattern of each element, in the tensor's shape. Lanes lengthen the last axis."""
     _, bits, lanes = tensor.descriptor
     step = item_bits(tensor.descriptor, bool(tensor.flags & IS_PADDED))
-    items = 8 * tensor.byte_offset + step * item_indices(tensor.shape, tensor.strides)
-    starts = np.add.outer(items, bits * np.arange(lanes))
+    item_offsets = 8 * tensor.byte_offset + step * item_indices(tensor.shape, tensor.strides)
+    lane_offsets = bits * np.arange(lanes)
+    offsets = np.add.outer(item_offsets, lane_offsets).ravel().tolist()
     unsigned = f"uint{bits}"
-    codes = [unpack(unsigned, tensor.data, 1, start)[0] for start in starts.ravel().tolist()]
+    codes = [unpack(unsigned, tensor.data, 1, offset)[0] for offset in offsets]
     shape = tensor.shape
     if lanes > 1:
         shape = (*shape[:-1], math.prod(shape[-1:]) * lanes)
@@ -76,7 +77,7 @@ def export_tensor(
 
 
 def export_flags(read_only: bool, copied: bool) -> int:
-    return READ_ONLY * read_only + IS_COPIED * copied
+    return (READ_ONLY if read_only else 0) | (IS_COPIED if copied else 0)
 
 
 def is_writable(tensor: Managed) -> bool:

@@ -1,4 +1,4 @@
-"""The dtypes, by name."""
+"""The one table of dtypes, and the values that each can hold."""
 
 import operator
 from typing import Any, Literal, NamedTuple
@@ -6,26 +6,49 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtype_reference.formats import FORMATS
+from dtype_reference.formats import Format
 
 Array = NDArray[Any]
 
 
 class DType(NamedTuple):
+    name: str
     kind: Literal["bool", "signed", "unsigned", "float"]
     bits: int
+    format: Format | None = None  # of a float
+    quantization: Literal["symmetric", "asymmetric"] | None = None  # OnDeviceTraining's
 
 
-DTYPES = {
-    "bool": DType("bool", 8),
-    "bool1": DType("bool", 1),
-    "sym_int32": DType("signed", 32),
-    **{f"int{bits}": DType("signed", bits) for bits in range(1, 65)},
-    **{f"uint{bits}": DType("unsigned", bits) for bits in range(1, 65)},
-    **{f"sym{bits}": DType("signed", bits) for bits in range(1, 33)},
-    **{f"asym{bits}": DType("unsigned", bits) for bits in range(1, 33)},
-    **{name: DType("float", fmt.bits) for name, fmt in FORMATS.items()},
+_FLOATS = {
+    "float64": Format(exponent_bits=11, mantissa_bits=52, bias=1023, specials="ieee"),
+    "float32": Format(exponent_bits=8, mantissa_bits=23, bias=127, specials="ieee"),
+    "float16": Format(exponent_bits=5, mantissa_bits=10, bias=15, specials="ieee"),
+    "bfloat16": Format(exponent_bits=8, mantissa_bits=7, bias=127, specials="ieee"),
+    "float8_e3m4": Format(exponent_bits=3, mantissa_bits=4, bias=3, specials="ieee"),
+    "float8_e4m3": Format(exponent_bits=4, mantissa_bits=3, bias=7, specials="ieee"),
+    "float8_e4m3fn": Format(exponent_bits=4, mantissa_bits=3, bias=7, specials="fn"),
+    "float8_e4m3fnuz": Format(exponent_bits=4, mantissa_bits=3, bias=8, specials="fnuz"),
+    "float8_e4m3b11fnuz": Format(exponent_bits=4, mantissa_bits=3, bias=11, specials="fnuz"),
+    "float8_e5m2": Format(exponent_bits=5, mantissa_bits=2, bias=15, specials="ieee"),
+    "float8_e5m2fnuz": Format(exponent_bits=5, mantissa_bits=2, bias=16, specials="fnuz"),
+    "float8_e8m0fnu": Format(
+        exponent_bits=8, mantissa_bits=0, bias=127, specials="fn", signed=False, has_zero=False
+    ),
+    "float6_e2m3fn": Format(exponent_bits=2, mantissa_bits=3, bias=1, specials="none"),
+    "float6_e3m2fn": Format(exponent_bits=3, mantissa_bits=2, bias=3, specials="none"),
+    "float4_e2m1fn": Format(exponent_bits=2, mantissa_bits=1, bias=1, specials="none"),
 }
+_ALL = [
+    DType("bool", "bool", 8),
+    DType("bool1", "bool", 1),
+    DType("sym_int32", "signed", 32, quantization="symmetric"),
+    *(DType(f"int{bits}", "signed", bits) for bits in range(1, 65)),
+    *(DType(f"uint{bits}", "unsigned", bits) for bits in range(1, 65)),
+    *(DType(f"sym{bits}", "signed", bits, quantization="symmetric") for bits in range(1, 33)),
+    *(DType(f"asym{bits}", "unsigned", bits, quantization="asymmetric") for bits in range(1, 33)),
+    *(DType(name, "float", fmt.bits, fmt) for name, fmt in _FLOATS.items()),
+]
+DTYPES = {dtype.name: dtype for dtype in _ALL}
 
 
 def lookup(name: str) -> DType:
@@ -36,29 +59,33 @@ def lookup(name: str) -> DType:
     return DTYPES[name]
 
 
+def format_of(dtype: DType) -> Format:
+    if dtype.format is None:
+        raise ValueError(f"{dtype.name} is not a float")
+    return dtype.format
+
+
 def limits(dtype: DType) -> tuple[int, int]:
     """The least and the greatest value; of a float, the least and the greatest code."""
     if dtype.kind == "bool":
         return 0, 1
     if dtype.kind == "signed":
-        return -(1 << dtype.bits - 1), (1 << dtype.bits - 1) - 1
+        sign_bit = 1 << (dtype.bits - 1)
+        return -sign_bit, sign_bit - 1
     return 0, (1 << dtype.bits) - 1
 
 
 def code_type(dtype: DType) -> np.dtype[Any]:
     """The smallest unsigned NumPy type that holds a code."""
-    return np.min_scalar_type(1 << dtype.bits - 1)
+    top_bit = 1 << (dtype.bits - 1)
+    return np.min_scalar_type(top_bit)
 
 
 def sign_extend(codes: Array, bits: int) -> Array:
     """Read unsigned codes as two's complement numbers of this width."""
-    spare = 8 * codes.itemsize - bits
-    return np.asarray((codes << codes.dtype.type(spare)).view(f"i{codes.itemsize}") >> spare)
-
-
-def checked_codes(values: ArrayLike, dtype: DType) -> Array:
-    """The values of a dtype that is not signed, as its codes, unless one does not fit."""
-    return np.asarray(whole_numbers(values, *limits(dtype)), code_type(dtype))
+    spare_bits = 8 * codes.itemsize - bits
+    at_the_top = codes << codes.dtype.type(spare_bits)
+    return np.asarray(at_the_top.view(f"i{codes.itemsize}") >> spare_bits)
 
 
 def whole_number(number: int) -> int:
@@ -69,21 +96,25 @@ def whole_number(number: int) -> int:
         raise ValueError(f"expected one integer, got {number!r}") from None
 
 
-def whole_numbers(values: ArrayLike, low: int, high: int) -> Array:
-    """The values as an integer array, unless one is fractional or outside [low, high]."""
+def checked_values(values: ArrayLike, dtype: DType) -> Array:
+    """The values in the smallest NumPy type for the dtype, unless one is outside its `limits`."""
+    array = _integers(values)
+    low, high = limits(dtype)
+    if array.size:
+        # Not looking for the least of unsigned values halves the time.
+        too_low = not np.can_cast(array.dtype, np.uint64) and int(array.min()) < low
+        if too_low or int(array.max()) > high:
+            raise ValueError(f"a value does not fit the range {low} to {high}")
+    unsigned = code_type(dtype)
+    return np.asarray(array, f"i{unsigned.itemsize}" if dtype.kind == "signed" else unsigned)
+
+
+def _integers(values: ArrayLike) -> Array:
     array = np.asarray(values)
-    if not (_is_unsigned(array) or np.can_cast(array.dtype, np.int64)):
+    if array.dtype == np.float64:
         # NumPy turns a list that mixes small integers with ones past 2^63 into floats.
         array = np.asarray(values, object)
-        if not all(isinstance(value, int | np.integer) for value in array.flat):
-            raise ValueError("expected integers; give a float as its bit pattern")
-    # No range starts above zero, so unsigned values need only one pass.
-    if array.size and (
-        int(array.max()) > high or (not _is_unsigned(array) and int(array.min()) < low)
-    ):
-        raise ValueError(f"a value does not fit the range {low} to {high}")
+    integer_type = any(np.can_cast(array.dtype, widest) for widest in (np.uint64, np.int64))
+    if not (integer_type or all(isinstance(value, int | np.integer) for value in array.flat)):
+        raise ValueError("expected integers; give a float as its bit pattern")
     return array
-
-
-def _is_unsigned(array: Array) -> bool:
-    return np.can_cast(array.dtype, np.uint64)

@@ -1,14 +1,15 @@
-"""What codes mean: every dtype reads into one exact form, with integer arithmetic alone.
+"""What codes mean: every dtype reads into one exact form.
 
-No step depends on the host's floating-point conversions or on its flush-to-zero setting.
+No step depends on the host's rounding mode or on its flush-to-zero setting.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, lookup, sign_extend
-from dtype_reference.formats import FORMATS, Format, has_negative_zero
+from dtype_reference.dtypes import Array, DType, format_of, sign_extend
+from dtype_reference.formats import Format
+from dtype_reference.speed import top_bit
 
 
 class Exact(NamedTuple):
@@ -22,49 +23,51 @@ class Exact(NamedTuple):
     subnormal: Array
 
 
-def read(dtype: str, codes: Array) -> Exact:
+def read(dtype: DType, codes: Array) -> Exact:
     """The numbers that a flat array of unsigned codes stands for."""
-    element = lookup(dtype)
-    if element.kind == "float":
-        return _read_float(FORMATS[dtype], codes)
-    if element.kind == "bool":
+    if dtype.kind == "float":
+        return _read_float(format_of(dtype), codes)
+    if dtype.kind == "bool":
         return _read_integer(codes != 0)
-    if element.kind == "signed":
-        return _read_integer(sign_extend(codes, element.bits))
+    if dtype.kind == "signed":
+        return _read_integer(sign_extend(codes, dtype.bits))
     return _read_integer(codes)
 
 
 def leading_exponent(number: Exact) -> Array:
     """floor(log2(|number|)). For zero, less than the exponent of any format."""
-    # A float64's exponent field finds the top bit. Clearing each bit under a set bit first stops
-    # the conversion from rounding up to the next power of two.
-    sparse = number.significand & ~(number.significand >> 1)
-    return np.asarray((sparse.astype(np.float64).view(np.int64) >> 52) - 1023 + number.exponent)
+    return np.asarray(number.exponent + top_bit(number.significand))
 
 
 def _read_integer(values: Array) -> Exact:
     negative = values < 0
-    wrapped = values.astype(np.uint64)
+    twos_complement = values.astype(np.uint64)
+    magnitude = np.where(negative, -twos_complement, twos_complement)
+    exponent = np.zeros(values.size, np.int64)
     never = np.zeros_like(negative)
-    magnitude = np.where(negative, -wrapped, wrapped)
-    return Exact(negative, magnitude, never.astype(np.int64), never, never, never)
+    return Exact(negative, magnitude, exponent, infinite=never, nan=never, subnormal=never)
 
 
 def _read_float(fmt: Format, codes: Array) -> Exact:
     sign = codes & fmt.sign_bit
+    negative = sign != 0
     magnitude = codes ^ sign
     field = magnitude >> fmt.mantissa_bits
-    mantissa = magnitude - (field << fmt.mantissa_bits)
-    normal = field >= fmt.has_zero
-    infinite = (magnitude == fmt.largest + 1) & (fmt.infinity is not None)
-    nan = (magnitude > fmt.largest) & ~infinite if has_negative_zero(fmt) else codes == fmt.nan
-    hidden_bit = normal.astype(codes.dtype) << fmt.mantissa_bits
-    return Exact(
-        negative=sign != 0,
-        significand=(hidden_bit | mantissa).astype(np.uint64),
-        # A subnormal has the exponent of field 1.
-        exponent=(field | ~normal).astype(np.int64) - (fmt.bias + fmt.mantissa_bits),
-        infinite=infinite,
-        nan=nan,
-        subnormal=~normal & (mantissa != 0),
-    )
+    hidden_bit = 1 << fmt.mantissa_bits
+    mantissa = magnitude & (hidden_bit - 1)
+
+    significand = hidden_bit | mantissa
+    subnormal = np.zeros_like(negative)
+    if fmt.has_zero:
+        # Zero and the subnormals have no hidden bit, and the exponent of field 1.
+        under_normal = field == 0
+        significand[under_normal] = mantissa[under_normal]
+        field[under_normal] = 1
+        subnormal = under_normal & (mantissa != 0)
+    exponent = field.astype(np.int64) - (fmt.bias + fmt.mantissa_bits)
+
+    infinite = np.zeros_like(negative) if fmt.infinity is None else magnitude == fmt.infinity
+    nan = (magnitude > fmt.largest) & ~infinite
+    if fmt.specials == "fnuz":
+        nan = codes == fmt.nan
+    return Exact(negative, significand.astype(np.uint64), exponent, infinite, nan, subnormal)

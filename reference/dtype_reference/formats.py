@@ -1,55 +1,76 @@
-"""The floating-point formats, as data.
+"""What a floating-point format is, and what follows from its parameters.
 
-A code is a sign bit, an exponent field and a mantissa field, in that order from the top.
+A code is a sign bit, an exponent field and a mantissa field, in that order from the top. A normal
+number is 1.mantissa * 2**(field - bias). Field 0 holds zero and the subnormal numbers, which are
+0.mantissa * 2**(1 - bias). `specials` says which codes are not finite numbers:
+
+    ieee   The top field is infinity where the mantissa is zero, and NaN elsewhere.
+    fn     There is no infinity. NaN has every bit of both fields set.
+    fnuz   There is no infinity. The only NaN has the code that -0 would have.
+    none   Every code is a finite number.
 """
 
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
-class Format(NamedTuple):
-    bits: int
+class Parameters(NamedTuple):
+    exponent_bits: int
     mantissa_bits: int
     bias: int
-    largest: int  # the code of the largest finite value; above it lie infinity and the NaNs
-    infinity: int | None
-    nan: int | None  # the NaN that a cast produces
-    sign_bit: int  # as a mask; 0 in an unsigned format
-    has_zero: bool = True  # without zero and subnormals, exponent field 0 is an ordinary binade
+    specials: Literal["ieee", "fn", "fnuz", "none"]
+    signed: bool = True
+    has_zero: bool = True  # without zero there are no subnormals, and field 0 is like any other
 
 
-# fmt: off
-FORMATS = {
-    #                            bits, mantissa, bias, largest, infinity, NaN, sign
-    "float64":            Format(64, 52, 1023, (0x7FF << 52) - 1, 0x7FF << 52, 0xFFF << 51, 2**63),
-    "float32":            Format(32, 23, 127, 0x7F7FFFFF, 0x7F800000, 0x7FC00000, 0x80000000),
-    "float16":            Format(16, 10, 15, 0x7BFF, 0x7C00, 0x7E00, 0x8000),
-    "bfloat16":           Format(16, 7, 127, 0x7F7F, 0x7F80, 0x7FC0, 0x8000),
-    "float8_e3m4":        Format(8, 4, 3, 0x6F, 0x70, 0x78, 0x80),
-    "float8_e4m3":        Format(8, 3, 7, 0x77, 0x78, 0x7C, 0x80),
-    "float8_e4m3fn":      Format(8, 3, 7, 0x7E, None, 0x7F, 0x80),
-    "float8_e4m3fnuz":    Format(8, 3, 8, 0x7F, None, 0x80, 0x80),
-    "float8_e4m3b11fnuz": Format(8, 3, 11, 0x7F, None, 0x80, 0x80),
-    "float8_e5m2":        Format(8, 2, 15, 0x7B, 0x7C, 0x7E, 0x80),
-    "float8_e5m2fnuz":    Format(8, 2, 16, 0x7F, None, 0x80, 0x80),
-    "float8_e8m0fnu":     Format(8, 0, 127, 0xFE, None, 0xFF, 0, has_zero=False),
-    "float6_e2m3fn":      Format(6, 3, 1, 0x1F, None, None, 0x20),
-    "float6_e3m2fn":      Format(6, 2, 3, 0x1F, None, None, 0x20),
-    "float4_e2m1fn":      Format(4, 1, 1, 0x7, None, None, 0x8),
-}
-# fmt: on
+def _bits(fmt: Parameters) -> int:
+    return int(fmt.signed) + fmt.exponent_bits + fmt.mantissa_bits
 
 
-def min_exponent(fmt: Format) -> int:
-    """The smallest normal value is 2 to this power."""
+def _sign_bit(fmt: Parameters) -> int:
+    return 1 << (_bits(fmt) - 1) if fmt.signed else 0
+
+
+def _largest(fmt: Parameters) -> int:
+    all_ones = (1 << (fmt.exponent_bits + fmt.mantissa_bits)) - 1
+    if fmt.specials == "ieee":
+        return all_ones - (1 << fmt.mantissa_bits)
+    if fmt.specials == "fn":
+        return all_ones - 1
+    return all_ones
+
+
+def _infinity(fmt: Parameters) -> int | None:
+    return _largest(fmt) + 1 if fmt.specials == "ieee" else None
+
+
+def _nan(fmt: Parameters) -> int | None:
+    if fmt.specials == "none":
+        return None
+    after_largest = _largest(fmt) + 1
+    if fmt.specials == "ieee":
+        quiet_bit = 1 << (fmt.mantissa_bits - 1)
+        return after_largest | quiet_bit
+    return after_largest
+
+
+def _min_exponent(fmt: Parameters) -> int:
     return 1 - fmt.bias if fmt.has_zero else -fmt.bias
 
 
-def has_negative_zero(fmt: Format) -> bool:
-    """The "fnuz" formats spend that code on their only NaN."""
-    return fmt.nan != fmt.sign_bit
+# mutmut skips a decorated function, so the properties are made by a call.
+_property: Any = property
+
+
+class Format(Parameters):
+    bits: int = _property(_bits)
+    sign_bit: int = _property(_sign_bit)  # as a mask; 0 in an unsigned format
+    largest: int = _property(_largest)  # the code of the largest finite value
+    infinity: int | None = _property(_infinity)  # the code of +infinity
+    nan: int | None = _property(_nan)  # the code of the NaN that a cast produces
+    min_exponent: int = _property(_min_exponent)  # the smallest normal value is 2 to this power
 
 
 def finite_limits(fmt: Format) -> tuple[int, int]:
     """The codes of the least and the greatest finite value."""
-    least = fmt.sign_bit | fmt.largest if fmt.sign_bit else 0
+    least = fmt.sign_bit | fmt.largest if fmt.signed else 0
     return least, fmt.largest

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtype_reference.casts import cast
-from dtype_reference.dtypes import Array, checked_codes, lookup
+from dtype_reference.dtypes import Array, checked_values, lookup
 
 __all__ = ["GREATEST", "LEAST", "binary", "construct", "negate", "result_type"]
 
@@ -23,11 +23,12 @@ INTEGERS = ("int8", "uint8", "int32", "uint32", "int64", "uint64")
 
 def construct(source: str, codes: ArrayLike) -> Array:
     """Round to float32 and keep the top 16 bits. A NaN with a low payload becomes infinity."""
-    return (_convert(source, "float32", codes).view(np.uint32) >> 16).astype(np.uint16)
+    float32_codes = _convert(source, "float32", codes).view(np.uint32)
+    return (float32_codes >> 16).astype(np.uint16)
 
 
 def negate(codes: ArrayLike) -> Array:
-    return np.asarray(checked_codes(codes, lookup("uint16")) ^ np.uint16(0x8000))
+    return np.asarray(checked_values(codes, lookup("uint16")) ^ np.uint16(0x8000))
 
 
 def result_type(operator: str, left: str, right: str) -> str:
@@ -43,7 +44,8 @@ def result_type(operator: str, left: str, right: str) -> str:
 
 def binary(operator: str, left: str, right: str, a: ArrayLike, b: ArrayLike) -> Array:
     """`a operator b` for codes of the dtypes `left` and `right`, as codes of the result type."""
-    result, common = result_type(operator, left, right), _common_type(left, right)
+    result = result_type(operator, left, right)
+    common = _common_type(left, right)
     function = (ARITHMETIC | COMPARISONS | EQUALITIES)[operator]
     with np.errstate(all="ignore"):
         value = function(_convert(left, common, a), _convert(right, common, b))
@@ -64,5 +66,5 @@ def _convert(source: str, target: str, codes: ArrayLike) -> Array:
     """A C++ conversion to float or double, as an array of that type."""
     if source == target == "float32":
         # Nothing is converted, so a NaN keeps its payload.
-        return checked_codes(codes, lookup("uint32")).view(target)
+        return checked_values(codes, lookup("uint32")).view(target)
     return cast(source, target, codes).view(target)

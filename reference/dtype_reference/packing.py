@@ -7,16 +7,7 @@ k % 8 of byte k // 8. Signed elements are two's complement, and floats go by the
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import (
-    Array,
-    DType,
-    checked_codes,
-    code_type,
-    limits,
-    lookup,
-    sign_extend,
-    whole_numbers,
-)
+from dtype_reference.dtypes import Array, DType, checked_values, code_type, lookup, sign_extend
 from dtype_reference.sizes import natural, whole_bytes
 
 Bytes = bytes | bytearray | memoryview
@@ -43,7 +34,8 @@ def repack(source: str, target: str, data: Bytes, count: int) -> bytes:
     """Move codes to another width: keep their low bits, or fill the new high bits with zeros."""
     new = lookup(target)
     codes = _read_codes(lookup(source), data, count, 0)
-    return _write_codes(_low_bits(codes, new), new.bits)
+    mask = (1 << new.bits) - 1
+    return _write_codes(codes.astype(code_type(new)) & mask, new.bits)
 
 
 def pack_into(dtype: str, data: bytearray, values: ArrayLike, offset: int = 0) -> None:
@@ -59,14 +51,9 @@ def pack_into(dtype: str, data: bytearray, values: ArrayLike, offset: int = 0) -
 
 
 def _to_codes(element: DType, values: ArrayLike) -> Array:
-    if element.kind == "signed":
-        numbers = whole_numbers(values, *limits(element))
-        return _low_bits(numbers.astype(np.int64), element).ravel()
-    return checked_codes(values, element).ravel()
-
-
-def _low_bits(numbers: Array, element: DType) -> Array:
-    return np.asarray(numbers.astype(code_type(element)) & (1 << element.bits) - 1)
+    """Above a negative value's code lie copies of its sign, which are never written."""
+    numbers = checked_values(values, element).ravel()
+    return numbers.view(code_type(element))
 
 
 def _write_codes(codes: Array, width: int) -> bytes:
@@ -81,7 +68,8 @@ def _read_codes(element: DType, data: Bytes, count: int, offset: int) -> Array:
     for start in range(0, count, CHUNK):
         chunk = codes[start : start + CHUNK]
         length = chunk.size * element.bits
-        bits = _bits_of(stream[start * element.bits // 8 :][: whole_bytes(first_bit + length)])
+        rest = stream[start * element.bits // 8 :]
+        bits = _bits_of(rest[: whole_bytes(first_bit + length)])
         chunk[:] = _from_bits(bits[first_bit : first_bit + length], element)
     return codes
 
@@ -107,15 +95,18 @@ def _to_bits(codes: Array, width: int) -> Array:
     if width == 1:
         return codes
     little_endian = codes.astype(f"<u{codes.itemsize}").tobytes()
-    return _bits_of(little_endian).reshape(codes.size, 8 * codes.itemsize)[:, :width].ravel()
+    rows = _bits_of(little_endian).reshape(codes.size, 8 * codes.itemsize)
+    return rows[:, :width].ravel()
 
 
 def _from_bits(bits: Array, element: DType) -> Array:
+    """The codes that these bits spell, `element.bits` to a code."""
     if element.bits == 1:
         return bits
     size = code_type(element).itemsize
-    rows = np.zeros((bits.size // element.bits, 8 * size), np.uint8)
-    rows[:, : element.bits] = bits.reshape(len(rows), element.bits)
+    count = bits.size // element.bits
+    rows = np.zeros((count, 8 * size), np.uint8)
+    rows[:, : element.bits] = bits.reshape(count, element.bits)
     return _bytes_of(rows).view(f"<u{size}")
 
 

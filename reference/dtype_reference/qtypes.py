@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from dtype_reference.dtypes import lookup, whole_number
+from dtype_reference.dtypes import DTYPES, DType, whole_number
 from dtype_reference.rounding import Rounding
 
 
@@ -24,15 +24,15 @@ class Config(NamedTuple):
     scale: float = 1.0
     zero_point: int = 0  # ASYM only
     value_bits: int | None = None  # None is the dtype's width; only SYM_INT32 may use fewer
-    rounding: Rounding = "nearest-away"
+    rounding: Rounding = "nearest-away"  # only carried along: no function rounds by it
 
 
 QTYPES = {
+    **{name: QType.SYM for name, dtype in DTYPES.items() if dtype.quantization == "symmetric"},
+    **{name: QType.ASYM for name, dtype in DTYPES.items() if dtype.quantization == "asymmetric"},
+    "sym_int32": QType.SYM_INT32,  # symmetric too, but with a qtype of its own
     "int32": QType.INT32,
     "float32": QType.FLOAT32,
-    "sym_int32": QType.SYM_INT32,
-    **{f"sym{bits}": QType.SYM for bits in range(1, 33)},
-    **{f"asym{bits}": QType.ASYM for bits in range(1, 33)},
     "bool1": QType.BOOL,
 }
 
@@ -44,19 +44,25 @@ def qtype(dtype: str) -> QType:
     return QTYPES[dtype]
 
 
-def checked_config(dtype: str, config: Config | None) -> Config | None:
+def checked_config(dtype: DType, config: Config | None) -> Config | None:
     """The config with its defaults filled in, or None for a dtype that has none."""
-    kind = QTYPES.get(dtype)
-    if kind not in (QType.SYM_INT32, QType.SYM, QType.ASYM):
+    if dtype.quantization is None:
         if config is not None:
-            raise ValueError(f"{dtype} has no config")
+            raise ValueError(f"{dtype.name} has no config")
         return None
     config = config or Config()
-    width = lookup(dtype).bits
-    value_bits = width if config.value_bits is None else whole_number(config.value_bits)
-    narrowest = 1 if kind is QType.SYM_INT32 else width
-    if not narrowest <= value_bits <= width:
-        raise ValueError(f"{dtype} cannot have values of {value_bits} bits")
-    if config.zero_point and kind is not QType.ASYM:
-        raise ValueError(f"{dtype} has no zero point")
+    value_bits = narrowed(dtype, config.value_bits).bits
+    if config.zero_point and dtype.quantization == "symmetric":
+        raise ValueError(f"{dtype.name} has no zero point")
     return config._replace(value_bits=value_bits)
+
+
+def narrowed(dtype: DType, value_bits: int | None) -> DType:
+    """The dtype, as wide as its values are. Only a sym_int32 may use fewer bits than it has."""
+    if value_bits is None:
+        return dtype
+    value_bits = whole_number(value_bits)
+    narrowest = 1 if dtype.name == "sym_int32" else dtype.bits
+    if not narrowest <= value_bits <= dtype.bits:
+        raise ValueError(f"{dtype.name} cannot have values of {value_bits} bits")
+    return dtype._replace(bits=value_bits)

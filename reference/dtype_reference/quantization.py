@@ -10,19 +10,18 @@ float32 operands gives what float32 arithmetic gives.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import Array, DType, limits, lookup, whole_number, whole_numbers
-from dtype_reference.qtypes import QTYPES, QType
+from dtype_reference.dtypes import Array, DType, checked_values, limits, lookup
+from dtype_reference.qtypes import narrowed
 
-ONNX_DTYPES = [f"{sign}int{bits}" for bits in (2, 4, 8, 16) for sign in ("", "u")]
-QUANTIZED_QTYPES = QType.SYM, QType.SYM_INT32, QType.ASYM
+ONNX_DTYPES = ["int2", "uint2", "int4", "uint4", "int8", "uint8", "int16", "uint16"]
 
 
 def choose_quantization(
     dtype: str, reals: ArrayLike, *, value_bits: int | None = None
 ) -> tuple[float, int]:
     """The scale and zero point that spread these numbers over a symN, sym_int32 or asymN."""
-    _require_qtype(dtype)
-    _, high = code_range(dtype, value_bits)
+    element = _lookup_quantized(dtype)
+    _, high = limits(narrowed(element, value_bits))
     if not high:
         raise ValueError("one signed bit has no positive code, so no scale fits it")
     numbers = _float32(reals)
@@ -30,20 +29,22 @@ def choose_quantization(
         raise ValueError("no scale fits NaN or infinity")
     if not numbers.any():
         return 1.0, 0
-    if QTYPES[dtype] is not QType.ASYM:
+    if element.quantization == "symmetric":
         return _checked_scale(np.abs(numbers).max() / _float32(high)), 0
 
     least, greatest = numbers.min(), numbers.max()
     span = _float32(greatest - least)
     scale = _checked_scale(span / _float32(high) if span else abs(least))
-    return scale, _checked_zero_point(dtype, int(_round_away(_float32(least / scale))))
+    zero_point = int(_round_away(_float32(least / scale)))
+    return scale, _checked_zero_point(element, zero_point)
 
 
 def quantize(
     dtype: str, reals: ArrayLike, scale: float, zero_point: int, *, value_bits: int | None = None
 ) -> Array:
     """The code of each number, as int64. Past the range it is the nearest code; NaN is refused."""
-    zero_point = _checked_zero_point(dtype, zero_point)
+    element = lookup(dtype)
+    zero_point = _checked_zero_point(element, zero_point)
     quotients = _float32(_float32(reals) / _checked_scale(scale))
     if np.isnan(quotients).any():
         raise ValueError("NaN has no code")
@@ -51,12 +52,13 @@ def quantize(
         codes = np.rint(quotients) + zero_point
     else:
         codes = _round_away(_float32(quotients - _float32(zero_point)))
-    return np.asarray(np.clip(codes, *code_range(dtype, value_bits)), np.int64)
+    low, high = limits(narrowed(element, value_bits))
+    return np.asarray(np.clip(codes, low, high), np.int64)
 
 
 def dequantize(dtype: str, values: ArrayLike, scale: float, zero_point: int) -> Array:
     """The number that each code stands for, as float32."""
-    steps = _steps_from_zero(dtype, values, zero_point)
+    steps = _steps_from_zero(lookup(dtype), values, zero_point)
     return _float32(_float32(steps) * _checked_scale(scale)).astype(np.float32)
 
 
@@ -73,34 +75,23 @@ def requantize(
 
     Into sym_int32, or to the same dtype, the scale is kept and nothing is lost.
     """
-    _require_qtype(source)
-    low, high = code_range(target, value_bits)
-    steps = _steps_from_zero(source, values, zero_point)
+    old = _lookup_quantized(source)
+    new = narrowed(lookup(target), value_bits)
+    steps = _steps_from_zero(old, values, zero_point)
     if target == "sym_int32":
-        return whole_numbers(steps, low, high), _checked_scale(scale), 0
+        return checked_values(steps, new).astype(np.int64), _checked_scale(scale), 0
     if target == source:
         return steps - zero_point, _checked_scale(scale), zero_point
     reals = dequantize(source, values, scale, zero_point)
-    parameters = choose_quantization(target, reals)
-    return quantize(target, reals, *parameters), *parameters
+    new_scale, new_zero_point = choose_quantization(target, reals)
+    return quantize(target, reals, new_scale, new_zero_point), new_scale, new_zero_point
 
 
-def code_range(dtype: str, value_bits: int | None) -> tuple[int, int]:
-    """The least and the greatest code. Only a sym_int32 may use fewer bits than it has."""
-    element = lookup(dtype)
-    if value_bits is None:
-        return limits(element)
-    narrowest = 1 if dtype == "sym_int32" else element.bits
-    if not narrowest <= whole_number(value_bits) <= element.bits:
-        raise ValueError(f"{dtype} cannot have values of {value_bits} bits")
-    return limits(DType(element.kind, value_bits))
-
-
-def _steps_from_zero(dtype: str, values: ArrayLike, zero_point: int) -> Array:
+def _steps_from_zero(dtype: DType, values: ArrayLike, zero_point: int) -> Array:
     """Each code as a whole number of scales."""
     zero_point = _checked_zero_point(dtype, zero_point)
-    codes = whole_numbers(values, *limits(lookup(dtype))).astype(np.int64)
-    return codes - zero_point if dtype in ONNX_DTYPES else codes + zero_point
+    codes = checked_values(values, dtype).astype(np.int64)
+    return codes - zero_point if dtype.name in ONNX_DTYPES else codes + zero_point
 
 
 def _round_away(numbers: Array) -> Array:
@@ -127,13 +118,15 @@ def _checked_scale(scale: ArrayLike) -> float:
     return rounded
 
 
-def _checked_zero_point(dtype: str, zero_point: int) -> int:
-    if dtype in ONNX_DTYPES:
-        low, high = limits(lookup(dtype))
-    elif QTYPES.get(dtype) in QUANTIZED_QTYPES:
-        low, high = limits(lookup("int32")) if QTYPES[dtype] is QType.ASYM else (0, 0)
+def _checked_zero_point(dtype: DType, zero_point: int) -> int:
+    if dtype.name in ONNX_DTYPES:
+        low, high = limits(dtype)
+    elif dtype.quantization == "asymmetric":
+        low, high = limits(lookup("int32"))
+    elif dtype.quantization == "symmetric":
+        low, high = 0, 0
     else:
-        raise ValueError(f"no scheme quantises to {dtype!r}")
+        raise ValueError(f"no scheme quantises to {dtype.name!r}")
     try:
         fits = low <= zero_point <= high and zero_point == int(zero_point)
     except TypeError:
@@ -143,6 +136,8 @@ def _checked_zero_point(dtype: str, zero_point: int) -> int:
     return int(zero_point)
 
 
-def _require_qtype(dtype: str) -> None:
-    if QTYPES.get(dtype) not in QUANTIZED_QTYPES:
-        raise ValueError(f"{dtype!r} is not one of symN, sym_int32 and asymN")
+def _lookup_quantized(name: str) -> DType:
+    dtype = lookup(name)
+    if dtype.quantization is None:
+        raise ValueError(f"{name!r} is not one of symN, sym_int32 and asymN")
+    return dtype

@@ -32,7 +32,7 @@ class Tensor:
         self.dtype = dtype
         self.shape = tuple(shape)
         self.data = bytearray(size if data is None else data)
-        self.config = checked_config(dtype, config)
+        self.config = checked_config(lookup(dtype), config)
 
     def values(self) -> Array:
         """The elements, flat and in storage order: integers, or the codes of a float dtype."""

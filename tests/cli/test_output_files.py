@@ -26,7 +26,8 @@ def project(tmp_path, monkeypatch, write):
 
 
 def run(*words, **options):
-    command = [sys.executable, "-m", "dtypeproof", *words]
+    # Under a limit on file sizes, Python would leave cached bytecode that is cut short.
+    command = [sys.executable, "-B", "-m", "dtypeproof", *words]
     return subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=120, **options)
 
 

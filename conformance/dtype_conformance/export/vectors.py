@@ -8,7 +8,7 @@ from dtype_conformance.checks import Check
 from dtype_conformance.judge import used_bits
 from dtype_conformance.observations import cut, expected
 from dtype_conformance.oracle import right_answer
-from dtype_reference.formats import FORMATS, has_negative_zero
+from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call, Values
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.kinds import BYTES
@@ -22,8 +22,9 @@ MAX_EXPORT_BYTES = 64 * 2**20
 # A code is a NaN if `code & mask` is at least `least`. The "fnuz" formats have only one.
 NANS = {
     name: (2**fmt.bits - 1 - fmt.sign_bit, (fmt.infinity or fmt.largest) + 1)
-    for name, fmt in FORMATS.items()
-    if fmt.nan is not None and has_negative_zero(fmt)
+    for name, element in DTYPES.items()
+    if (fmt := element.format)
+    if fmt.nan is not None and fmt.specials != "fnuz"
 }
 
 

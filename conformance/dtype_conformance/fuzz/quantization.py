@@ -12,8 +12,8 @@ from dtype_conformance.fuzz.arrays import elements, integers
 from dtype_conformance.fuzz.trials import Draw, Drawers
 from dtype_conformance.grids.common import step
 from dtype_conformance.oracle import right_answer
-from dtype_reference.dtypes import Array
-from dtype_reference.quantization import code_range
+from dtype_reference.dtypes import Array, limits, lookup
+from dtype_reference.qtypes import narrowed
 from dtype_spec.model import GridPoint, Step
 
 _GREATEST_ZERO_POINT = 70_000
@@ -27,11 +27,11 @@ _Aim = Callable[[int, int], tuple[int, int, float, float]]
 
 
 def _range(point: GridPoint) -> tuple[int, int]:
-    return code_range(point.args["dtype"], point.args.get("value_bits"))
+    return limits(narrowed(lookup(point.args["dtype"]), point.args.get("value_bits")))
 
 
 def _parameters(draw: Draw, dtype: str) -> dict[str, Any]:
-    low, high = code_range(dtype, None)
+    low, high = limits(lookup(dtype))
     if "sym" in dtype:
         high = _GREATEST_ZERO_POINT * dtype.startswith("asym")
         low = -high

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, code_type, lookup
-from dtype_reference.formats import FORMATS, Format, min_exponent
+from dtype_reference.dtypes import Array, code_type, format_of, lookup
+from dtype_reference.formats import Format
 
 # A target with at most this many fraction bits has every one of its boundaries visited.
 _DENSE_BITS = 10
@@ -17,8 +17,10 @@ def boundary_codes(source: str, target: str) -> Array:
     if element.bits <= (16 if element.kind == "float" else 8):
         return _every_code(source)
     if element.kind == "float":
-        magnitudes = _beside(_float_magnitudes(FORMATS[source], target))
-        codes = np.concatenate([magnitudes, magnitudes | np.uint64(FORMATS[source].sign_bit)])
+        magnitudes = _beside(_float_magnitudes(format_of(lookup(source)), target))
+        codes = np.concatenate(
+            [magnitudes, magnitudes | np.uint64(format_of(lookup(source)).sign_bit)]
+        )
     else:
         magnitudes = _beside(_integer_magnitudes(element.bits, target))
         codes = np.concatenate([magnitudes, -magnitudes])
@@ -46,8 +48,11 @@ def _float_magnitudes(fmt: Format, target: str) -> list[Array]:
     for exponent in _exponents(target):
         if 0 < exponent + fmt.bias < len(fields) - 1:
             magnitudes.append(fields[exponent + fmt.bias] | _fractions(width, exponent, target))
-    if target in FORMATS and min_exponent(FORMATS[target]) <= min_exponent(fmt):
-        magnitudes.append(_fractions(width, min_exponent(fmt), target))  # the subnormals of both
+    if (
+        lookup(target).kind == "float"
+        and format_of(lookup(target)).min_exponent <= fmt.min_exponent
+    ):
+        magnitudes.append(_fractions(width, fmt.min_exponent, target))  # the subnormals of both
     return magnitudes
 
 
@@ -57,10 +62,10 @@ def _integer_magnitudes(bits: int, target: str) -> list[Array]:
 
 def _exponents(target: str) -> range:
     """The binades of the target's range, and two on either side."""
-    if target not in FORMATS:
+    if lookup(target).kind != "float":
         return range(-2, lookup(target).bits + 2)
-    fmt = FORMATS[target]
-    return range(max(min_exponent(fmt) - fmt.mantissa_bits - 2, -160), min(_top(fmt) + 3, 160))
+    fmt = format_of(lookup(target))
+    return range(max(fmt.min_exponent - fmt.mantissa_bits - 2, -160), min(_top(fmt) + 3, 160))
 
 
 def _top(fmt: Format) -> int:
@@ -69,10 +74,10 @@ def _top(fmt: Format) -> int:
 
 def _fractions(width: int, exponent: int, target: str) -> Array:
     """Fractions of `width` bits that are worth trying in this binade."""
-    if target not in FORMATS:
+    if lookup(target).kind != "float":
         return _patterns(width, kept=exponent, dense=False, single_bits=exponent < 3)
-    fmt = FORMATS[target]
-    lowest = min_exponent(fmt)
+    fmt = format_of(lookup(target))
+    lowest = fmt.min_exponent
     kept = fmt.mantissa_bits - max(lowest - exponent, 0)
     at_an_edge = exponent <= lowest or exponent in (0, _top(fmt)) or width == exponent
     return _patterns(width, kept, dense=fmt.mantissa_bits <= _DENSE_BITS, single_bits=at_an_edge)

@@ -14,8 +14,8 @@ from dtype_conformance.grids.common import (
     step,
 )
 from dtype_conformance.grids.storage import FEW_LENGTHS, values
-from dtype_reference.dtypes import Array
-from dtype_reference.quantization import code_range
+from dtype_reference.dtypes import Array, limits, lookup
+from dtype_reference.qtypes import narrowed
 from dtype_spec.model import GridPoint, Step
 
 # With 1 every tie is exact. With the others, division and a reciprocal part ways.
@@ -31,7 +31,7 @@ _Aim = Callable[[int, int], Array]
 
 
 def _range(point: GridPoint) -> tuple[int, int]:
-    return code_range(point.args["dtype"], point.args.get("value_bits"))
+    return limits(narrowed(lookup(point.args["dtype"]), point.args.get("value_bits")))
 
 
 def _parameters(point: GridPoint) -> Iterator[GridPoint]:

@@ -18,8 +18,7 @@ from dtype_conformance.reports.columns import columns
 from dtype_conformance.reports.numbers import exact_value, fields, neighbours
 from dtype_conformance.reports.text import line, plural, rows
 from dtype_reference import cast, decode, encode, nbytes
-from dtype_reference.dtypes import code_type, limits, lookup
-from dtype_reference.formats import FORMATS, has_negative_zero
+from dtype_reference.dtypes import code_type, format_of, limits, lookup
 from dtype_spec.calls import Call, Values
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError
@@ -42,7 +41,7 @@ def summary(dtype: str) -> str:
 def print_dtype(console: Console, spec: Spec, dtype: str) -> None:
     element = lookup(dtype)
     line(console, (dtype, "bold"), f": {plural(element.bits, 'bit')}; {summary(dtype)}")
-    if dtype in FORMATS:
+    if lookup(dtype).kind == "float":
         rows(console, _float_facts(dtype))
     else:
         rows(console, [("range", "{} to {}".format(*limits(element)))])
@@ -77,8 +76,8 @@ def print_value(console: Console, spec: Spec, dtype: str, text: str) -> None:
 
 
 def _float_facts(dtype: str) -> list[tuple[str, str]]:
-    fmt = FORMATS[dtype]
-    zero = "+0 and -0" if has_negative_zero(fmt) else "+0 only"
+    fmt = format_of(lookup(dtype))
+    zero = "+0 and -0" if fmt.specials != "fnuz" else "+0 only"
     return [
         ("bias", str(fmt.bias)),
         ("largest", _spelled(dtype, fmt.largest)),
@@ -100,10 +99,10 @@ def _print_code(console: Console, dtype: str, code: int) -> None:
 
 def _code_facts(dtype: str, code: int) -> Iterator[tuple[str, str]]:
     """Its fields, and the finite values on either side."""
-    if dtype in FORMATS:
+    if lookup(dtype).kind == "float":
         parts = zip(fields(dtype), _bits(dtype, code).split(), strict=True)
         named = ", ".join(f"{name} {int(bits, 2)}" for name, bits in parts)
-        yield "fields", f"{named}; the bias is {FORMATS[dtype].bias}"
+        yield "fields", f"{named}; the bias is {format_of(lookup(dtype)).bias}"
     if (number := exact_value(dtype, code)) is None:
         return
     size = 2 ** lookup(dtype).bits
@@ -149,7 +148,9 @@ def _print_profiles(
 def _permits(dtype: str, profile: Profile) -> Iterator[str]:
     if dtype in profile.missing_dtypes:
         yield "does not have it"
-    elif dtype not in FORMATS or not profile.covers("cast", {"source": "float32", "target": dtype}):
+    elif lookup(dtype).kind != "float" or not profile.covers(
+        "cast", {"source": "float32", "target": dtype}
+    ):
         yield "has it"
     else:
         for option, choices in profile.permitted("float32", dtype).items():
@@ -190,7 +191,9 @@ def _outcomes(
 
 def _shown(dtype: str, code: int) -> str:
     """A code and its value, with every digit that tells it from its neighbours."""
-    value = float(decode(dtype, code)) if dtype in FORMATS else exact_value(dtype, code)
+    value = (
+        float(decode(dtype, code)) if lookup(dtype).kind == "float" else exact_value(dtype, code)
+    )
     return f"0x{code:0{(lookup(dtype).bits + 3) // 4}X} ({value})"
 
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_reference import cast
-from dtype_reference.dtypes import code_type, lookup
+from dtype_reference.dtypes import code_type, format_of, lookup
 from dtype_reference.exact import read
-from dtype_reference.formats import FORMATS
 from dtype_reference.rounding import Rounding
 
 
@@ -33,9 +32,9 @@ class Neighbours(NamedTuple):
 
 def fields(dtype: str) -> dict[str, int]:
     """The width of each field of a code, from the top bit down."""
-    if dtype not in FORMATS:
+    if lookup(dtype).kind != "float":
         return {dtype: lookup(dtype).bits}
-    fmt = FORMATS[dtype]
+    fmt = format_of(lookup(dtype))
     sign = int(fmt.sign_bit != 0)
     exponent = fmt.bits - sign - fmt.mantissa_bits
     widths = {"sign": sign, "exponent": exponent, "mantissa": fmt.mantissa_bits}
@@ -44,7 +43,7 @@ def fields(dtype: str) -> dict[str, int]:
 
 def exact_value(dtype: str, code: int) -> Fraction | None:
     """The number that a code stands for, unless it is an infinity or a NaN."""
-    number = read(dtype, np.array([code], code_type(lookup(dtype))))
+    number = read(lookup(dtype), np.array([code], code_type(lookup(dtype))))
     if number.nan[0] or number.infinite[0]:
         return None
     magnitude = int(number.significand[0]) * Fraction(2) ** int(number.exponent[0])

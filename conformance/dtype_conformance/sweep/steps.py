@@ -7,9 +7,8 @@ the others share one.
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, lookup
+from dtype_reference.dtypes import Array, format_of, lookup
 from dtype_reference.exact import leading_exponent, read
-from dtype_reference.formats import FORMATS, min_exponent
 from dtype_spec.dtypes import WIDTHS
 from dtype_spec.errors import NoVerdictError
 
@@ -34,11 +33,11 @@ def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> i
     if WIDTHS[source] < 32:
         return 0
     # Blocks grow and then shrink as numbers grow, so the shortest is at one of the ends.
-    ends = read(source, np.array([start, end - 1], np.uint32))
+    ends = read(lookup(source), np.array([start, end - 1], np.uint32))
     binades, new = leading_exponent(ends), lookup(target)
     if new.kind == "float":
-        fmt = FORMATS[target]
-        half_steps = np.maximum(binades, min_exponent(fmt)) - fmt.mantissa_bits - 1
+        fmt = format_of(lookup(target))
+        half_steps = np.maximum(binades, fmt.min_exponent) - fmt.mantissa_bits - 1
     elif new.kind == "bool":
         return _MOST_BLOCK_BITS
     else:

@@ -7,7 +7,7 @@ import numpy as np
 import dtype_reference as reference
 from dtype_reference import formats, mshadow
 from dtype_reference.casts import Overflow, Subnormals
-from dtype_reference.dtypes import Array
+from dtype_reference.dtypes import Array, lookup
 from dtype_reference.rounding import Rounding
 
 _SHORT = 8
@@ -52,9 +52,9 @@ def negate(dtype: str, codes: Array) -> Array:
 def finite_limits(dtype: str) -> tuple[int, int]:
     if dtype == "bfloat16":
         return mshadow.LEAST, mshadow.GREATEST
-    if dtype not in formats.FORMATS:
+    if (fmt := lookup(dtype).format) is None:
         raise NotImplementedError(f"{dtype} is not a float")
-    return formats.finite_limits(formats.FORMATS[dtype])
+    return formats.finite_limits(fmt)
 
 
 def _require_bfloat16(dtype: str) -> None:
