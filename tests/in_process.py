@@ -3,11 +3,11 @@
 from functools import cache
 from types import SimpleNamespace
 
-from dtype_conformance.checks import select_checks
-from dtype_conformance.oracle import right_answer
-from dtype_conformance.protocol import Greeting
-from dtype_conformance.runner import Runner
-from dtype_conformance.worker.adapter import Adapter
+from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.judging.verdicts import Runner
+from dtype_conformance.planning.checks import select_checks
+from dtype_conformance.targets.protocol import Greeting
+from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_spec.loader import load_spec
 
 _spec = cache(load_spec)

@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 
 import typer
+from dtype_conformance.grids import FAMILIES
 from typer.main import get_command
 
 import dtype_conformance
 import dtype_reference
 from dtype_conformance.adapters import BUILTIN
-from dtype_conformance.grids import FAMILIES
-from dtype_conformance.input_kinds import KINDS
+from dtype_conformance.areas.casts.input_kinds import KINDS
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import OPERATIONS
 from dtypeproof import commands, pytest_plugin

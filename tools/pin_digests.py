@@ -10,9 +10,9 @@ import sys
 
 import numpy as np
 
-from dtype_conformance.checks import grid_check
-from dtype_conformance.oracle import right_answer
-from dtype_conformance.patterns import matches
+from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.planning.checks import grid_check
+from dtype_conformance.planning.patterns import matches
 from dtype_reference.dtypes import Array, lookup
 from dtype_reference.exact import read
 from dtype_spec.calls import Call
@@ -30,7 +30,7 @@ def grid_digest(spec: Spec, grid_id: str) -> str:
         check = grid_check(spec, profile, point_id)
         operation = OPERATIONS[point.grid.op]
         for step in check.steps() if check else ():
-            call = Call(operation.name, profile.usual_options(*step.call) | step.call.args)
+            call = profile.as_usual(step).call
             answer = right_answer(call)
             result = operation.dump_result(answer.result, "wire") if answer.result else None
             # The sign of a NaN that arithmetic makes depends on the processor.

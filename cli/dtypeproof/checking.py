@@ -1,35 +1,103 @@
-"""What `check` and `compare` both do with a target: run the checks, and diagnose the failures."""
+"""What `dtypeproof check` does once its target is started: run, and write each output."""
 
-import time
-from functools import partial
+from collections.abc import Sequence
+from pathlib import Path
 
-from dtype_conformance.baseline import Baseline
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.patterns import Patterns
-from dtype_conformance.report import Report
-from dtype_conformance.run import run_checks
-from dtype_conformance.targets import Target
-from dtype_mutations.diagnosis import diagnose
-from dtype_spec.model import Spec
-from dtypeproof.output import with_progress
+from dtype_conformance.judging.baseline import Baseline, baseline_text, read_baseline, updated
+from dtype_conformance.reports.report import Report
+from dtype_conformance.reports.terminal import print_baseline_verdict, print_report
+from dtype_conformance.targets.child import Child
+from dtype_conformance.targets.target import Target
+from dtype_conformance.words import plural
+from dtype_spec.errors import NoVerdictError
+from dtypeproof.api import diagnose, opened
+from dtypeproof.files import json_text, locked, write_text
+from dtypeproof.options import rerun_command
+from dtypeproof.output import stdout, with_progress, write_report
+from dtypeproof.overwriting import command_files, require_separate
+from dtypeproof.spellings import respelled
 
 
-def checked(
+def check_and_report(
     target: Target,
-    spec: Spec,
+    child: Child | None,
+    *,
+    is_named: bool,
     profile: str | None,
-    pattern: Patterns,
-    timeout: float | None,
-    baseline: Baseline | None = None,
-    diagnosed: bool = True,
-    required: Patterns = None,
-) -> Report:
-    """The failures that the baseline accepts get no diagnosis."""
-    started = time.monotonic()
-    with Implementation(target, timeout) as implementation:
-        progress = partial(with_progress, noun="checks")
-        report, outcomes = run_checks(implementation, spec, profile, pattern, progress, required)
-    known = baseline.reasons(report) if baseline else {}
-    if diagnosed:  # for as long again as the run took, at most
-        report.diagnoses = diagnose(spec, outcomes, time.monotonic() - started, known)
-    return report
+    pattern: Sequence[str],
+    required: Sequence[str],
+    spec_paths: Sequence[Path],
+    baseline_path: Path | None,
+    update_baseline: bool,
+    json_path: Path | None,
+    junit_path: Path | None,
+    html_path: Path | None,
+) -> int:
+    is_new = update_baseline and baseline_path and not baseline_path.exists()
+    with opened(
+        target, profile, spec_paths, None if is_new else baseline_path, required, child
+    ) as session:
+        outputs = {"--json": json_path, "--junit": junit_path, "--html": html_path}
+        command = target.name if target.kind == "command" else None
+        inputs = [target.name, target.python, *command_files(command), *session.spec.files.values()]
+        if update_baseline:
+            outputs["--baseline"] = baseline_path
+        elif baseline_path:
+            inputs.append(baseline_path)
+        require_separate(outputs, inputs, has_target=is_named)
+        report = session.report(respelled(pattern, session.spec), diagnose, with_progress)
+    if not is_named:
+        report.notes.append("no TARGET was given, so this is dtypeproof's own reference")
+
+    rerun = rerun_command(target, profile, spec_paths)
+    print_report(stdout, report, rerun)
+    is_idle = not any(result.verdict == "passed" or result.is_failure for result in report.results)
+    try:
+        if baseline_path and update_baseline and not report.not_run and not is_idle:
+            _update(baseline_path, report, complete=not pattern)
+    finally:
+        _write_reports(report, rerun, json_path, junit_path, html_path)
+
+    if update_baseline and report.not_run:
+        raise NoVerdictError("the baseline was not written, as some checks were not run")
+    lost_support = not update_baseline and any(result.is_red for result in report.results)
+    if report.verdict == "nothing checked" and not lost_support:
+        raise NoVerdictError(
+            f"nothing was checked: {report.target} can answer none of these checks"
+        )
+    if baseline_path and not update_baseline:
+        print_baseline_verdict(stdout, report)
+    return 0 if report.ok else 1
+
+
+def _update(path: Path, report: Report, complete: bool) -> None:
+    # It is read afresh, as another run may have updated it in the meantime.
+    with locked(path):
+        old = read_baseline(path) if path.exists() else Baseline(report.profile)
+        old.require_profile(report.profile)
+        new = updated(old, report.results, complete)
+        write_text(path, baseline_text(new))
+    for result in report.results:
+        new.mark(result)
+    stdout.line(f"Wrote {path}, with {plural(len(new.known), 'known failure')}.")
+
+
+def _write_reports(
+    report: Report,
+    rerun: list[str],
+    json_path: Path | None,
+    junit_path: Path | None,
+    html_path: Path | None,
+) -> None:
+    # A run that writes no such report need not wait for its imports.
+    if json_path:
+        write_report(json_path, json_text(report))
+    if junit_path:
+        from dtype_conformance.reports.junit import junit_text
+
+        write_report(junit_path, junit_text(report, rerun))
+    if html_path:
+        from dtype_conformance.reports.matrix import Column
+        from dtype_conformance.reports.page import report_page
+
+        write_report(html_path, report_page([Column(report.target, report, rerun)]))

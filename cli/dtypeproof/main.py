@@ -3,62 +3,62 @@
 Only the command that is asked for is imported, so that `--help` waits for no library.
 """
 
-import ast
-import functools
 import importlib
 import signal
 import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import Annotated, Any
+from typing import NoReturn
 
-import typer
+import click
 
-from dtype_spec.errors import NoVerdictError
+from dtype_conformance import VERSION
+from dtype_spec.errors import NoVerdictError, unknown
+from dtypeproof.output import stderr, write_errors
 
-_COMMANDS = Path(__file__).parent / "commands"
-
-
-def main() -> None:
-    if sys.platform == "win32":
-        typer.echo("error: dtypeproof needs Linux or macOS, so on Windows run it in WSL", err=True)
-        sys.exit(2)
-    # A CI job that is cancelled, or a terminal that is closed, gets the same clean end as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
-    app = typer.Typer(
-        callback=_root,
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    asked = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
-    for path in sorted(_COMMANDS.glob("[a-z]*.py")):
-        run, settings = lambda: None, None
-        if path.stem == asked:
-            module = importlib.import_module(f"dtypeproof.commands.{asked}")
-            run, settings = module.run, getattr(module, "CONTEXT_SETTINGS", None)
-        command = app.command(path.stem, short_help=_summary(path), context_settings=settings)
-        command(_without_traceback(run))
-    app(prog_name="dtypeproof")
+COMMANDS = {
+    "check": "Check an implementation against the spec.",
+    "compare": "Set implementations side by side, by dtype and area.",
+    "explain": "Explain a rule, a check, a profile, a mutant, a dtype or a value.",
+    "export": "Write a profile's vectors as JSON, or as a self-test for firmware.",
+    "fuzz": "Search wide sources, shapes and scales for a disagreement.",
+    "init": "Write a starter adapter that runs as it is.",
+    "list": "List the targets, profiles, dtypes, rules, operations or mutants.",
+    "mutate": "Plant each listed fault in the reference, and see it caught.",
+    "sweep": "Check every input of one cast.",
+}
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
 
-        typer.echo(f"dtypeproof {version('dtypeproof')}")
-        raise typer.Exit
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(unknown("command", cmd_name, COMMANDS))
+        command: click.Command = importlib.import_module(f"dtypeproof.commands.{cmd_name}").run
+        command.help = command.help or COMMANDS[cmd_name]
+        return command
+
+    def invoke(self, ctx: click.Context) -> NoReturn:
+        """A command returns its exit status, and raises if there is no verdict."""
+        write_errors.clear()
+        errors = []
+        try:
+            status = super().invoke(ctx) or 0
+        except (NoVerdictError, KeyboardInterrupt) as error:
+            status, errors = 2, [str(error) or "interrupted, so there is no verdict"]
+        for message in [*write_errors, *errors]:
+            stderr.line(("error: ", "bold red"), message)
+        # A failure stands without its report. A pass whose report is missing must be noticed.
+        sys.exit(2 if write_errors and status == 0 else status)
 
 
-def _root(
-    show_version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, message="dtypeproof %(version)s", help="Print the version.")
+def _root() -> None:
     """Check an implementation of tensor dtypes against a mutation-tested spec, bit for bit.
 
     \b
@@ -70,30 +70,12 @@ def _root(
     """
 
 
-def _summary(path: Path) -> str:
-    """The first line of the docstring of the module's `run`."""
-    body = ast.parse(path.read_bytes()).body
-    (run,) = (node for node in body if isinstance(node, ast.FunctionDef) and node.name == "run")
-    return (ast.get_docstring(run) or "").partition("\n")[0]
-
-
-def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def guarded(**options: Any) -> None:
-        from dtype_conformance.reports.text import line
-        from dtypeproof.output import stderr, write_errors
-
-        write_errors.clear()
-        status, errors = 0, []
-        try:
-            command(**options)
-        except typer.Exit as end:
-            status = end.exit_code
-        except (NoVerdictError, KeyboardInterrupt) as error:
-            status, errors = 2, [str(error) or "interrupted, so there is no verdict"]
-        for message in [*write_errors, *errors]:
-            line(stderr, ("error: ", "bold red"), message)
-        # A failure stands without its report. A pass whose report is missing must be noticed.
-        raise typer.Exit(2 if write_errors and status == 0 else status)
-
-    return guarded
+def main() -> None:
+    if sys.platform == "win32":
+        stderr.line("error: dtypeproof needs Linux or macOS, so on Windows run it in WSL")
+        sys.exit(2)
+    # A CI job that is cancelled, or a terminal that is closed, gets the same clean end as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    _root(prog_name="dtypeproof")

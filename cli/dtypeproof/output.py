@@ -1,62 +1,84 @@
 """Where the commands write: the terminal, and reports. A failure here never costs a verdict."""
 
 import os
+import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TextIO, TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
+from dtype_conformance.reports.text import Console
 from dtype_spec.errors import NoVerdictError
-from dtypeproof.files import write_text
 
 _Item = TypeVar("_Item")
-
-_PROGRESS_LINE_SECONDS = 15
 
 # Why each lost output was lost. `main` prints these last, and then does not exit 0.
 write_errors: list[str] = []
 
 
-class _Console(Console):
-    def print(self, *objects: Any, **options: Any) -> None:
+class _Stream(Console):
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.colour = self.is_terminal and not os.environ.get("NO_COLOR")
+
+    @property
+    def is_terminal(self) -> bool:
+        stream = getattr(sys, self._name)
+        return bool(stream and stream.isatty() and os.environ.get("TERM") != "dumb")
+
+    def write(self, text: str) -> None:
+        stream: TextIO | None = getattr(sys, self._name)
+        if stream is None:  # it was closed before we started
+            return
         try:
-            super().print(*objects, **options)
+            encoding = stream.encoding or "utf-8"
+            print(
+                text.encode(encoding, "backslashreplace").decode(encoding),
+                end="",
+                file=stream,
+                flush=True,
+            )
         except OSError as error:
-            if not self.stderr:
+            # A reader such as `head` has seen all that it wants, which is no error.
+            if self is stdout and not isinstance(error, BrokenPipeError):
                 write_errors.append(f"cannot write to stdout: {error.strerror}")
-            self.on_broken_pipe()
-
-    def on_broken_pipe(self) -> None:
-        """Go on unheard: a reader such as `head` has seen all that it wants."""
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), self.file.fileno())
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
 
 
-# Under NO_COLOR rich would still write bold and dim.
-stdout = _Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
-stderr = _Console(
-    highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto", stderr=True
-)
+stdout, stderr = _Stream("stdout"), _Stream("stderr")
 
 
-def with_progress(items: Sequence[_Item], noun: str) -> Iterator[_Item]:
-    """A bar on a terminal. In a log, a line now and then, so that a short run writes none."""
-    if stderr.is_terminal:
-        yield from track(items, noun, console=stderr, transient=True)
-        return
-    last_line = time.monotonic()
-    for done, item in enumerate(items):
-        if time.monotonic() - last_line > _PROGRESS_LINE_SECONDS:
-            stderr.print(f"{done} of {len(items)} {noun}")
-            last_line = time.monotonic()
-        yield item
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """On a terminal, one line that is rewritten. In a log, a line now and then."""
+    erase, seconds = ("\r\x1b[K", 0.2) if stderr.is_terminal else ("", 15)
+    due = time.monotonic() + seconds
+
+    def show(text: str) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            stderr.write(erase + text if erase else f"{text}\n")
+            due = time.monotonic() + seconds
+
+    try:
+        yield show
+    finally:
+        stderr.write(erase)
+
+
+def with_progress(items: Sequence[_Item], noun: str = "checks") -> Iterator[_Item]:
+    with progress_line() as show:
+        for done, item in enumerate(items):
+            show(f"{done} of {len(items)} {noun}")
+            yield item
 
 
 def write_report(path: Path, text: str) -> bool:
     """Write a report, and say whether that worked. If not, the command still goes on."""
+    from dtypeproof.files import write_text  # which needs a POSIX system
+
     try:
         write_text(path, text)
     except NoVerdictError as error:

@@ -1,27 +1,28 @@
 """The checks as pytest items. Each pytest process has one child for all of them."""
 
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from dtype_conformance.baseline import read_baseline
-from dtype_conformance.checks import Check, require_matches, select_checks
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.patterns import matches
-from dtype_conformance.report import Report, RuleText
+from dtype_conformance.planning.checks import Check
+from dtype_conformance.planning.patterns import matches
+from dtype_conformance.reports.findings import causes_of, findings_of
+from dtype_conformance.reports.report import RuleText
 from dtype_conformance.reports.standing import Standing, failure_text, standing
 from dtype_conformance.reports.text import printable
-from dtype_conformance.run import never_called
-from dtype_conformance.runner import GivenUpError, Runner
+from dtype_conformance.targets.asking import GivenUpError
+from dtype_conformance.targets.target import find_target
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.loader import find_profile, load_spec
-from dtypeproof.options import chosen_target, command_line
-from dtypeproof.spellings import respelled
+from dtypeproof.api import diagnose, opened
+from dtypeproof.options import rerun_command
 
 _ROOT = "dtypeproof"
 _NOTE = "dtypeproof note"
+# A test must end before the next is run, so each failure has a diagnosis of its own, which is slow.
+_MOST_DIAGNOSED = 10
 
 
 class ChecksPlugin:
@@ -61,6 +62,8 @@ class ChecksPlugin:
 
 
 class _Checks(pytest.Collector):
+    _failures = 0
+
     def collect(self) -> Iterator[pytest.Item]:
         try:
             checks = self._load()
@@ -70,64 +73,36 @@ class _Checks(pytest.Collector):
             yield _Item.from_parent(self, name=check.id, checks=self, check=check)
 
     def _load(self) -> list[Check]:
-        option = self.config.option
-        command, python = option.dtypeproof_command, option.dtypeproof_python
-        path, timeout = option.dtypeproof_baseline, option.dtypeproof_timeout
-        if timeout is not None and not timeout > 0:
-            raise NoVerdictError("--dtypeproof-timeout must be positive")
-        if option.dtypeproof_profile == "":
-            raise NoVerdictError("--dtypeproof-profile is empty")
-        self._baseline = read_baseline(path) if path else None
-        spec = load_spec(option.dtypeproof_spec or ())
-        implementation = Implementation(chosen_target(option.dtypeproof, command, python), timeout)
-        self.config.add_cleanup(implementation.stop)
-        implementation.load()
-        name = option.dtypeproof_profile or implementation.greeting.profile or "standard"
-        profile = find_profile(spec, name)
-        if self._baseline:
-            self._baseline.require_profile(profile.name, path)
-        self._runner = Runner(implementation, profile)
-        # Only the rules' texts are read from it, when a failure is worded.
-        self._report = Report(
-            target=implementation.target.name,
-            library=implementation.greeting.library,
-            profile=profile.name,
-            environment={},
-            summary={},
-            conventions={},
-            notes=[],
-            not_run=[],
-            diagnoses=[],
-            rules={name: RuleText(rule.text, rule.source) for name, rule in spec.rules.items()},
-            results=[],
+        def option(name: str) -> Any:
+            return self.config.getoption(f"--dtypeproof{name}")
+
+        target = find_target(option(""), option("-command"), option("-python"), option("-timeout"))
+        settings = option("-profile"), option("-spec") or ()
+        stack = ExitStack()
+        self.config.add_cleanup(stack.close)
+        self.loaded = stack.enter_context(
+            opened(target, *settings, option("-baseline"), option("-require"))
         )
-        self._rerun = command_line(
-            "check",
-            option.dtypeproof,
-            command=command,
-            profile=option.dtypeproof_profile,
-            python=python,
-            spec=option.dtypeproof_spec,
-        )
-        checks = select_checks(spec, profile)
-        self.required = respelled(option.dtypeproof_require, [check.id for check in checks])
-        require_matches(spec, profile, checks, self.required, "--dtypeproof-require")
-        self.notes = list(implementation.notes.values())
-        self.notes += never_called(implementation, profile, checks)
-        if self._baseline:
-            self.notes += self._baseline.dropped_note(check.id for check in checks)
+        self._rerun = rerun_command(target, *settings)
+        checks = self.loaded.checks()
+        self.notes = self.loaded.notes(checks)
         return checks
 
-    def run(self, check: Check, is_required: bool) -> Standing:
+    def run(self, check: Check) -> Standing:
         try:
-            result = self._runner.run(check).result
-        except GivenUpError as reason:
+            outcome = self.loaded.attempt(check)
+        except (GivenUpError, NoVerdictError) as reason:
             return Standing("error", printable(f"not run, as {reason}"))
-        how = standing(result, self._baseline, is_required)
-        if result.is_failure and how.kind != "known":
-            text = failure_text(self._report, result, self._rerun)
-            return how._replace(message=f"{printable(how.message)}\n\n{text}")
-        return how._replace(message=printable(how.message))
+        how = standing(outcome.result)
+        message = printable(how.message)
+        if outcome.result.is_failure and how.kind != "known":
+            self._failures += 1
+            is_early = self._failures <= _MOST_DIAGNOSED
+            causes = causes_of(self.loaded, [outcome], diagnose if is_early else None)
+            findings = findings_of(self.loaded, [outcome], causes)
+            rules = {check.rule_id: RuleText(check.rule.text, check.rule.source)}
+            message += f"\n\n{failure_text(check.id, findings, rules, self._rerun)}"
+        return how._replace(message=message)
 
 
 class _Item(pytest.Item):
@@ -135,30 +110,19 @@ class _Item(pytest.Item):
         super().__init__(**node)
         self._checks, self._check = checks, check
         self.extra_keyword_matches.update([check.rule_id])
-        self.is_required = any(matches(text, check.id, check.rule_id) for text in checks.required)
+        required = checks.loaded.required
+        self.is_required = bool(required) and matches(required, check.id, check.rule_id)
 
     def runtest(self) -> None:
         while self._checks.notes:
             self.user_properties.append((_NOTE, printable(self._checks.notes.pop(0))))
-        try:
-            how = self._checks.run(self._check, self.is_required)
-        except NoVerdictError as error:
-            how = Standing("error", printable(str(error)))
+        how = self._checks.run(self._check)
         if how.kind == "skipped":
             pytest.skip(how.message)
         if how.kind == "known":
             pytest.xfail(how.message)
         if how.kind != "passed":
-            raise _CheckFailedError(how.message)
-
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        if isinstance(excinfo.value, _CheckFailedError):
-            return str(excinfo.value)
-        return super().repr_failure(excinfo, style)
+            pytest.fail(how.message, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
-
-
-class _CheckFailedError(Exception):
-    pass

@@ -1,16 +1,18 @@
 """The ways that people write a dtype: bf16, FP16, torch.half, f8E4M3FN, FLOAT8E5M2."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 
-from dtype_conformance.patterns import Patterns, listed, matches
-from dtype_spec.dtypes import NAMES
+from dtype_conformance.planning.patterns import Patterns, listed, matches
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.model import Spec
 
 _WORDS = {"half": "float16", "single": "float32", "double": "float64", "boolean": "bool"}
 _PREFIXES = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint", "ui": "uint"}
-_FIELDS = {name.partition("_")[2]: name for name in NAMES if re.match(r"float\d_", name)}
+_FIELDS = {name.partition("_")[2]: name for name in DTYPES if re.match(r"float\d_", name)}
 _NAMES = (
-    {name.replace("_", ""): name for name in NAMES}
+    {name.replace("_", ""): name for name in DTYPES}
     | _WORDS
     | _FIELDS
     # The OCP's names for these have no suffix.
@@ -39,11 +41,20 @@ def spelled(text: str) -> str | None:
     return _NAMES.get(full)
 
 
-def respelled(pattern: Patterns, ids: Collection[str]) -> list[str]:
+def dtype_name(text: str) -> str:
+    """The dtype that a user means, in any common spelling."""
+    if name := spelled(text):
+        return name
+    if bare(text) in AMBIGUOUS:
+        raise NoVerdictError(f"{text!r} is ambiguous: say {AMBIGUOUS[bare(text)]}")
+    raise NoVerdictError(unknown("dtype", text, DTYPES) + " `dtypeproof list dtypes` shows all.")
+
+
+def respelled(patterns: Patterns, spec: Spec, other_ids: Sequence[str] = ()) -> list[str]:
     """Each `-k` pattern with its dtypes spelled as in ids, unless it matches one as it is."""
     return [
         text
-        if any(matches(text, id_) for id_ in ids)
+        if matches(text, *spec.ids(), *other_ids)
         else re.sub(r"\w+", lambda word: spelled(word[0]) or word[0], text)
-        for text in listed(pattern)
+        for text in listed(patterns)
     ]

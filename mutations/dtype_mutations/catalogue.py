@@ -1,11 +1,11 @@
 """The listed mutants, which are data under `mutants/`."""
 
 import difflib
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
+import tomli
 
 import dtype_reference
 from dtype_spec.errors import NoVerdictError
@@ -31,7 +31,7 @@ class Mutant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def load_catalogue(folder: Path = CATALOGUE) -> dict[str, Mutant]:
     mutants: dict[str, Mutant] = {}
     for path in sorted(folder.glob("*.toml")):
-        for mutant_id, raw in tomllib.loads(path.read_text("utf-8")).items():
+        for mutant_id, raw in tomli.loads(path.read_text("utf-8")).items():
             if mutant_id in mutants:
                 raise NoVerdictError(f"{path}: mutant {mutant_id!r} is listed twice")
             try:

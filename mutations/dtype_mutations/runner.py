@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
-from dtype_conformance.checks import case_check
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.runner import Outcome, Runner
-from dtype_conformance.targets import Target, worker_command
+from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.planning.checks import case_check
+from dtype_conformance.session import Session
+from dtype_conformance.targets.process import Process
+from dtype_conformance.targets.target import Target
 from dtype_mutations.catalogue import Mutant, diff, patched_sources
 from dtype_mutations.report import MutantResult, MutationReport, Status, mutation_report
 from dtype_spec.errors import NoVerdictError
@@ -18,9 +19,17 @@ CALL_SECONDS = 3.0
 MAX_LOST_PROCESSES = 3
 
 
-def mutant_host(timeout: float | None = None) -> Implementation:
-    """An implementation that becomes whichever mutant `load(sources=...)` gives it."""
-    return Implementation(Target("the mutant", worker_command("dtype_mutations.worker")), timeout)
+class MutantHost(Process):
+    """A child process that becomes whichever mutant it is given."""
+
+    def __init__(self, timeout: float | None = None) -> None:
+        target = Target("the mutant", "builtin", ("reference",), timeout=timeout)
+        super().__init__(target, "dtype_mutations.worker")
+
+    def become(self, sources: dict[str, str]) -> None:
+        """`sources` has the text of each file of the reference that is changed."""
+        self.start(sources=sources)
+        self.require_loaded()
 
 
 def judged_cases(spec: Spec) -> list[str]:
@@ -44,13 +53,13 @@ def run_mutants(
     sources = {name: patched_sources(name, mutant) for name, mutant in mutants.items()}
     deciding = {name: cases if any_case_kills else [m.killer] for name, m in mutants.items()}
     results = []
-    with mutant_host(timeout) as host:
-        host.load(sources={})
+    with MutantHost(timeout) as host:
+        host.become({})
         killers = [case for name in mutants for case in deciding[name]]
         _require_passed(spec, _put(host, spec, [*killers, *cases]))
         for name in progress(list(mutants)):
             try:
-                host.load(sources=sources[name])
+                host.become(sources[name])
             except NoVerdictError as error:
                 raise NoVerdictError(f"{name}: {error}") from None
             tried = {o.check.id: _effect(o) for o in _put(host, spec, [*deciding[name], *cases])}
@@ -72,14 +81,14 @@ def run_mutants(
     return mutation_report(results, cases)
 
 
-def _put(host: Implementation, spec: Spec, cases: Iterable[str]) -> Iterator[Outcome]:
+def _put(host: MutantHost, spec: Spec, cases: Iterable[str]) -> Iterator[Outcome]:
     """Run each case that the spec has, once, under the profile that states its rule."""
-    runner = cache(lambda profile: Runner(host, spec.profiles[profile]))
+    session = cache(lambda profile: Session(host, spec, profile))
     lost = 0
     for case in dict.fromkeys(cases):
         if case in spec.cases and lost < MAX_LOST_PROCESSES:
             check = case_check(spec, case)
-            outcome = runner(check.rule.profiles[0]).judge(check)
+            outcome = session(check.rule.profiles[0]).run(check)
             lost += outcome.result.verdict == "crashed"
             yield outcome
 

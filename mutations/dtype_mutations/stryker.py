@@ -1,9 +1,9 @@
 """A mutation report in the mutation-testing-report-schema, which Stryker's viewer reads."""
 
-from importlib.metadata import version
 from itertools import takewhile
 from typing import Any
 
+from dtype_conformance import VERSION
 from dtype_mutations.catalogue import REFERENCE, Mutant, patched_sources
 from dtype_mutations.report import MutationReport, area
 from dtype_spec.model import Spec
@@ -35,7 +35,7 @@ def stryker_report(report: MutationReport, mutants: dict[str, Mutant], spec: Spe
     return {
         "schemaVersion": "2",
         "thresholds": {"high": 100, "low": 100},
-        "framework": {"name": "dtypeproof", "version": version("dtypeproof")},
+        "framework": {"name": "dtypeproof", "version": VERSION},
         "files": files,
         "testFiles": tests,
     }

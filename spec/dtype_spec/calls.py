@@ -1,25 +1,35 @@
 """An operation's definition, a call of it, and the answer to a call."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from dtype_spec.kinds import DTYPE, Kind
+from dtype_spec.arrays import ArrayType
+from dtype_spec.values import DTYPE, ValueType
 
 Values = dict[str, Any]
-Form = Literal["literal", "wire"]
+Form = Literal["literal", "wire", "binary"]
 Bits = Literal["all", "elements", "padding"]
+Refusal = Literal["never", "allowed", "required"]
+Status = Literal["result", "refused", "unsupported", "error", "crashed", "timeout"]
 
 
 class Field(NamedTuple):
     """An argument, or one part of a result."""
 
     name: str
-    kind: Kind
-    of: str = ""  # the argument that names this value's dtype
+    type: ValueType
+    of: str | Callable[[Mapping[str, Any]], str] = (
+        ""  # the argument that names its dtype, or a rule
+    )
     default: Any = None  # what an option is when the adapter does not name it
     choices: tuple[str, ...] = ()
+
+    def dtype(self, args: Mapping[str, Any]) -> str:
+        """The dtype that this value belongs to in a call, if it has one."""
+        return self.of(args) if callable(self.of) else str(args.get(self.of, ""))
 
 
 @dataclass(frozen=True)
@@ -29,22 +39,35 @@ class Operation:
     arguments: tuple[Field, ...]
     results: tuple[Field, ...]  # one is returned bare; several as a tuple, or a table by name
     options: tuple[Field, ...] = ()
+    conventions: tuple[Field, ...] = ()  # the options for which a profile says what is permitted
     elementwise: tuple[str, ...] = ()  # the arrays whose element i alone decides result i
+    converts: bool = False  # reports know it by its two dtypes, and file it under the second
+    in_place: bool = False  # in C, it writes its result over the argument of the same name
+    in_c: bool = True  # dtypeproof.h declares it
 
     @cached_property
     def parameters(self) -> dict[str, Field]:
         return {field.name: field for field in (*self.arguments, *self.options)}
 
-    def dtypes(self, args: Mapping[str, Any]) -> list[str]:
+    def dtypes(self, args: Mapping[str, Any]) -> tuple[str, ...]:
         """The dtypes that a call with these arguments names."""
-        return [args[f.name] for f in self.arguments if f.kind is DTYPE and f.name in args]
+        return tuple(args[f.name] for f in self.arguments if f.type is DTYPE and f.name in args)
+
+    def element_count(self, args: Values) -> int:
+        """How many elements a call is about."""
+        if "count" in args:
+            return int(args["count"])
+        if "shape" in args:
+            return int(math.prod(args["shape"]))
+        arrays = [args[f.name] for f in self.arguments if isinstance(f.type, ArrayType)]
+        return int(arrays[0].size)
 
     def load_args(self, raw: Mapping[str, object]) -> Values:
-        """The arguments that `raw` has, from their literal or wire form."""
+        """The arguments that `raw` has, from any of their forms."""
         return _load(self.parameters.values(), raw, raw)
 
     def load_result(self, raw: object, args: Values) -> Values:
-        """The parts of the result that `raw` has, from their literal or wire form."""
+        """The parts of the result that `raw` has, from any of their forms."""
         if len(self.results) == 1:
             raw = {self.results[0].name: raw}
         if not isinstance(raw, dict):
@@ -64,7 +87,15 @@ class Call(NamedTuple):
     args: Values
 
 
-Status = Literal["result", "refused", "unsupported", "error", "crashed", "timeout"]
+class Step(NamedTuple):
+    """One call of a check."""
+
+    call: Call
+    expect: Values | None = None  # in a grid, None: the reference supplies it
+    refusal: Refusal = "never"
+    pieces: tuple[int, ...] = ()  # an elementwise call is made in pieces of these lengths
+    # For each convention that a case leaves out, the choices under which `expect` was worked out.
+    assumes: Mapping[str, tuple[str, ...]] = {}
 
 
 class Answer(NamedTuple):
@@ -84,7 +115,7 @@ def _load(fields: Iterable[Field], raw: Mapping[str, object], args: Mapping[str,
         if field.name not in raw:
             continue
         try:
-            values[field.name] = field.kind.load(raw[field.name], str(args.get(field.of)))
+            values[field.name] = field.type.load(raw[field.name], field.dtype(args))
         except ValueError as error:
             raise ValueError(f"`{field.name}`: {error}") from None
         if field.choices and values[field.name] not in field.choices:
@@ -95,4 +126,4 @@ def _load(fields: Iterable[Field], raw: Mapping[str, object], args: Mapping[str,
 
 
 def _dump(fields: Iterable[Field], values: Values, form: Form) -> Values:
-    return {f.name: getattr(f.kind, form)(values[f.name]) for f in fields if f.name in values}
+    return {f.name: getattr(f.type, form)(values[f.name]) for f in fields if f.name in values}

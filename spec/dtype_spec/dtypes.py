@@ -1,11 +1,13 @@
-"""The dtype names that a spec may use, their widths, and named groups of them."""
+"""Named groups of the reference's dtypes. Their order is that of the checks."""
 
-import re
 from collections.abc import Iterable
 
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.errors import unknown
 
-def _widths(prefix: str, widest: int = 32) -> list[str]:
-    return [f"{prefix}{bits}" for bits in range(1, widest + 1)]
+
+def _widths(prefix: str) -> list[str]:
+    return [f"{prefix}{bits}" for bits in range(1, 33)]
 
 
 _WIDE_FLOATS = ["float32", "float64", "float16", "bfloat16"]
@@ -34,21 +36,17 @@ GROUPS = {
     "stored": ["bool1", "bool", *_PACKED_INTEGERS, "uint64", *_FLOATS],
 }
 
-NAMES = {*GROUPS["stored"], *_widths("int", 64), *_widths("uint", 64)}
-
-# The first number in a name is its width.
-WIDTHS = {name: int(re.findall(r"\d+", name)[0]) for name in NAMES - {"bool"}} | {"bool": 8}
-
 
 def expand(entries: Iterable[str]) -> list[str]:
     """The dtypes that a list of names, groups and exclusions stands for, in order."""
     names: list[str] = []
     for entry in entries:
         term = entry.removeprefix("!")
-        if term not in NAMES and not (term.startswith("@") and term[1:] in GROUPS):
-            raise ValueError(f"unknown dtype or group {term!r}")
+        if term not in DTYPES and not (term.startswith("@") and term[1:] in GROUPS):
+            raise ValueError(unknown("dtype or group", term, [*DTYPES, *(f"@{g}" for g in GROUPS)]))
         members = GROUPS[term[1:]] if term.startswith("@") else [term]
-        names = [name for name in names if name not in members]
+        gone = set(members)
+        names = [name for name in names if name not in gone]
         if not entry.startswith("!"):
             names += members
     return names

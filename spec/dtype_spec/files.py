@@ -1,10 +1,10 @@
 """Read a versioned TOML file that a user wrote: a spec file or a baseline."""
 
-import tomllib
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import tomli  # the standard library's parser, compiled
 
 from dtype_spec.errors import NoVerdictError
 
@@ -18,7 +18,7 @@ def read_toml(path: Path, shape: type[_Shape], version: int) -> _Shape:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
-        raw = tomllib.loads(path.read_text("utf-8-sig"))
+        raw = tomli.loads(path.read_text("utf-8-sig"))
         if raw.get("version") not in range(1, version + 1):
             raise ValueError(f"it must start with `version = {version}`")
         return msgspec.convert(raw, shape)

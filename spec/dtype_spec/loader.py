@@ -1,23 +1,27 @@
 """Read spec files and check them. An error names the file and the entry."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from dtype_reference.dtypes import DTYPES
 from dtype_spec import dtypes
-from dtype_spec.calls import Call, Operation, Values
+from dtype_spec.arrays import Codes
+from dtype_spec.calls import Call, Operation, Refusal, Step, Values
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.files import read_toml
-from dtype_spec.kinds import CODES, DTYPE
-from dtype_spec.model import Case, GridPoint, Spec, Step
+from dtype_spec.model import Case, GridPoint, Spec
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile, build_profile
-from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, ProfileTable, Refusal, Rule
+from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, ProfileTable, Rule
+from dtype_spec.values import DTYPE
 
 BUILTIN = Path(__file__).parent / "data"
 MAX_GRID_POINTS = 10_000
@@ -55,7 +59,7 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
         _load_profile(spec, tables["profile"], name, ())
     for case_id, raw in tables["case"].items():
         with entry(spec, "case", case_id):
-            spec.cases[_checked_id(case_id)] = _load_case(spec, msgspec.convert(raw, CaseTable))
+            _load_case(spec, _checked_id(case_id), msgspec.convert(raw, CaseTable))
     for grid_id, raw in tables["grid"].items():
         with entry(spec, "grid", grid_id):
             _load_grid(spec, grid_id, msgspec.convert(raw, Grid))
@@ -64,6 +68,11 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     for rule_id in sorted(own_rules - with_cases):
         raise NoVerdictError(f"{spec.files['rule', rule_id]}: rule {rule_id!r} has no case")
     return spec
+
+
+def is_builtin(spec: Spec, table: str, entry_id: str) -> bool:
+    """The tests read every built-in entry, so a run need not. A user's own are read at once."""
+    return spec.files[table, entry_id].is_relative_to(BUILTIN)
 
 
 def find_profile(spec: Spec, name: str) -> Profile:
@@ -115,30 +124,36 @@ def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str,
     return spec.profiles[name]
 
 
-def _load_case(spec: Spec, table: CaseTable) -> Case:
+def _load_case(spec: Spec, case_id: str, table: CaseTable) -> None:
     _require_known("rule", table.rule, spec.rules)
+    case = Case(table.rule, table.why, partial(_load_steps, spec, table))
+    spec.cases[case_id] = case
+    if not is_builtin(spec, "case", case_id):
+        case.steps = case.load_steps()
+
+
+def _load_steps(spec: Spec, table: CaseTable) -> list[Step]:
     rule = spec.rules[table.rule]
-    steps = [_load_step(dict(raw), rule.open) for raw in table.calls]
+    steps = [_load_step(dict(raw), rule.open or bool(rule.condition)) for raw in table.calls]
     profiles = [spec.profiles[name] for name in rule.profiles]
-    return Case(table.rule, table.why, [_with_assumptions(step, profiles) for step in steps])
+    return [_with_assumptions(step, profiles) for step in steps]
 
 
 def _with_assumptions(step: Step, profiles: list[Profile]) -> Step:
     """A case holds under each convention that a profile which states its rule permits."""
-    op, args = step.call
     assumes: dict[str, tuple[str, ...]] = {}
-    for profile in profiles if op == "cast" else ():
-        for option, choices in profile.permitted(args["source"], args["target"]).items():
-            if option not in args:
+    for profile in profiles:
+        for option, choices in profile.permitted(*step.call).items():
+            if option not in step.call.args:
                 assumes[option] = assumes.get(option, ()) + choices
     return step._replace(assumes=assumes)
 
 
-def _load_step(raw: dict[str, Any], is_open: bool) -> Step:
+def _load_step(raw: dict[str, Any], needs_no_value: bool) -> Step:
     operation = _operation(raw.pop("op", ""))
     expect = raw.pop("expect", None)
     refusal: Refusal = msgspec.convert(raw.pop("refusal", "never"), Refusal)
-    if (expect in (None, {})) != (refusal == "required") and not is_open:
+    if (expect in (None, {})) != (refusal == "required") and not needs_no_value:
         raise ValueError('a call needs either `expect` or `refusal = "required"`')
     for field in operation.arguments:
         if field.name not in raw:
@@ -152,12 +167,13 @@ def _load_step(raw: dict[str, Any], is_open: bool) -> Step:
 
 
 def _check_arrays(operation: Operation, args: Values, result: Values) -> None:
-    for name in operation.dtypes(args):
-        _require_known("dtype", name, dtypes.WIDTHS)
+    _require_dtypes(operation, args)
     for fields, values in (operation.arguments, args), (operation.results, result):
         for field in fields:
-            if field.kind is CODES and any(values[field.name] >> dtypes.WIDTHS[args[field.of]]):
-                raise ValueError(f"`{field.name}` has a code too wide for {args[field.of]}")
+            if type(field.type) is Codes and field.name in values:
+                dtype = DTYPES[field.dtype(args)]
+                if (values[field.name] >> dtype.bits).any():
+                    raise ValueError(f"`{field.name}` has a code too wide for {dtype.name}")
     if operation.elementwise:
         arrays = [*(args[name] for name in operation.elementwise), *result.values()]
         if len({len(array) for array in arrays}) > 1:
@@ -173,20 +189,26 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
     axes = []
     for name, values in grid.over.items():
         _require_known("argument", name, operation.parameters)
-        is_dtype = operation.parameters[name].kind is DTYPE
+        is_dtype = operation.parameters[name].type is DTYPE
         axes.append(dtypes.expand(map(str, values)) if is_dtype else values)
-    for count, combination in enumerate(itertools.product(*axes)):
-        if count == MAX_GRID_POINTS:
-            raise ValueError(f"a grid may have {MAX_GRID_POINTS} combinations at most")
-        point_id = grid_id
+    if math.prod(map(len, axes)) > MAX_GRID_POINTS:
+        raise ValueError(f"a grid may have {MAX_GRID_POINTS} combinations at most")
+    is_own = not is_builtin(spec, "grid", grid_id)
+    for combination in itertools.product(*axes):
+        point_id, point = grid_id, GridPoint(grid_id, grid, combination)
         for name, value in zip(grid.over, combination, strict=True):
             point_id = point_id.replace(f"{{{name}}}", str(value))
-        if _checked_id(point_id) in spec.grid_points or point_id in spec.cases:
+        if is_own:
+            _checked_id(point_id)
+            _require_dtypes(operation, point.args)
+        if point_id in spec.grid_points or point_id in spec.cases:
             raise ValueError(f"the id {point_id!r} is taken")
-        args = operation.load_args(grid.args | dict(zip(grid.over, combination, strict=True)))
-        for name in operation.dtypes(args):
-            _require_known("dtype", name, dtypes.WIDTHS)
-        spec.grid_points[point_id] = GridPoint(grid_id, grid, args)
+        spec.grid_points[point_id] = point
+
+
+def _require_dtypes(operation: Operation, args: Values) -> None:
+    for name in operation.dtypes(args):
+        _require_known("dtype", name, DTYPES)
 
 
 def _operation(name: object) -> Operation:

@@ -1,38 +1,39 @@
-"""A loaded spec."""
+"""A loaded spec. Values are read when they are first used, so that one check starts fast."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from dtype_spec.calls import Call, Values
+from dtype_spec.calls import Step, Values
+from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
-from dtype_spec.schema import Grid, Refusal, Rule
+from dtype_spec.schema import Grid, Rule
 
 
-class Step(NamedTuple):
-    """One call of a check."""
-
-    call: Call
-    expect: Values | None = None  # in a grid, None: the reference supplies it
-    refusal: Refusal = "never"
-    pieces: tuple[int, ...] = ()  # an elementwise call is made in pieces of these lengths
-    # For each convention that a case leaves out, the choices under which `expect` was worked out.
-    assumes: Mapping[str, tuple[str, ...]] = {}
-
-
-class Case(NamedTuple):
+@dataclass
+class Case:
     rule: str
     why: str
-    steps: list[Step]
+    load_steps: Callable[[], list[Step]]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return self.load_steps()
 
 
-class GridPoint(NamedTuple):
+@dataclass
+class GridPoint:
     """One combination of a grid's arguments, which is one check."""
 
     grid_id: str
     grid: Grid
-    args: Values
+    combination: tuple[object, ...]
+
+    @cached_property
+    def args(self) -> Values:
+        varied = dict(zip(self.grid.over, self.combination, strict=True))
+        return OPERATIONS[self.grid.op].load_args(self.grid.args | varied)
 
 
 @dataclass
@@ -44,3 +45,7 @@ class Spec:
     grid_points: dict[str, GridPoint] = field(default_factory=dict)
     profiles: dict[str, Profile] = field(default_factory=dict)
     files: dict[tuple[str, str], Path] = field(default_factory=dict)  # by table and id
+
+    def ids(self) -> list[str]:
+        """All that a pattern can match."""
+        return [*self.rules, *self.cases, *self.grid_points]

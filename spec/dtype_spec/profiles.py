@@ -2,15 +2,24 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import product
+from typing import NamedTuple
 
-from dtype_spec.calls import Values
-from dtype_spec.dtypes import NAMES, expand
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.calls import Call, Step, Values
+from dtype_spec.dtypes import expand
 from dtype_spec.operations import OPERATIONS
-from dtype_spec.operations.casts import CONVENTIONS
-from dtype_spec.schema import Casts, ProfileTable, Rule
+from dtype_spec.schema import Casts, Convention, ProfileTable, Rule
 
-Pair = tuple[str, str]
+# The keys `casts` and `convention` of a profile speak of this operation.
+_CAST = OPERATIONS["cast"]
+
+
+class _Pairs(NamedTuple):
+    sources: frozenset[str]
+    targets: frozenset[str]
+
+    def holds(self, args: Values) -> bool:
+        return args["source"] in self.sources and args["target"] in self.targets
 
 
 @dataclass(frozen=True)
@@ -20,34 +29,43 @@ class Profile:
     rules: frozenset[str]
     open_rules: frozenset[str]  # those of `rules` that are observed and not judged
     missing_dtypes: frozenset[str]
-    casts: frozenset[Pair] | None  # None: every pair of its dtypes
-    conventions: dict[tuple[str, str, str], tuple[str, ...]]  # by option, source and target
+    casts: list[_Pairs] | None  # None: every pair of its dtypes
+    conventions: list[tuple[_Pairs, dict[str, tuple[str, ...]]]]  # a later entry overrides
+
+    def judges(self, rule_id: str) -> bool:
+        return rule_id in self.rules and rule_id not in self.open_rules
 
     def covers(self, op: str, args: Values) -> bool:
         """Whether the standard has the dtypes of this call, and the cast if it is one."""
         if not self.missing_dtypes.isdisjoint(OPERATIONS[op].dtypes(args)):
             return False
-        return op != "cast" or self.casts is None or (args["source"], args["target"]) in self.casts
+        if op != _CAST.name or self.casts is None:
+            return True
+        return any(pairs.holds(args) for pairs in self.casts)
 
-    def permitted(self, source: str, target: str) -> dict[str, tuple[str, ...]]:
-        """The choices that a cast may make for each convention, the usual one first."""
-        return {
-            option.name: self.conventions.get((option.name, source, target), (option.default,))
-            for option in CONVENTIONS
-        }
+    def permitted(self, op: str, args: Values) -> dict[str, tuple[str, ...]]:
+        """The choices that a call may make for each convention, the usual one first."""
+        permitted: dict[str, tuple[str, ...]]
+        permitted = {option.name: (option.default,) for option in OPERATIONS[op].conventions}
+        for pairs, choices in self.conventions if op == _CAST.name else ():
+            if pairs.holds(args):
+                permitted |= choices
+        return permitted
 
     def usual_options(self, op: str, args: Values) -> Values:
         """The options that this call has when it is free to choose and names none."""
         options = {option.name: option.default for option in OPERATIONS[op].options}
         if "profile" in options:
             options["profile"] = self.name
-        if op == "cast":
-            permitted = self.permitted(args["source"], args["target"])
-            options |= {option: choices[0] for option, choices in permitted.items()}
-        return options
+        return options | {name: choices[0] for name, choices in self.permitted(op, args).items()}
+
+    def as_usual(self, step: Step) -> Step:
+        """The step with the usual choice for each option that it leaves out."""
+        op, args = step.call
+        return step._replace(call=Call(op, self.usual_options(op, args) | args))
 
 
-_NOTHING = Profile("", "", frozenset(), frozenset(), frozenset(), None, {})
+_NOTHING = Profile("", "", frozenset(), frozenset(), frozenset(), None, [])
 
 
 def build_profile(
@@ -57,13 +75,7 @@ def build_profile(
     own = {rule_id for rule_id, rule in rules.items() if name in rule.profiles}
     held = own | parent.rules - _matching(table.drops, parent.rules)
     left_open = {rule_id for rule_id in own if rules[rule_id].open} | parent.open_rules - own
-    conventions = dict(parent.conventions)
-    for convention, option in product(table.convention, CONVENTIONS):
-        choices = getattr(convention, option.name)
-        if not set(choices) <= set(option.choices):
-            raise ValueError(f"`{option.name}` must be among {', '.join(option.choices)}")
-        if choices:
-            conventions |= {(option.name, *pair): choices for pair in _pairs(convention)}
+    conventions = [(_pairs(entry), _choices(entry)) for entry in table.convention]
     return Profile(
         name,
         table.text,
@@ -72,19 +84,23 @@ def build_profile(
         missing_dtypes=(
             parent.missing_dtypes
             if table.dtypes is None
-            else frozenset(NAMES.difference(expand(table.dtypes)))
+            else frozenset(DTYPES).difference(expand(table.dtypes))
         ),
-        casts=(
-            parent.casts
-            if table.casts is None
-            else frozenset(pair for casts in table.casts for pair in _pairs(casts))
-        ),
-        conventions=conventions,
+        casts=parent.casts if table.casts is None else list(map(_pairs, table.casts)),
+        conventions=parent.conventions + conventions,
     )
 
 
-def _pairs(casts: Casts) -> list[Pair]:
-    return list(product(expand(casts.sources), expand(casts.targets)))
+def _pairs(casts: Casts) -> _Pairs:
+    return _Pairs(frozenset(expand(casts.sources)), frozenset(expand(casts.targets)))
+
+
+def _choices(convention: Convention) -> dict[str, tuple[str, ...]]:
+    choices = {option.name: getattr(convention, option.name) for option in _CAST.conventions}
+    for option in _CAST.conventions:
+        if not set(choices[option.name]) <= set(option.choices):
+            raise ValueError(f"`{option.name}` must be among {', '.join(option.choices)}")
+    return {name: permitted for name, permitted in choices.items() if permitted}
 
 
 def _matching(patterns: tuple[str, ...], rule_ids: frozenset[str]) -> set[str]:

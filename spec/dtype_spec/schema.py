@@ -9,7 +9,6 @@ from dtype_spec.calls import Bits
 FORMAT_VERSION = 1
 
 Text = Annotated[str, Meta(min_length=1)]
-Refusal = Literal["never", "allowed", "required"]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,6 +23,7 @@ class Rule(_Table, frozen=True):
     open: bool = False  # the answers are observed and not judged
     observes: Literal["rounding", "overflow"] | None = None  # the convention to name, if open
     bits: Bits = "all"  # which bits of a packed result the rule speaks of
+    condition: str = ""  # what its area asks of an answer, where no one answer is the right one
 
 
 class CaseTable(_Table, frozen=True):

@@ -2,11 +2,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dtype_conformance.baseline import Baseline, Known
-from dtype_conformance.implementation import Implementation
+from dtype_conformance.judging.baseline import Baseline, Known
 from dtype_conformance.reports.junit import junit_text
-from dtype_conformance.run import run_checks
-from dtype_conformance.targets import find_target
+from dtype_conformance.session import run_checks
+from dtype_conformance.targets.process import Implementation
+from dtype_conformance.targets.target import find_target
 
 ADAPTER = r"""
 import os

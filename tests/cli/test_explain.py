@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from dtype_conformance.explain.dtypes import print_dtype, print_value
 from dtype_conformance.reports import explain_spec
-from dtype_conformance.reports.explain_dtype import print_dtype, print_value
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS

@@ -1,6 +1,6 @@
 import pytest
 
-from dtype_spec.dtypes import NAMES
+from dtype_reference.dtypes import DTYPES
 from dtype_spec.errors import NoVerdictError
 from dtypeproof.options import dtype_name
 from dtypeproof.spellings import respelled
@@ -28,7 +28,7 @@ def test_common_spellings(name):
 
 
 def test_every_name_is_its_own_spelling():
-    assert all(dtype_name(name) == name for name in NAMES)
+    assert all(dtype_name(name) == name for name in DTYPES)
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from dtype_conformance.adapters import numpy as numpy_adapter
-from dtype_conformance.capsules import abi, exchange, terms
-from dtype_conformance.capsules.consumer import Lent, request
-from dtype_conformance.capsules.producer import Producer
-from dtype_conformance.checks import select_checks
-from dtype_conformance.protocol import Greeting
-from dtype_conformance.runner import Runner
-from dtype_conformance.worker.adapter import Adapter
+from dtype_conformance.areas.dlpack.capsules import abi, exchange, terms
+from dtype_conformance.areas.dlpack.capsules.consumer import Lent, request
+from dtype_conformance.areas.dlpack.capsules.producer import Producer
+from dtype_conformance.judging.verdicts import Runner
+from dtype_conformance.planning.checks import select_checks
+from dtype_conformance.targets.protocol import Greeting
+from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_reference.dlpack_exchange import import_tensor
 
 KEPT = []

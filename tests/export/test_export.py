@@ -5,12 +5,13 @@ import msgspec
 import numpy as np
 import pytest
 
-from dtype_conformance.checks import select_checks
 from dtype_conformance.export import vectors
 from dtype_conformance.export.as_c import as_c
 from dtype_conformance.export.as_json import as_json, schema
+from dtype_conformance.planning.checks import select_checks
 from dtype_reference import decode
-from dtype_spec.dtypes import GROUPS, WIDTHS
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError
 from manual import ROOT, snippets
 
@@ -76,8 +77,8 @@ def test_a_call_keeps_its_allowances(export, check, key, value):
 
 
 def test_the_nan_tests_are_true_of_every_code():
-    for dtype in (name for name in GROUPS["floats"] if WIDTHS[name] <= 16):
-        codes = np.arange(2 ** WIDTHS[dtype])
+    for dtype in (name for name in GROUPS["floats"] if DTYPES[name].bits <= 16):
+        codes = np.arange(2 ** DTYPES[dtype].bits)
         nans = np.isnan(decode(dtype, codes))
         if dtype in vectors.NANS:
             mask, least = vectors.NANS[dtype]

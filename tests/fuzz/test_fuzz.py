@@ -1,18 +1,18 @@
 import tomllib
 
 import pytest
+from dtype_conformance.grids import FAMILIES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtype_conformance.fuzz.case import case_text
 from dtype_conformance.fuzz.search import Disagreement, Fuzzer
 from dtype_conformance.fuzz.topics import DRAWERS, probe
-from dtype_conformance.grids import FAMILIES
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.observations import observe
-from dtype_conformance.oracle import right_answer
-from dtype_conformance.runner import Outcome
-from dtype_conformance.targets import find_target
+from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.planning.pieces import observe
+from dtype_conformance.targets.process import Implementation
+from dtype_conformance.targets.target import find_target
 from dtype_spec.loader import _load_step
 from in_process_cli import invoke
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import in_process
-from dtype_conformance.baseline import read_baseline
+from dtype_conformance.judging.baseline import read_baseline
 from dtype_spec.errors import NoVerdictError
 
 SAMPLE = Path(__file__).parents[1] / "fixtures" / "formats" / "baseline-1.toml"

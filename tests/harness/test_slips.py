@@ -3,7 +3,7 @@
 import pytest
 
 from dtype_conformance import time_limit
-from dtype_conformance.time_limit import TimeLimit
+from dtype_conformance.targets.time_limit import TimeLimit
 
 NBYTES = """
 def nbytes(dtype, count):

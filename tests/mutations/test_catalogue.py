@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import pytest
 
-from dtype_conformance.checks import case_check
-from dtype_conformance.observations import observe
+from dtype_conformance.planning.checks import case_check
+from dtype_conformance.planning.pieces import observe
 from dtype_mutations.catalogue import load_catalogue, patched_sources
 from dtype_mutations.runner import judged_cases, mutant_host
 from dtype_spec.calls import Call

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dtype_mutations.diagnosis import diagnose
-from dtype_spec.dtypes import WIDTHS
+from dtype_reference.dtypes import DTYPES
 from in_process import run
 
 BFLOAT16 = "cast/*/bfloat16/from-float32"
@@ -31,13 +31,13 @@ def by_way_of_float32(source, target, codes):
 
 
 def most_significant_first(dtype, values):
-    width = WIDTHS[dtype]
+    width = DTYPES[dtype].bits
     bits = "".join(f"{value % 2**width:0{width}b}" for value in values.tolist())
     return bytes(int(bits[start : start + 8].ljust(8, "0"), 2) for start in range(0, len(bits), 8))
 
 
 def unsigned_fields(dtype, data, count):
-    stream, width = int.from_bytes(data, "little"), WIDTHS[dtype]
+    stream, width = int.from_bytes(data, "little"), DTYPES[dtype].bits
     return np.array([stream >> index * width & 2**width - 1 for index in range(count)], np.int64)
 
 

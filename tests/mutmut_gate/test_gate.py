@@ -11,7 +11,7 @@ from tools.mutmut_gate.results import Key, Mutant, change, is_wording_only, read
 from tools.mutmut_gate.trial import trials
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
-from dtype_conformance.oracle import right_answer
+from dtype_conformance.judging.oracle import right_answer
 from dtype_spec.calls import Answer
 
 GUARD = """\

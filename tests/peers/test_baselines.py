@@ -3,7 +3,7 @@
 import pytest
 from tools.peers import BASELINES, peers
 
-from dtype_conformance.baseline import read_baseline
+from dtype_conformance.judging.baseline import read_baseline
 
 
 def baseline(name):

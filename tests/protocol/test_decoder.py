@@ -5,9 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dtype_conformance.protocol import decode_greeting, decode_reply, encode_batch, encode_hello
+from dtype_conformance.targets.protocol import (
+    decode_greeting,
+    decode_reply,
+    encode_batch,
+    encode_hello,
+)
+from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call
-from dtype_spec.dtypes import WIDTHS
 from dtype_spec.operations import OPERATIONS
 from manual import ROOT
 
@@ -46,10 +51,10 @@ def test_noise_is_named_as_malformed(line):
         decode_greeting(line)
 
 
-@given(st.sampled_from(sorted(WIDTHS)), st.integers(0, 2**53), st.data())
+@given(st.sampled_from(sorted(DTYPES)), st.integers(0, 2**53), st.data())
 def test_codes_arrive_as_sent_and_no_cut_reply_is_taken(target, call_id, data):
-    size = next(size for size in (1, 2, 4, 8) if 8 * size >= WIDTHS[target])
-    codes = data.draw(st.lists(st.integers(0, 2 ** WIDTHS[target] - 1), max_size=5))
+    size = next(size for size in (1, 2, 4, 8) if 8 * size >= DTYPES[target].bits)
+    codes = data.draw(st.lists(st.integers(0, 2 ** DTYPES[target].bits - 1), max_size=5))
     digits = b"".join(code.to_bytes(size, "little") for code in codes).hex()
     line = json.dumps({"id": call_id, "result": digits, "later": 1}).encode()
     call = Call("cast", {"source": "bool", "target": target, "codes": np.zeros(len(codes))})

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.run import run_checks
-from dtype_conformance.targets import Target
+from dtype_conformance.session import run_checks
+from dtype_conformance.targets.process import Implementation
+from dtype_conformance.targets.target import Target
 from dtype_spec.errors import NoVerdictError
 from manual import snippets
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from dtype_conformance.adapters import gfloat, ml_dtypes
-from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.input_kinds import KINDS, classify
-from dtype_conformance.judge import wrong_codes
+from dtype_conformance.areas.casts.boundaries import boundary_codes
+from dtype_conformance.areas.casts.input_kinds import KINDS, classify
+from dtype_conformance.judging.expectation import wrong_codes
 from dtype_reference import cast
 from dtype_spec.dtypes import GROUPS
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dtype_conformance.grids.boundaries import boundary_codes
+from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_reference import cast, speed
 from dtype_reference.casts import _convert
 from dtype_reference.dtypes import lookup

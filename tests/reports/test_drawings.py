@@ -1,6 +1,6 @@
 import pytest
 
-from dtype_conformance.report import Example
+from dtype_conformance.judging.result import Example
 from dtype_conformance.reports.drawings import drawings
 
 

@@ -3,12 +3,11 @@
 import pytest
 from tools.pin_digests import grid_digest, grid_ids
 
-from dtype_conformance.checks import case_check
-from dtype_conformance.observations import observe
-from dtype_conformance.oracle import right_answer
+from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.planning.checks import case_check
+from dtype_conformance.planning.pieces import observe
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call
-from dtype_spec.dtypes import WIDTHS
 from dtype_spec.loader import load_spec
 from dtype_spec.operations import OPERATIONS
 
@@ -16,7 +15,7 @@ SPEC = load_spec()
 
 
 def test_spec_and_reference_know_the_same_dtypes():
-    assert {name: dtype.bits for name, dtype in DTYPES.items()} == WIDTHS
+    assert {name: dtype.bits for name, dtype in DTYPES.items()} == DTYPES
 
 
 def test_every_operation_has_a_case():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dtype_conformance.checks import select_checks
+from dtype_conformance.planning.checks import select_checks
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dtype_conformance.coverage import coverage
+from dtype_conformance.areas.casts.coverage import coverage
 from dtype_conformance.sweep.pool import cut
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import CHUNK, STRETCH, scan

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.grids.common import sample
-from dtype_conformance.input_kinds import KINDS
+from dtype_conformance.areas.casts.boundaries import boundary_codes
+from dtype_conformance.areas.casts.input_kinds import KINDS
+from dtype_conformance.planning.grids import sample
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import STRETCH, _block_bits
 from dtype_conformance.sweep.steps import step_starts

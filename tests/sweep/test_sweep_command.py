@@ -12,7 +12,7 @@ import pytest
 
 from dtype_conformance.sweep.report import merge, read_report
 from dtype_conformance.sweep.scan import CHUNK
-from dtype_conformance.targets import find_target
+from dtype_conformance.targets.target import find_target
 from dtype_spec.errors import NoVerdictError
 from in_process_cli import invoke
 

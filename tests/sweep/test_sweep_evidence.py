@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dtype_conformance.targets import find_target
+from dtype_conformance.targets.target import find_target
 from in_process_cli import invoke
 
 # The sixteen calls from 0x3FC00000 to 0x3FFFFFFF.

@@ -6,7 +6,7 @@ import sys
 from tools.bench.measures import Row, table
 from tools.bench.rows import GROUPS
 
-from dtype_conformance.run import environment
+from dtype_conformance.reports.report import environment
 from dtype_conformance.sweep.pool import core_count
 
 

@@ -19,7 +19,7 @@ from mutmut.stats import SUSPICIOUS_EXIT_CODE
 from tools.mutmut_gate.results import PACKAGE, MutatedModule, is_wording_only
 from tools.mutmut_gate.trial import Ask, Trial, trials
 
-from dtype_conformance.oracle import right_answer
+from dtype_conformance.judging.oracle import right_answer
 from dtype_spec.calls import Answer, Call
 from dtype_spec.loader import load_spec
 

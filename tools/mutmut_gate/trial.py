@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from dtype_conformance.checks import Check, select_checks
-from dtype_conformance.observations import ask_steps, observe
-from dtype_spec.calls import Answer, Call
-from dtype_spec.model import Spec, Step
+from dtype_conformance.planning.checks import Check, select_checks
+from dtype_conformance.planning.pieces import ask_steps
+from dtype_spec.calls import Answer, Call, Step
+from dtype_spec.model import Spec
 
 Ask = Callable[[list[Call]], list[Answer]]
 
@@ -18,7 +18,7 @@ class Trial(NamedTuple):
     def is_failed_by(self, ask: Ask) -> bool:
         # An implementation that calls a check unsupported does not fail it.
         return any(
-            answer.status != "unsupported" and observe(self.check, step, answer).wrong.any()
+            answer.status != "unsupported" and self.check.expectation(step).wrong(answer).any()
             for step, answer in ask_steps(ask, self.steps)
         )
 
@@ -29,12 +29,7 @@ def trials(spec: Spec, unmutated: Ask) -> Iterator[Trial]:
         for check in select_checks(spec, profile):
             if check.rule.profiles[0] != profile.name or check.rule_id in profile.open_rules:
                 continue
-            steps = [
-                step._replace(
-                    call=Call(step.call.op, profile.usual_options(*step.call) | step.call.args)
-                )
-                for step in check.steps()
-            ]
+            steps = [profile.as_usual(step) for step in check.steps()]
             answered = ask_steps(unmutated, steps)
             yield Trial(check, [_with_answer(step, answer) for step, answer in answered])
 

@@ -2,47 +2,37 @@
 
 import shlex
 from contextlib import ExitStack
-from enum import Enum
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from dtype_conformance.reports.text import line
 from dtype_spec.errors import NoVerdictError
 from dtypeproof.files import write_text
 from dtypeproof.output import stdout
 
-
-class Language(str, Enum):
-    python = "python"
-    c = "c"
-
-
 _STARTERS = files("dtypeproof") / "starters"
 _FILES = {
-    Language.python: [_STARTERS / "adapter.py"],
-    Language.c: [_STARTERS / "shim.c", files("dtype_conformance") / "c" / "dtypeproof.h"],
+    "python": [_STARTERS / "adapter.py"],
+    "c": [_STARTERS / "shim.c", files("dtype_conformance") / "c" / "dtypeproof.h"],
 }
 _NEXT_STEPS = {
-    Language.python: ["dtypeproof check adapter.py"],
-    Language.c: ["cc -shared -fPIC shim.c -o libshim.so", "dtypeproof check ./libshim.so"],
+    "python": ["dtypeproof check adapter.py"],
+    "c": ["cc -shared -fPIC shim.c -o libshim.so", "dtypeproof check ./libshim.so"],
 }
 
 
-def run(
-    language: Annotated[Language, typer.Argument(case_sensitive=False)],
-    folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(),
-) -> None:
-    """Write a starter adapter that runs as it is."""
+@click.command()
+@click.argument("language", type=click.Choice(list(_FILES), case_sensitive=False))
+@click.argument("folder", type=click.Path(path_type=Path, readable=False), default=".")
+def run(language: str, folder: Path) -> None:
     contents = {folder / source.name: source.read_text("utf-8") for source in _FILES[language]}
     try:
         for path in contents:
             if path.exists() or path.is_symlink():
                 raise NoVerdictError(
                     f"{path} exists, so nothing was written. Name another folder: "
-                    f"dtypeproof init {language.value} FOLDER"
+                    f"dtypeproof init {language} FOLDER"
                 )
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -52,6 +42,6 @@ def run(
             write_text(path, content)
             undo.callback(path.unlink)
         undo.pop_all()
-    line(stdout, f"Wrote {' and '.join(map(str, contents))}. Now run:")
+    stdout.line(f"Wrote {' and '.join(map(str, contents))}. Now run:")
     for step in [f"cd {shlex.quote(str(folder))}"] * (folder != Path()) + _NEXT_STEPS[language]:
-        line(stdout, f"  {step}")
+        stdout.line(f"  {step}")

@@ -1,17 +1,16 @@
 """`dtypeproof list`."""
 
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-import typer
+import click
 
 from dtype_conformance.adapters import BUILTIN
-from dtype_conformance.reports.columns import columns
-from dtype_conformance.reports.explain_dtype import summary
-from dtype_conformance.reports.text import line
+from dtype_conformance.explain.dtypes import summary
 from dtype_mutations.catalogue import load_catalogue
+from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Field
-from dtype_spec.dtypes import GROUPS, NAMES, WIDTHS
+from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import load_spec
 from dtype_spec.model import Spec
@@ -20,47 +19,42 @@ from dtypeproof import options
 from dtypeproof.output import stdout
 
 
-def run(
-    what: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="WHAT",
-            help="targets, profiles, dtypes, rules, operations or mutants. [default: the first 4]",
-        ),
-    ] = None,
-    spec_paths: options.SpecOption = None,
-) -> None:
-    """List the targets, profiles, dtypes, rules, operations or mutants."""
+@click.command(epilog="WHAT is one of those. Without it, the first four are listed.")
+@click.argument("what", required=False)
+@options.spec
+def run(what: str | None, spec_paths: Sequence[Path]) -> None:
     chosen = [name for name in _LISTS if what and what.lower() in (name, name.removesuffix("s"))]
     if what and not chosen:
         raise NoVerdictError(unknown("list", what, _LISTS))
-    spec = load_spec(spec_paths or ())
+    spec = load_spec(spec_paths)
     for index, name in enumerate(chosen or list(_LISTS)[:4]):
         if index:
-            stdout.print()
+            stdout.line()
         _LISTS[name](spec)
 
 
 def _targets(spec: Spec) -> None:
-    columns(stdout, ["target", "pip packages"], list(BUILTIN.items()))
+    stdout.columns(["target", "pip packages"], list(BUILTIN.items()))
 
 
 def _profiles(spec: Spec) -> None:
-    columns(stdout, ["profile", ""], [[name, p.text] for name, p in spec.profiles.items()])
+    stdout.columns(["profile", ""], [[name, p.text] for name, p in spec.profiles.items()])
 
 
 def _dtypes(spec: Spec) -> None:
-    table = [[name, str(WIDTHS[name]), summary(name)] for name in ("bool", "bool1")]
+    table = [[name, str(DTYPES[name].bits), summary(name)] for name in ("bool", "bool1")]
     for stem in "int", "uint", "sym", "asym":
-        widest = max(WIDTHS[name] for name in NAMES if name.rstrip("0123456789") == stem)
+        widest = max(DTYPES[name].bits for name in DTYPES if name.rstrip("0123456789") == stem)
         table.append([f"{stem}N", f"1 to {widest}", summary(f"{stem}8")])
-    table += [[name, str(WIDTHS[name]), summary(name)] for name in ("sym_int32", *GROUPS["floats"])]
-    columns(stdout, ["dtype", "bits", ""], table)
+    table += [
+        [name, str(DTYPES[name].bits), summary(name)] for name in ("sym_int32", *GROUPS["floats"])
+    ]
+    stdout.columns(["dtype", "bits", ""], table)
 
 
 def _rules(spec: Spec) -> None:
     table = [[id_, ", ".join(rule.profiles), rule.text] for id_, rule in sorted(spec.rules.items())]
-    columns(stdout, ["rule", "stated in", ""], table)
+    stdout.columns(["rule", "stated in", ""], table)
 
 
 def _operations(spec: Spec) -> None:
@@ -69,21 +63,21 @@ def _operations(spec: Spec) -> None:
         parameters += [f"{field.name}={field.default!r}" for field in operation.options]
         results = ", ".join(field.name for field in operation.results)
         if index:
-            stdout.print()
-        line(stdout, (name, "bold"), f"({', '.join(parameters)}) -> {results}")
-        line(stdout, f"  {operation.summary}")
+            stdout.line()
+        stdout.line((name, "bold"), f"({', '.join(parameters)}) -> {results}")
+        stdout.line(f"  {operation.summary}")
         fields = [("", field) for field in operation.parameters.values()]
         fields += [("-> ", field) for field in operation.results]
-        columns(stdout, [], [[(f"    {to}{f.name}", "dim"), _kind(f)] for to, f in fields])
+        stdout.columns([], [[(f"    {to}{f.name}", "dim"), _kind(f)] for to, f in fields])
 
 
 def _kind(field: Field) -> str:
-    return f"one of {', '.join(field.choices)}" if field.choices else field.kind.name
+    return f"one of {', '.join(field.choices)}" if field.choices else field.type.name
 
 
 def _mutants(spec: Spec) -> None:
     table = [[name, mutant.fault] for name, mutant in sorted(load_catalogue().items())]
-    columns(stdout, ["mutant", "fault"], table)
+    stdout.columns(["mutant", "fault"], table)
 
 
 _LISTS: dict[str, Callable[[Spec], None]] = {

@@ -7,14 +7,13 @@ import ml_dtypes
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES, NumpyTypes
 from dtype_conformance.adapters.releases import require_release
-from dtype_reference.dtypes import Array
-from dtype_spec.dtypes import NAMES
+from dtype_reference.dtypes import DTYPES, Array
 
 require_release("ml_dtypes", ml_dtypes.__version__)
 
 LIBRARY = f"ml_dtypes {ml_dtypes.__version__}"
 
-_OWN_TYPES = {name: getattr(ml_dtypes, name) for name in NAMES if hasattr(ml_dtypes, name)}
+_OWN_TYPES = {name: getattr(ml_dtypes, name) for name in DTYPES if hasattr(ml_dtypes, name)}
 _own = NumpyTypes(_OWN_TYPES)
 _all = NumpyTypes(_OWN_TYPES | NUMPY_TYPES)
 

@@ -8,8 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, code_type, lookup
-from dtype_spec.dtypes import WIDTHS
+from dtype_reference.dtypes import DTYPES, Array, code_type, lookup
 from dtype_spec.errors import NoVerdictError
 
 PROFILE = "tosa"
@@ -69,7 +68,7 @@ def _fold(source: str, target: str, codes: list[int]) -> list[int]:
     """The folder takes only splat constants, so each code gets a function of its own."""
     old, new = f"tensor<{_TYPES[source]}>", f"tensor<{_TYPES[target]}>"
     # MLIR prints a float in decimal. As an integer it prints the bits.
-    bits = new if target == "bool" else f"tensor<i{WIDTHS[target]}>"
+    bits = new if target == "bool" else f"tensor<i{DTYPES[target].bits}>"
     functions = (
         f"func.func @f{code}() -> {bits} {{\n"
         f'%0 = "tosa.const"() <{{{_ATTRIBUTE} = dense<{code:#x}> : {old}}}> : () -> {old}\n'
@@ -82,4 +81,4 @@ def _fold(source: str, target: str, codes: list[int]) -> list[int]:
     if "tosa.cast" in output or "arith.bitcast" in output:
         raise NotImplementedError("it does not fold this cast")
     constants = re.findall(r"dense<(\S+)>", output.replace("true", "1").replace("false", "0"))
-    return [int(constant) % 2 ** WIDTHS[target] for constant in constants]
+    return [int(constant) % 2 ** DTYPES[target].bits for constant in constants]

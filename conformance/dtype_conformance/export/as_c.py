@@ -11,22 +11,22 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from dtype_conformance.checks import Check
 from dtype_conformance.export.vectors import (
     NANS,
+    Acceptable,
     Freedom,
-    Outcome,
     Vector,
     require_within_limit,
     vectors,
 )
-from dtype_conformance.worker import c_abi
-from dtype_conformance.worker.c_abi import C_OPERATIONS, Parameter
-from dtype_spec.calls import Field, Operation, Values
-from dtype_spec.dtypes import WIDTHS
-from dtype_spec.kinds import BYTES, CODES, DTYPE, INTS, REAL, REALS, TEXT
+from dtype_conformance.planning.checks import Check
+from dtype_conformance.targets.worker import c_abi
+from dtype_conformance.targets.worker.c_abi import C_OPERATIONS, Parameter
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.arrays import CODES, REAL, REALS
+from dtype_spec.calls import Field, Operation, Refusal, Values
 from dtype_spec.profiles import Profile
-from dtype_spec.schema import Refusal
+from dtype_spec.values import BYTES, INTS, TEXT, Text
 
 _NUMBER, _SIZE, _TEXT, _DTYPE, _INPUT, _OUTPUT = range(6)
 _FENCE_BYTES = 8
@@ -100,7 +100,7 @@ class _Writer:
             )
         )
 
-    def _outcome(self, vector: Vector, parameters: list[Parameter], outcome: Outcome) -> bytes:
+    def _outcome(self, vector: Vector, parameters: list[Parameter], outcome: Acceptable) -> bytes:
         follows = [
             _numbers(
                 self.freedoms.setdefault(freedom, len(self.freedoms)),
@@ -117,7 +117,7 @@ class _Writer:
         return _list(follows) + _list(results)
 
 
-def _fits_64_bits(outcome: Outcome) -> bool:
+def _fits_64_bits(outcome: Acceptable) -> bool:
     """A size past 64 bits can only be refused."""
     return all(not isinstance(value, int) or value < 2**64 for value in outcome.any_of[0].values())
 
@@ -126,13 +126,13 @@ def _argument(operation: Operation, parameter: Parameter, args: Values) -> bytes
     _, role, field = parameter
     if role == "dtype":
         name = args[field.name]
-        return _numbers(_DTYPE) + _text(name) + _numbers(c_abi.kind_of(name), WIDTHS[name])
+        return _numbers(_DTYPE) + _text(name) + _numbers(c_abi.kind_of(name), DTYPES[name].bits)
     if role == "value":
         return _scalar(field, args[field.name])
     if role == "length":
         return _numbers(_SIZE, len(args[field.name]))
     # 0 stands for the target's own size, which is the same for a size_t and a pointer.
-    is_native = c_abi.c_type(field) in ("size_t", "const char *")
+    is_native = field.type.c_type in ("size_t", "const char *")
     item_size = 0 if is_native else c_abi.item_type(field, args).itemsize
     if role == "out":
         return _numbers(_OUTPUT, item_size, c_abi.result_length(operation, field, args))
@@ -141,22 +141,22 @@ def _argument(operation: Operation, parameter: Parameter, args: Values) -> bytes
 
 
 def _scalar(field: Field, value: Any) -> bytes:
-    if field.kind is TEXT:
+    if field.type is TEXT:
         return _numbers(_TEXT) + _text(value)
-    return _numbers(_SIZE if c_abi.c_type(field) == "size_t" else _NUMBER, *_items(field, value))
+    return _numbers(_SIZE if field.type.c_type == "size_t" else _NUMBER, *_items(field, value))
 
 
-def _result(vector: Vector, field: Field, outcome: Outcome) -> bytes:
-    if field.kind in (DTYPE, TEXT):
+def _result(vector: Vector, field: Field, outcome: Acceptable) -> bytes:
+    if isinstance(field.type, Text):
         return _numbers(0) + _text(outcome.any_of[0][field.name])
-    dtype = vector.call.args[field.of] if field.kind is CODES else None
-    nan = NANS.get("float32" if field.kind in (REAL, REALS) else dtype or "", (0, 1))
+    dtype = field.dtype(vector.call.args) if field.type is CODES else None
+    nan = NANS.get("float32" if field.type in (REAL, REALS) else dtype or "", (0, 1))
     choices = [_items(field, result[field.name]) for result in outcome.any_of]
     bits = vector.bits.get(field.name, (0, 0))
     return _numbers(
         len(choices),
         len(choices[0]),
-        2 ** WIDTHS[dtype] - 1 if dtype else -1,
+        2 ** DTYPES[dtype].bits - 1 if dtype else -1,
         *nan,
         field.name in vector.bits,
         *bits,
@@ -165,9 +165,9 @@ def _result(vector: Vector, field: Field, outcome: Outcome) -> bytes:
 
 
 def _items(field: Field, value: Any) -> list[int]:
-    if field.kind in (BYTES, INTS):
+    if field.type in (BYTES, INTS):
         return list(value)
-    literal = field.kind.literal(value)
+    literal = field.type.literal(value)
     return list(literal) if isinstance(value, np.ndarray) else [int(literal)]
 
 
@@ -227,8 +227,8 @@ def _invocation(number: int, operation: Operation) -> str:
 
 def _value(field: Field, argument: str) -> str:
     """The C expression for an argument's value."""
-    if field.kind is TEXT:
+    if field.type is TEXT:
         return f"{argument}dtype.name"
-    if field.kind is REAL:
+    if field.type is REAL:
         return f"as_float({argument}number)"
-    return f"({c_abi.c_type(field)}){argument}number"
+    return f"({field.type.c_type}){argument}number"

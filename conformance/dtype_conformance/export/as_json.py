@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from dtype_conformance.checks import Check
 from dtype_conformance.export import vectors
-from dtype_spec.dtypes import WIDTHS
+from dtype_conformance.planning.checks import Check
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.calls import Refusal
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
-from dtype_spec.schema import Refusal
 
 _Natural = Annotated[int, Meta(ge=0)]
 
@@ -107,7 +107,7 @@ def _call(vector: vectors.Vector, export: Export) -> Call:
     """The call. What it refers to is added to the export's tables."""
     op, args = vector.call
     operation = OPERATIONS[op]
-    export.dtypes |= {name: _dtype(name) for name in operation.dtypes(args) if name in WIDTHS}
+    export.dtypes |= {name: _dtype(name) for name in operation.dtypes(args) if name in DTYPES}
     outcomes = []
     for follows, results in vector.outcomes:
         export.conventions |= {_name(f): Convention(f.option, list(f.permitted)) for f in follows}
@@ -123,4 +123,4 @@ def _name(freedom: vectors.Freedom) -> str:
 
 def _dtype(name: str) -> DType:
     nan = vectors.NANS.get(name)
-    return DType(WIDTHS[name], nan and (f"{nan[0]:x}", f"{nan[1]:x}"))
+    return DType(DTYPES[name].bits, nan and (f"{nan[0]:x}", f"{nan[1]:x}"))

@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from dtype_conformance.checks import Check
-from dtype_conformance.judge import used_bits
-from dtype_conformance.observations import cut, expected
-from dtype_conformance.oracle import right_answer
+from dtype_conformance import areas
+from dtype_conformance.judging.expectation import Expectation
+from dtype_conformance.planning.checks import Check
+from dtype_conformance.planning.pieces import cut
 from dtype_reference.dtypes import DTYPES
-from dtype_spec.calls import Call, Values
+from dtype_spec.calls import Call, Refusal, Step, Values
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.kinds import BYTES
-from dtype_spec.model import Step
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import AREA_OF, OPERATIONS
 from dtype_spec.profiles import Profile
-from dtype_spec.schema import Refusal
+from dtype_spec.values import BYTES
 
 MAX_EXPORT_BYTES = 64 * 2**20
 
@@ -36,7 +34,7 @@ class Freedom(NamedTuple):
     permitted: tuple[str, ...]
 
 
-class Outcome(NamedTuple):
+class Acceptable(NamedTuple):
     follows: dict[Freedom, str]
     any_of: list[Values]  # each element of the result may come from any of these
 
@@ -45,7 +43,7 @@ class Vector(NamedTuple):
     call: Call  # with every option set
     requires: list[str]  # the options without which the call cannot be expressed
     refusal: Refusal
-    outcomes: list[Outcome]
+    outcomes: list[Acceptable]
     bits: dict[str, tuple[int, int]]  # for a packed result, the range of bits that is judged
 
 
@@ -71,38 +69,34 @@ def _vector(check: Check, profile: Profile, step: Step) -> Vector:
     call = Call(op, usual | given)
     freedoms = [freedom for freedom in freedoms if freedom.option not in given]
 
+    if step.refusal == "required":
+        return Vector(call, requires, step.refusal, [], {})
     outcomes = []
     for choices in product(*(freedom.permitted for freedom in freedoms)):
         follows = dict(zip(freedoms, choices, strict=True))
         args = call.args | {freedom.option: choice for freedom, choice in follows.items()}
-        right = expected(check, step._replace(call=Call(op, args)))
-        if right.status == "refused":
-            return Vector(call, requires, "required", [], {})
-        others = (right_answer(Call(op, args | options)) for options in check.either)
-        results = [right.result, *(other.result for other in others if other.status == "result")]
-        outcomes.append(Outcome(follows, results))
+        expectation = check.expectation(step._replace(call=Call(op, args)))
+        outcomes.append(Acceptable(follows, list(expectation.results())))
     written = [[OPERATIONS[op].dump_result(r, "wire") for r in o.any_of] for o in outcomes]
     if all(results == written[0] for results in written):
-        outcomes = [Outcome({}, outcomes[0].any_of)]
-    return Vector(call, requires, step.refusal, outcomes, _bits(check, call, outcomes[0].any_of[0]))
+        outcomes = [Acceptable({}, outcomes[0].any_of)]
+    return Vector(call, requires, step.refusal, outcomes, _bits(expectation))
 
 
 def _freedoms(profile: Profile, call: Call) -> list[Freedom]:
-    """A format has one overflow convention whatever the source; the others go by the pair."""
-    if call.op != "cast":
-        return []
-    source, target = call.args["source"], call.args["target"]
+    dtypes = OPERATIONS[call.op].dtypes(call.args)
     return [
-        Freedom(target if option == "overflow" else f"{source} to {target}", option, permitted)
-        for option, permitted in profile.permitted(source, target).items()
-        if len(permitted) > 1
+        Freedom(
+            areas.part(AREA_OF[call.op], "conventions").subject(option, *dtypes), option, choices
+        )
+        for option, choices in profile.permitted(*call).items()
+        if len(choices) > 1
     ]
 
 
-def _bits(check: Check, call: Call, result: Values) -> dict[str, tuple[int, int]]:
-    ranges = {}
-    for field in OPERATIONS[call.op].results:
-        if field.kind is BYTES and field.name in result and check.rule.bits != "all":
-            used, whole = used_bits(field, call), 8 * len(result[field.name])
-            ranges[field.name] = (0, used) if check.rule.bits == "elements" else (used, whole)
-    return ranges
+def _bits(expectation: Expectation) -> dict[str, tuple[int, int]]:
+    result = expectation.result
+    fields = OPERATIONS[expectation.step.call.op].results
+    packed = [field for field in fields if field.type is BYTES and field.name in result]
+    ranges = {field.name: expectation.bit_range(field, len(result[field.name])) for field in packed}
+    return {name: span for name, span in ranges.items() if span}

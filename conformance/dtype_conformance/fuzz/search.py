@@ -12,16 +12,15 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky, Unsatisfiable
 
-from dtype_conformance.fuzz.casts import of_its_kinds
-from dtype_conformance.fuzz.topics import Topic, find_topics, probe
+from dtype_conformance.fuzz.topics import Topic, find_topics, fuzz_part
 from dtype_conformance.fuzz.trials import Probe, Trial
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.observations import part
-from dtype_conformance.patterns import Patterns
-from dtype_conformance.runner import Outcome, Runner
-from dtype_spec.model import Spec, Step
+from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.planning.checks import grid_check
+from dtype_conformance.planning.patterns import Patterns
+from dtype_conformance.planning.pieces import part
+from dtype_conformance.session import Session
+from dtype_spec.calls import Step
 from dtype_spec.operations import OPERATIONS
-from dtype_spec.profiles import Profile
 
 # How long after the budget the shrinking of a last disagreement may go on.
 SHRINKING_SECONDS = 10.0
@@ -46,14 +45,11 @@ class _OutOfTime(BaseException):
 
 
 class Fuzzer:
-    def __init__(
-        self, implementation: Implementation, spec: Spec, profile: Profile, pattern: Patterns
-    ) -> None:
+    def __init__(self, session: Session, patterns: Patterns) -> None:
+        self.session = session
         self.calls = self.inputs = 0  # that were answered and judged
-        self.runner = Runner(implementation, profile)
         self.tried: set[str] = set()
-        self.topics = find_topics(spec, profile, list(implementation.greeting.operations), pattern)
-        self._implementation, self._spec = implementation, spec
+        self.topics = find_topics(session, patterns)
         self._deadline = 0.0
         self._probes: dict[str, list[Probe]] = {}
         self._met: dict[str, Disagreement] = {}  # while finding out what it supports, by rule
@@ -77,7 +73,7 @@ class Fuzzer:
                     if found:
                         broken.add(found.outcome.check.rule_id)
                         yield found
-                if is_idle or self.runner.patience.failed_restart:
+                if is_idle or self.session.asker.failed_restart:
                     break
         # The search may not have come upon these inputs again.
         yield from (found for rule, found in self._met.items() if rule not in broken)
@@ -85,15 +81,17 @@ class Fuzzer:
     def _supported(self, topic: Topic) -> list[Probe]:
         """Most libraries lack most dtypes, and a few small calls show that."""
         if topic.name not in self._probes:
-            probes = (probe(self._spec, self.runner.profile, id_) for id_ in topic.point_ids)
-            self._probes[topic.name] = [p for p in probes if p and self._answers(p)]
+            spec, profile = self.session.spec, self.session.profile
+            checks = filter(None, (grid_check(spec, profile, id_) for id_ in topic.point_ids))
+            probes = [Probe(check, spec.grid_points[check.id]) for check in checks]
+            self._probes[topic.name] = list(filter(self._answers, probes))
             if not self._probes[topic.name]:
                 self.topics.remove(topic)
         return self._probes[topic.name]
 
     def _answers(self, chosen: Probe) -> bool:
         self._require_time(0)
-        if self.runner.why_given_up(chosen.check):
+        if self.session.asker.why_given_up(chosen.check.ops):
             return True
         steps = list(chosen.check.steps())
         for step in steps[0], steps[len(steps) // 2], steps[-1]:
@@ -154,7 +152,7 @@ class Fuzzer:
         if found[-1].outcome.result.verdict == "crashed":  # each crash started one
             return found[-1]
         for index in np.unique(np.linspace(0, len(found) - 1, _FRESH_STARTS, dtype=int))[::-1]:
-            self._implementation.stop()
+            self.session.implementation.stop()
             if again := self._try(found[index].trial):
                 return again
         return found[-1]._replace(recurs=False)
@@ -169,7 +167,7 @@ class Fuzzer:
         return None
 
     def _run(self, chosen: Probe, made: Step) -> Outcome:
-        return self.runner.judge(chosen.check._replace(steps=lambda: [made]))
+        return self.session.run(chosen.check._replace(steps=lambda: [made]))
 
     def _require_time(self, extra_seconds: float) -> None:
         if time.monotonic() > self._deadline + extra_seconds:
@@ -177,7 +175,7 @@ class Fuzzer:
 
 
 def _simpler(found: Disagreement) -> Iterator[Trial]:
-    """Hypothesis cannot shrink an array of noise: try its parts, and then fewer bits of a code."""
+    """Hypothesis cannot shrink an array of noise: try its parts, and then what its area offers."""
     chosen, made = found.trial[-1]
     arrays = OPERATIONS[made.call.op].elementwise
     count = len(made.call.args[arrays[0]]) if arrays else 0
@@ -186,10 +184,6 @@ def _simpler(found: Disagreement) -> Iterator[Trial]:
         halves = slice(count // 2), slice(count // 2, None)
         for piece in slice(first, first + 1), *halves, slice(-1):
             yield [(chosen, made._replace(call=part(made.call, piece)))]
-    elif count and made.call.op == "cast":
-        codes = made.call.args["codes"]
-        code = int(codes[0])
-        cleared = [code ^ 1 << bit for bit in range(code.bit_length()) if code >> bit & 1]
-        for simpler in of_its_kinds(chosen.point, np.array(cleared, codes.dtype)):
-            args = made.call.args | {"codes": np.array([simpler])}
-            yield [(chosen, made._replace(call=made.call._replace(args=args)))]
+    elif count and (simpler := fuzz_part(made.call.op, "simpler", None)):
+        for call in simpler(chosen.point, made.call):
+            yield [(chosen, made._replace(call=call))]

@@ -3,11 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
-from rich.console import Console
-
 from dtype_conformance.fuzz.case import case_text
 from dtype_conformance.fuzz.search import Disagreement, Fuzzer
-from dtype_conformance.reports.text import line, plural
+from dtype_conformance.reports.text import Console
+from dtype_conformance.words import plural
 
 
 def print_disagreement(
@@ -16,10 +15,9 @@ def print_disagreement(
     check, result, _ = found.outcome
     example = result.example
     assert example is not None
-    case_id, text = case_text(found, fuzzer.runner.conventions)
-    subject = " -> ".join(result.dtypes) if result.op == "cast" else result.op
-    console.print()
-    line(console, (f"# {result.verdict.upper()} {result.rule}", "bold red"), f"  {subject}")
+    case_id, text = case_text(found, fuzzer.session)
+    console.line()
+    console.line((f"# {result.verdict.upper()} {result.rule}", "bold red"), f"  {result.subject}")
     earlier = "it came only after earlier calls, so this case alone may pass"
     for label, words in (
         ("input", example.input),
@@ -31,16 +29,16 @@ def print_disagreement(
         ("rerun", shlex.join([*check_command, "--spec", "FILE", "-k", case_id])),
     ):
         if words:
-            line(console, (f"#   {label:<10}", "dim"), words)
+            console.line((f"#   {label:<10}", "dim"), words)
     for text_line in text.splitlines():
-        line(console, text_line)
+        console.line(text_line)
 
 
 def print_summary(console: Console, fuzzer: Fuzzer, disagreements: int) -> None:
-    console.print()
+    console.line()
     if untried := len(fuzzer.topics) - len(fuzzer.tried):
         left = f"# {untried} of {len(fuzzer.topics)} topics had no full turn: give more --seconds."
-        line(console, (left, "yellow"))
+        console.line((left, "yellow"))
     counts = f"{plural(fuzzer.inputs, 'input')} in {plural(fuzzer.calls, 'call')}"
     summary = f"# {plural(disagreements, 'disagreement')} on {counts}"
-    line(console, (summary, "bold red" if disagreements else "bold green"))
+    console.line((summary, "bold red" if disagreements else "bold green"))

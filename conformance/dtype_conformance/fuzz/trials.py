@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from dtype_conformance.checks import Check
-from dtype_spec.model import GridPoint, Step
+from dtype_conformance.planning.checks import Check
+from dtype_spec.calls import Step
+from dtype_spec.model import GridPoint
 
 Draw = st.DrawFn
 # By operation and family: any one call of the kind that the family lists a few of.
-Drawers = dict[tuple[str, str], Callable[[Draw, GridPoint], Step]]
+Strategies = dict[tuple[str, str], Callable[[Draw, GridPoint], Step]]
 
 
 class Probe(NamedTuple):

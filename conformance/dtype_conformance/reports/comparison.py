@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rich.console import Console
-
 from dtype_conformance.reports import differences
-from dtype_conformance.reports.columns import Styled, columns
 from dtype_conformance.reports.matrix import LEGEND, Column, build_matrix
-from dtype_conformance.reports.text import line, printable
+from dtype_conformance.reports.text import Console, Styled, printable
 
 _DIFFERENCES = "Where they conform and still disagree"
 _NO_DIFFERENCE = "No such input was seen."
@@ -22,21 +19,21 @@ class _Table(NamedTuple):
 
 def print_comparison(console: Console, compared: Sequence[Column]) -> None:
     for table in _matrix_tables(compared, "ok", "FAIL"):
-        columns(console, table.head, [[_styled(text) for text in row] for row in table.body])
-        console.print()
-    line(console, (LEGEND, "dim"))
+        console.columns(table.head, [[_styled(text) for text in row] for row in table.body])
+        console.line()
+    console.line((LEGEND, "dim"))
     if len(compared) > 1:
-        console.print()
-        line(console, (_DIFFERENCES, "bold"))
+        console.line()
+        console.line((_DIFFERENCES, "bold"))
         for subject, answers in (found := _differences(compared)):
-            line(console, subject)
+            console.line(subject)
             for answer in dict.fromkeys(filter(None, answers)):
                 names = [c.name for c, own in zip(compared, answers, strict=True) if own == answer]
-                line(console, f"  {', '.join(names)}: ", (answer, "cyan"))
+                console.line(f"  {', '.join(names)}: ", (answer, "cyan"))
         if not found:
-            line(console, _NO_DIFFERENCE)
-    console.print()
-    columns(console, *_verdicts(compared))
+            console.line(_NO_DIFFERENCE)
+    console.line()
+    console.columns(*_verdicts(compared))
 
 
 def comparison_markdown(compared: Sequence[Column]) -> str:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dtype_conformance.report import Report, Result
-from dtype_conformance.reports.text import plural
+from dtype_conformance.judging.result import Result
+from dtype_conformance.reports.report import Report
+from dtype_conformance.words import plural
 
 _INCONSISTENT = ", with exceptions"
 
@@ -69,7 +70,7 @@ def disagreements(reports: Sequence[Report]) -> list[Disagreement]:
 
 
 def subject(result: Result) -> str:
-    return " to ".join(result.dtypes) if result.op == "cast" else result.op
+    return result.subject.replace(" -> ", " to ")
 
 
 def _observed(result: Result) -> Iterator[tuple[str, str]]:

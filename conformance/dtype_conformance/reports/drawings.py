@@ -1,19 +1,17 @@
 """What is easier seen than read, worked out from an example's call. drawings.html draws it."""
 
-import math
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from dtype_conformance.examples import show_code
-from dtype_conformance.report import Example
-from dtype_conformance.reports.numbers import fields, neighbours
-from dtype_spec.calls import Values
-from dtype_spec.dtypes import WIDTHS
-from dtype_spec.kinds import BYTES, CODES
-from dtype_spec.operations import OPERATIONS
+from dtype_conformance import areas
+from dtype_conformance.judging.result import Example
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.arrays import CODES
+from dtype_spec.calls import Call, Values
+from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.values import BYTES
 
 _SHOWN_BYTES = 5
-_WRITTEN_OVER = {field.name for field in OPERATIONS["pack_into"].arguments}
 
 
 class Span(NamedTuple):
@@ -53,48 +51,45 @@ def drawings(example: Example) -> tuple[NumberLine | None, list[Bits]]:
         results = data.pop("expect"), data.pop("got")
         args = operation.load_args(data)
         right, got = (operation.load_result(result, args) for result in results)
-        line = _number_line(args, right, got) if operation.name == "cast" else None
-        bits = []
+        call = Call(operation.name, args)
+        drawn: list[NumberLine | Bits | None] = []
         for field in operation.results:
-            if field.kind in (BYTES, CODES) and field.name in right:
+            if field.type in (BYTES, CODES) and field.name in right:
                 pair = {"expected": right[field.name], "got": got[field.name]}
-                bits.append((_stream if field.kind is BYTES else _code)(args[field.of], args, pair))
-        if operation.name in ("unpack", "bool_get"):
-            bits.append(_stream(args["dtype"], args, {"input": args["data"]}))
+                dtype = field.dtype(args)
+                drawn.append(
+                    stream(dtype, call, pair) if field.type is BYTES else _code(dtype, pair)
+                )
+        if area := areas.part(AREA_OF[call.op], "drawings"):
+            drawn.append(area.draw(call, right, got))
     except (LookupError, ValueError):
         # It gave no answer, the call was too long to keep, or another release saved the report.
         return None, []
-    return line, [drawing for drawing in bits if drawing.spans]
+    lines = [drawing for drawing in drawn if isinstance(drawing, NumberLine)]
+    bits = [drawing for drawing in drawn if isinstance(drawing, Bits) and drawing.spans]
+    return next(iter(lines), None), bits
 
 
-def _number_line(args: Values, right: Values, got: Values) -> NumberLine | None:
-    source, target = args["source"], args["target"]
-    code, wanted, given = (int(values["codes"][0]) for values in (args, right, got))
-    given %= 2 ** WIDTHS[target]  # spare high bits do not count
-    around = neighbours(source, target, code)
-    if around is None or {wanted, given} != {around.below, around.above}:
-        return None
-    offset = around.position - 1 / 2
-    side = (2 * around.position > 1) - (2 * around.position < 1)
-    return NumberLine(
-        f"The input is {around.words}.",
-        show_code(source, code),
-        0.5 + side * min(max(abs(offset), 0.04), 0.46),
-        [(show_code(target, end), "expected" if end == wanted else "got") for end in around[:2]],
-    )
+def fields(dtype: str) -> dict[str, int]:
+    """The width of each field of a code, from the top bit down."""
+    if (fmt := DTYPES[dtype].format) is None:
+        return {dtype: DTYPES[dtype].bits}
+    widths = {"sign": int(fmt.signed), "exponent": fmt.exponent_bits, "mantissa": fmt.mantissa_bits}
+    return {name: width for name, width in widths.items() if width}
 
 
-def _code(dtype: str, args: Values, codes: Values) -> Bits:
-    width = WIDTHS[dtype]
+def _code(dtype: str, codes: Values) -> Bits:
+    width = DTYPES[dtype].bits
     rows = {label: f"{int(array[0]) % 2**width:0{width}b}" for label, array in codes.items()}
     spans = [Span(name, bits) for name, bits in fields(dtype).items()]
     return Bits(f"The {dtype} code, with its top bit first.", [], spans, rows)
 
 
-def _stream(dtype: str, args: Values, streams: dict[str, bytes]) -> Bits:
+def stream(dtype: str, call: Call, streams: dict[str, bytes]) -> Bits:
     """A few bytes from just before the first difference, with each element's bits together."""
+    operation, args = OPERATIONS[call.op], call.args
     columns = list(zip_longest(*streams.values()))
-    offset, width = args.get("offset", 0), WIDTHS[dtype]
+    offset, width = args.get("offset", 0), DTYPES[dtype].bits
     differing = (index for index, column in enumerate(columns) if len(set(column)) > 1)
     focus = next(differing, (offset + args.get("index", 0) * width) // 8)
     start = max(min(focus - 1, len(columns) - _SHOWN_BYTES), 0)
@@ -103,12 +98,9 @@ def _stream(dtype: str, args: Values, streams: dict[str, bytes]) -> Bits:
         label: "".join(f"{data[i]:08b}"[::-1] if i < len(data) else " " * 8 for i in shown)
         for label, data in streams.items()
     }
-    if "shape" in args:
-        count = math.prod(args["shape"])
-    else:
-        count = args["count"] if "count" in args else len(args["values"])
+    count = operation.element_count(args)
     # In a caller's buffer, the bits around the elements are somebody else's data.
-    outside = "outside" if offset or args.keys() - {"offset"} == _WRITTEN_OVER else "padding"
+    outside = "outside" if offset or (operation.in_place and "shape" not in args) else "padding"
     elements = ((bit - offset) // width for bit in range(8 * shown.start, 8 * shown.stop))
     labels = (str(element) if 0 <= element < count else outside for element in elements)
     spans = [Span(label, len(list(bits)), label == outside) for label, bits in groupby(labels)]

@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dtype_conformance.baseline import Baseline
-from dtype_conformance.report import REPORT_SCHEMA, Report
+from dtype_conformance.reports.report import REPORT_SCHEMA, Report
 from dtype_conformance.reports.standing import Standing, failure_text, standing
 from dtype_conformance.reports.text import printable
 
 
-def junit_text(report: Report, baseline: Baseline | None, command: Sequence[str] = ()) -> str:
+def junit_text(report: Report, command: Sequence[str] = ()) -> str:
     """`command` reruns a check, given `-k`."""
-    cases = list(_cases(report, baseline, command))
+    cases = list(_cases(report, command))
     tags = Counter(child.tag for case in cases for child in case)
     counts = {"tests": len(cases), "failures": tags["failure"], "errors": tags["error"]}
     name = f"{report.target} against profile {report.profile}"
@@ -30,14 +29,13 @@ def junit_text(report: Report, baseline: Baseline | None, command: Sequence[str]
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
 
-def _cases(report: Report, baseline: Baseline | None, command: Sequence[str]) -> Iterator[Element]:
+def _cases(report: Report, command: Sequence[str]) -> Iterator[Element]:
     for result in report.results:
-        text = failure_text(report, result, command) if result.is_failure else ""
-        yield _case(result.id, standing(result, baseline, result.id in report.unmet), text)
-    problems = baseline.problems(report) if baseline else {}
+        text = failure_text(result.id, report.findings, report.rules, command)
+        yield _case(result.id, standing(result), text)
     for check in report.not_run:
         yield _case(check, Standing("error", "not run: it kept hanging or crashing"))
-    if report.verdict == "nothing checked" and not problems:
+    if report.verdict == "nothing checked" and not any(r.is_red for r in report.results):
         yield _case("verdict", Standing("error", "nothing was checked"))
 
 

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from dtype_conformance.report import Report, Result, summarize
+from dtype_conformance.judging.result import Result
+from dtype_conformance.reports.report import Report, summarize
 from dtype_spec.dtypes import GROUPS
-from dtype_spec.operations import casts, dlpack, quantization, storage
+from dtype_spec.operations import AREA_OF, AREAS
 
-_AREAS = {"casts": casts, "storage": storage, "quantisation": quantization, "DLPack": dlpack}
-_AREA_OF = {op.name: area for area, module in _AREAS.items() for op in module.ALL}
+_AREAS = [area.TITLE for area in AREAS.values()]
 _NAMED = ["bool", "bool1", *GROUPS["floats"], *GROUPS["integers"], "sym_int32"]
 _NO_DTYPE = "no dtype"
 
@@ -26,7 +26,6 @@ class Column(NamedTuple):
     name: str
     report: Report
     command: Sequence[str] = ()  # reruns a check, given `-k`
-    known: Mapping[str, str] = {}  # the failures that a baseline accepts, with its reasons
 
 
 class Cell(NamedTuple):
@@ -57,7 +56,7 @@ def build_matrix(columns: Sequence[Column]) -> Matrix:
     rows: dict[tuple[str, str], list[Cell]] = defaultdict(lambda: [Cell([]) for _ in columns])
     for index, column in enumerate(columns):
         for result in column.report.results:
-            rows[_AREA_OF.get(result.op, "other"), _family(result)][index].results.append(result)
+            rows[_area(result), _family(result)][index].results.append(result)
     matrix: Matrix = defaultdict(dict)
     for area, dtype in sorted(rows, key=_place):
         if any(r.verdict != "unsupported" for cell in rows[area, dtype] for r in cell.results):
@@ -65,11 +64,16 @@ def build_matrix(columns: Sequence[Column]) -> Matrix:
     return dict(matrix)
 
 
+def _area(result: Result) -> str:
+    """A report of a later release may have operations that this one lacks."""
+    return str(AREAS[AREA_OF[result.op]].TITLE) if result.op in AREA_OF else "other"
+
+
 def _family(result: Result) -> str:
     """The hundreds of odd widths share four rows."""
     if not result.dtypes:
         return _NO_DTYPE
-    dtype = result.dtypes[-1 if result.op == "cast" else 0]
+    dtype = result.dtypes[0 if result.subject == result.op else -1]
     return dtype if dtype in _NAMED else re.sub(r"^(u?int|a?sym)\d+$", r"\1N", dtype)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dtype_conformance.report import Result
+from dtype_conformance.judging.result import Result
 from dtype_conformance.reports import differences
 from dtype_conformance.reports.drawings import drawings
 from dtype_conformance.reports.html import render_page
@@ -46,7 +46,7 @@ def _failing_cells(matrix: Matrix, index: int) -> Iterator[_FailingCell]:
     for area, rows in matrix.items():
         for dtype, cells in rows.items():
             if groups := _groups(cells[index]):
-                place = f"{area} {'to' if area == 'casts' else 'of'} {dtype}"
+                place = f"{area}: {dtype}"
                 yield _FailingCell(_anchor(index, area, dtype), place, groups)
 
 

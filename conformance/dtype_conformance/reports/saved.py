@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from dtype_conformance.patterns import Patterns, matches
-from dtype_conformance.report import REPORT_SCHEMA, Report, summarize
+from dtype_conformance.planning.patterns import Patterns, matches
+from dtype_conformance.reports.report import REPORT_SCHEMA, Report, summarize
 from dtype_spec.errors import NoVerdictError
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -34,7 +34,8 @@ def narrowed(report: Report, pattern: Patterns) -> Report:
     """The report with only the checks that `-k` selects, and with its counts made afresh."""
     results = [r for r in report.results if matches(pattern, r.id, r.rule)]
     not_run = [check for check in report.not_run if matches(pattern, check)]
-    unmet = {result.id: report.unmet[result.id] for result in results if result.id in report.unmet}
+    kept = {result.id for result in results}
+    findings = [finding for finding in report.findings if not kept.isdisjoint(finding.checks)]
     return msgspec.structs.replace(
-        report, results=results, summary=summarize(results), not_run=not_run, unmet=unmet
+        report, results=results, summary=summarize(results), not_run=not_run, findings=findings
     )

@@ -1,95 +1,89 @@
-"""A report in the terminal: failures by rule with one smallest example each, then the counts."""
+"""A report in the terminal: the verdict, the findings, and then the counts."""
 
+import io
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from rich.console import Console
-
-from dtype_conformance.report import Report, Result
-from dtype_conformance.reports.text import line, plural, rows, some
+from dtype_conformance.reports.report import Finding, Report, RuleText
+from dtype_conformance.reports.text import Console
+from dtype_conformance.words import plural, some
 from dtype_spec.operations import OPERATIONS
 
 
-def print_report(
-    console: Console, report: Report, command: Sequence[str], known: Collection[str] = ()
-) -> None:
-    """`command` reruns the check when `-k` is added. `known` failures are only counted."""
+def report_text(report: Report) -> str:
+    text = io.StringIO()
+    print_report(Console(text), report)
+    return text.getvalue()
+
+
+def print_report(console: Console, report: Report, command: Sequence[str] = ()) -> None:
+    """`command` reruns a check when `-k` is added. What a baseline accepts is only counted."""
     library = f" ({report.library})" if report.library else ""
-    line(console, (report.target, "bold"), f"{library} against profile {report.profile}")
-
-    failures = defaultdict(list)
-    for result in report.results:
-        if result.is_failure and result.id not in known:
-            failures[result.rule, result.verdict].append(result)
-    told: set[str] = set()
-    for group in failures.values():
-        console.print()
-        told |= print_failures(console, report, group, command, told)
-
-    console.print()
+    console.line((report.target, "bold"), f"{library} against profile {report.profile}")
+    known = {result.id for result in report.results if result.known is not None}
+    findings = [finding for finding in report.findings if not known.issuperset(finding.checks)]
+    print_findings(console, findings, report.rules, command)
+    console.line()
     for subject, convention in _grouped_conventions(report):
-        line(console, ("permitted    ", "dim"), f"{subject}: {convention}")
+        console.line(("permitted    ", "dim"), f"{subject}: {convention}")
     if gaps := _unsupported(report):
-        line(console, ("unsupported  ", "dim"), gaps)
+        console.line(("unsupported  ", "dim"), gaps)
     if partial := [r for r in report.results if r.verdict == "unsupported" and r.inputs]:
         why = f"such as {partial[0].id}, where it declined the rest: {partial[0].detail}"
-        line(console, ("in part      ", "dim"), f"{plural(len(partial), 'check')}, {why}")
+        console.line(("in part      ", "dim"), f"{plural(len(partial), 'check')}, {why}")
     for note in report.notes:
-        line(console, ("note         ", "yellow"), note)
+        console.line(("note         ", "yellow"), note)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in report.summary.items())
-    line(console, (counts, "bold red" if failures else "bold green"))
-    for why, checks in _by_value(report.unmet).items():
-        line(console, ("REQUIRED ", "bold red"), f"but not judged ({why}): {some(checks)}")
+    console.line((counts, "bold green" if report.ok else "bold red"))
+    for why, checks in _by_reason((r.id, r.unmet) for r in report.results).items():
+        console.line(("REQUIRED ", "bold red"), f"but not judged ({why}): {some(checks)}")
 
 
-def _by_value(reasons: dict[str, str]) -> dict[str, list[str]]:
-    checks = defaultdict(list)
-    for check, reason in reasons.items():
-        checks[reason].append(check)
-    return checks
-
-
-def print_baseline_problems(console: Console, problems: dict[str, str], known: int) -> None:
-    for problem, checks in _by_value(problems).items():
-        line(console, ("BASELINE ", "bold red"), f"{problem} ({len(checks)}): {some(checks)}")
+def print_baseline_verdict(console: Console, report: Report) -> None:
+    departures = [(result.id, result.departure) for result in report.results]
+    problems = _by_reason([*departures, *((check, "not run") for check in report.not_run)])
+    for problem, checks in problems.items():
+        console.line(("BASELINE ", "bold red"), f"{problem} ({len(checks)}): {some(checks)}")
     if problems:
-        line(console, "If these changes are meant, run again with --update-baseline.")
+        console.line("If these changes are meant, run again with --update-baseline.")
     else:
-        line(console, (f"As the baseline expects, with {plural(known, 'known failure')}.", "green"))
+        known = plural(sum(result.known is not None for result in report.results), "known failure")
+        console.line((f"As the baseline expects, with {known}.", "green"))
 
 
-def print_failures(
+def print_findings(
     console: Console,
-    report: Report,
-    group: list[Result],
-    command: Sequence[str],
-    told: Collection[str] = (),
-) -> set[str]:
-    """Print one rule's failures, and return the diagnoses shown. Those `told` are not repeated."""
-    result = min(group, key=lambda result: result.example.size if result.example else 0)
-    example, rule = result.example, report.rules[result.rule]
-    assert example is not None
-    subject = " -> ".join(result.dtypes) if result.op == "cast" else result.op
-    share = f"   ({result.wrong:,} of {plural(result.inputs, 'input')})" if result.wrong else ""
-    line(console, (f"{result.verdict.upper()} {result.rule}", "bold red"), f"  {subject}{share}")
-    others = [other.id for other in group if other is not result]
-    diagnoses = [d.text for d in report.diagnoses if result.id in d.checks]
-    rows(
-        console,
-        [
-            ("input", example.input),
-            ("expected", example.expected),
-            ("got", example.got),
-            ("note", example.note),
-            ("rule", rule.text),
-            ("source", rule.source),
-            *(("diagnosis", "as above" if text in told else text) for text in diagnoses),
-            ("also", some(others, 3)),
-            ("rerun", shlex.join([*command, "-k", result.id])),
-        ],
-    )
-    return set(diagnoses)
+    findings: Sequence[Finding],
+    rules: Mapping[str, RuleText],
+    command: Sequence[str] = (),
+) -> None:
+    for finding in findings:
+        example, rule = finding.example, rules[finding.rule]
+        console.line()
+        console.line((f"{finding.severity.upper()} ", "bold red"), finding.title)
+        console.rows(
+            [
+                ("call", finding.subject),
+                ("input", example.input),
+                ("expected", example.expected),
+                ("got", example.got),
+                ("note", example.note),
+                ("seen", finding.description),
+                ("rule", f"{finding.rule}: {rule.text}"),
+                ("source", rule.source),
+                ("fix", finding.fix),
+                ("rerun", shlex.join([*command, "-k", finding.checks[0]]) if command else ""),
+            ]
+        )
+
+
+def _by_reason(reasons: Iterable[tuple[str, str | None]]) -> dict[str, list[str]]:
+    checks = defaultdict(list)
+    for check, reason in reasons:
+        if reason:
+            checks[reason].append(check)
+    return checks
 
 
 def _grouped_conventions(report: Report) -> list[tuple[str, str]]:

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Generator, Sequence
-from importlib.metadata import version
 
-from dtype_conformance.sweep.lane import Crash, Finding, Lane
+from dtype_conformance import VERSION
+from dtype_conformance.sweep.loaded import target_digest
 from dtype_conformance.sweep.pool import cut
+from dtype_conformance.sweep.process import Crash, SweepProcess, Update
 from dtype_conformance.sweep.question import Question
-from dtype_conformance.sweep.subject import Subject
 from dtype_conformance.sweep.tally import Span, Tally
+from dtype_conformance.targets.target import Target
 from dtype_spec.errors import NoVerdictError
 
 CONNECT_SECONDS = 10
@@ -18,28 +19,28 @@ _LONGEST_PIECE = 1 << 28
 
 
 def sweep_on_cluster(
-    address: str, lane: Lane, question: Question, spans: Sequence[Span]
-) -> Generator[Finding, None, None]:
-    """The findings as they come. Dask gives a lost worker's pieces to the others."""
+    address: str, process: SweepProcess, question: Question, spans: Sequence[Span]
+) -> Generator[Update, None, None]:
+    """The tallies and crashes as they come. Dask gives a lost worker's pieces to the others."""
     try:
         import distributed
     except ModuleNotFoundError:
         raise NoVerdictError(
             f"--scheduler needs Dask. Run: {sys.executable} -m pip install distributed"
         ) from None
-    lane.stop()
+    process.stop()
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise NoVerdictError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    expected = lane.greeting.library, _identity(lane.subject)
+    expected = process.greeting.library, _identity(process.target)
     errors: list[Exception] = []
     with client:
         try:
             client.wait_for_workers(1, WORKER_WAIT_SECONDS)
             pieces = cut(spans, sum(client.nthreads().values()), _LONGEST_PIECE)
             pending = {
-                client.submit(_sweep_piece, lane.subject, *expected, question, piece, pure=False)
+                client.submit(_sweep_piece, process.target, *expected, question, piece, pure=False)
                 for piece in pieces
             }
             while pending:
@@ -52,8 +53,8 @@ def sweep_on_cluster(
                     continue
                 for future in done:
                     lost = future.exception()
-                    findings, trouble = ([], lost) if lost else future.result()
-                    yield from findings
+                    updates, trouble = ([], lost) if lost else future.result()
+                    yield from updates
                     if trouble:
                         errors.append(trouble)
             # Only now: the other pieces may have held wrong answers.
@@ -65,26 +66,26 @@ def sweep_on_cluster(
             raise NoVerdictError(f"the cluster failed: {type(error).__name__}: {error}") from None
 
 
-def _identity(subject: Subject) -> tuple[str, str]:
-    return version("dtypeproof"), subject.digest()
+def _identity(target: Target) -> tuple[str, str]:
+    return VERSION, target_digest(target)
 
 
 def _sweep_piece(
-    subject: Subject, library: str, identity: tuple[str, str], question: Question, piece: Span
-) -> tuple[list[Finding], NoVerdictError | None]:
-    """The findings, and what cut them short."""
-    if _identity(subject) != identity:
+    target: Target, library: str, identity: tuple[str, str], question: Question, piece: Span
+) -> tuple[list[Update], NoVerdictError | None]:
+    """The tallies and crashes, and what cut them short."""
+    if _identity(target) != identity:
         raise NoVerdictError(
-            f"a Dask worker has another dtypeproof, or lacks this very {' '.join(subject.words)}"
+            f"a Dask worker has another dtypeproof, or lacks this very {' '.join(target.words)}"
         )
-    lane = Lane(subject, library)
-    findings: list[Finding] = []
+    process = SweepProcess(target, library)
+    updates: list[Update] = []
     trouble = None
-    with lane:
+    with process:
         try:
-            for finding in lane.sweep(question, piece):
-                findings.append(finding)
+            for update in process.sweep(question, piece):
+                updates.append(update)
         except NoVerdictError as error:
             trouble = error
-    tally = sum((finding for finding in findings if isinstance(finding, Tally)), Tally())
-    return [tally, *(finding for finding in findings if isinstance(finding, Crash))], trouble
+    tally = sum((update for update in updates if isinstance(update, Tally)), Tally())
+    return [tally, *(update for update in updates if isinstance(update, Crash))], trouble

@@ -1,44 +1,54 @@
-"""Sample the answers in and around each wrong range, for whoever names the fault."""
-
-from collections.abc import Callable
+"""Find the faults behind a sweep's wrong ranges, from a sample in and around each."""
 
 import numpy as np
 
-from dtype_conformance.grids.boundaries import boundary_codes
-from dtype_conformance.grids.common import noise_words, sample
-from dtype_conformance.judge import wrong_codes
-from dtype_conformance.sweep.lane import Lane
+from dtype_conformance.areas.casts.boundaries import boundary_codes
+from dtype_conformance.areas.casts.input_kinds import KINDS
+from dtype_conformance.planning.checks import Check
+from dtype_conformance.planning.grids import noise_words, sample
+from dtype_conformance.reports.findings import Cause, Diagnose, causes_of, findings_of
+from dtype_conformance.reports.report import Finding
+from dtype_conformance.session import Session
 from dtype_conformance.sweep.question import Question
-from dtype_conformance.sweep.scan import CastError, ask
 from dtype_conformance.sweep.steps import input_count
 from dtype_conformance.sweep.tally import WrongRange
 from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer, Call
-from dtype_spec.errors import NoVerdictError
-
-Explain = Callable[[Call, Answer], str]
+from dtype_spec.calls import Step
 
 _SAMPLE = 1024
+_DEPENDS_ON_THE_CALL = (
+    "The same input is right in another array, so the fault depends on the position, "
+    "the array's length or an earlier call."
+)
 
 
-def diagnose_range(lane: Lane, question: Question, found: WrongRange, explain: Explain) -> str:
-    codes = _sample(question, found)
-    try:
-        got = ask(lambda codes: lane.cast(question, codes), codes)
-    except (CastError, NoVerdictError) as error:
-        return f"There is none: asked for a sample of these inputs, it {error}"
-    wrong = question.wrong(codes, got)
-    if not wrong[codes == found.first].all():
-        return (
-            "The same input is right in another array, so the fault hangs on the position, "
-            "the array's length or an earlier call."
-        )
-    # Right answers elsewhere rule out a suspect that fits by chance. Wrong ones may be another's.
-    inside = (codes >= found.first) & (codes <= found.last)
-    usual = ~wrong_codes(question.target, question.right(codes), got)
-    keep = usual | wrong & inside
-    text = explain(question.call(codes[keep]), Answer("result", {"codes": got[keep]}))
-    return f"From a sample: {text}"
+def diagnose_ranges(
+    session: Session, question: Question, ranges: list[WrongRange], diagnose: Diagnose
+) -> tuple[list[Finding], list[str]]:
+    """The findings, and a sentence on each range."""
+    codes = np.unique(np.concatenate([_sample(question, found) for found in ranges]))
+    kinds = question.kinds(codes)
+    checks = [_check(session, question, KINDS[k], codes[kinds == k]) for k in np.unique(kinds)]
+    outcomes = [session.run(check) for check in checks]
+    causes = causes_of(session, outcomes, diagnose)
+    return findings_of(session, outcomes, causes), [_sentence(found, causes) for found in ranges]
+
+
+def _check(session: Session, question: Question, kind: str, codes: Array) -> Check:
+    rule_id, steps = question.rules[kind], [Step(question.call(codes))]
+    rule, dtypes = session.spec.rules[rule_id], (question.source, question.target)
+    either = tuple(question.either.get(kind, ()))
+    return Check(f"sweep/{kind}", rule_id, rule, ("cast",), dtypes, lambda: steps, True, either)
+
+
+def _sentence(found: WrongRange, causes: list[Cause]) -> str:
+    titles = []
+    for cause in causes:
+        seen = [one for group in cause.observations.values() for one in group]
+        codes = np.concatenate([one.step.call.args["codes"][one.wrong] for one in seen])
+        if ((codes >= found.first) & (codes <= found.last)).any():
+            titles.append(cause.title)
+    return f"It {', and it '.join(titles)}." if titles else _DEPENDS_ON_THE_CALL
 
 
 def _sample(question: Question, found: WrongRange) -> Array:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dtype_conformance.targets.target import Target
 from dtype_spec.errors import NoVerdictError
 
 # Of a larger file only this much of each end is read. A library's build id is near its start.
@@ -36,6 +37,14 @@ class LoadedCode:
             with suppress(OSError):  # a JIT deletes its files
                 digests[name] = _digest(Path(path))
         return digests
+
+
+def target_digest(target: Target) -> str:
+    """Of the files that it names, so that a report from before an edit is not taken for it."""
+    words = () if target.kind == "builtin" else target.words
+    files = [Path(word) for word in words if os.path.isfile(word)]  # noqa: PTH113
+    digests = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)
+    return hashlib.sha256(digests).hexdigest()[:16] if files else ""
 
 
 def require_same_code(one: Mapping[str, str], other: Mapping[str, str], where: str) -> None:

@@ -8,18 +8,18 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from dtype_conformance.sweep.lane import Finding, Lane
+from dtype_conformance.sweep.process import SweepProcess, Update
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import CHUNK, STRETCH, boundary_after
-from dtype_conformance.sweep.subject import Subject
 from dtype_conformance.sweep.tally import Span, size
+from dtype_conformance.targets.target import Target
 
 # With several pieces each, workers of unequal speed still end together.
 _PIECES_A_WORKER = 4
 _GRACE_SECONDS = 1.0
 
 
-def lane_count(inputs: int, jobs: int | None) -> int:
+def process_count(inputs: int, jobs: int | None) -> int:
     """One for each job or core, if there is a chunk for each."""
     return max(min(jobs or core_count(), inputs // CHUNK), 1)
 
@@ -39,21 +39,21 @@ def cut(spans: Sequence[Span], workers: int, longest: int) -> list[Span]:
 
 
 @contextmanager
-def started_lanes(subject: Subject, count: int) -> Iterator[list[Lane]]:
-    lanes = [Lane(subject) for _ in range(count)]
+def started_processes(target: Target, count: int) -> Iterator[list[SweepProcess]]:
+    processes = [SweepProcess(target) for _ in range(count)]
     with ExitStack() as stack:
-        for lane in lanes:
-            stack.enter_context(lane)
-            lane.start()
-        yield lanes
+        for process in processes:
+            stack.enter_context(process)
+            process.start()
+        yield processes
 
 
 def sweep_here(
-    lanes: Sequence[Lane], question: Question, spans: Sequence[Span]
-) -> Generator[Finding, None, None]:
-    """The findings as they come. The first lane is loaded, and the others must be just like it."""
-    pieces = deque(cut(spans, len(lanes), STRETCH))
-    findings: queue.SimpleQueue[Finding | None] = queue.SimpleQueue()
+    processes: Sequence[SweepProcess], question: Question, spans: Sequence[Span]
+) -> Generator[Update, None, None]:
+    """The updates as they come. The first process is loaded, and the others must be like it."""
+    pieces = deque(cut(spans, len(processes), STRETCH))
+    updates: queue.SimpleQueue[Update | None] = queue.SimpleQueue()
     errors: list[Exception] = []
     taking = threading.Lock()
 
@@ -61,34 +61,34 @@ def sweep_here(
         with taking:
             return pieces.popleft() if pieces and not errors else None
 
-    def work(lane: Lane) -> None:
+    def work(process: SweepProcess) -> None:
         try:
-            if lane is not lanes[0]:
-                lane.library = lanes[0].greeting.library
-                lane.load()
+            if process is not processes[0]:
+                process.library = processes[0].greeting.library
+                process.require_loaded()
             for piece in iter(take, None):
-                for finding in lane.sweep(question, piece):
-                    findings.put(finding)
-                    if lane.cancelled:
+                for update in process.sweep(question, piece):
+                    updates.put(update)
+                    if process.cancelled:
                         return
         except Exception as error:
             errors.append(error)
-        findings.put(None)
+        updates.put(None)
 
-    threads = [threading.Thread(target=work, args=(lane,), daemon=True) for lane in lanes]
+    threads = [threading.Thread(target=work, args=(process,), daemon=True) for process in processes]
     try:
         for thread in threads:
             thread.start()
         for _ in threads:
-            yield from iter(findings.get, None)
-        # Only now: the other lanes' pieces may have held wrong answers.
+            yield from iter(updates.get, None)
+        # Only now: the other processes' pieces may have held wrong answers.
         if errors:
             raise errors[0]
     finally:
-        for lane in lanes:
-            lane.cancelled = True
+        for process in processes:
+            process.cancelled = True
         deadline = time.monotonic() + _GRACE_SECONDS
-        for thread, lane in zip(threads, lanes, strict=True):
+        for thread, process in zip(threads, processes, strict=True):
             if thread.is_alive():
                 thread.join(max(deadline - time.monotonic(), 0))
-            lane.stop()
+            process.stop()

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtype_conformance.input_kinds import KINDS, classify
-from dtype_conformance.judge import wrong_codes
-from dtype_conformance.oracle import right_answer
+from dtype_conformance.areas.casts.input_kinds import KINDS, classify
+from dtype_conformance.judging.expectation import Expectation
 from dtype_reference.dtypes import Array, code_type, lookup
-from dtype_spec.calls import Call
-from dtype_spec.errors import NoVerdictError
+from dtype_spec.calls import Answer, Call, Step
 
 Options = dict[str, str]
 
@@ -33,11 +31,9 @@ class Question:
         unnamed = self.options.keys() - self.named
         return Call("cast", {k: v for k, v in self.call(codes).args.items() if k not in unnamed})
 
-    def right(self, codes: Array, options: Options | None = None) -> Array:
-        answer = right_answer(Call("cast", self.call(codes).args | (options or {})))
-        if answer.status != "result":
-            raise NoVerdictError(f"the reference cannot answer this cast: {answer.message}")
-        return np.asarray(answer.result["codes"])
+    def expectation(self, codes: Array, kind: str | None = None) -> Expectation:
+        """What is acceptable for inputs of this kind. Without one, the usual answers alone."""
+        return Expectation(Step(self.call(codes)), self.either.get(kind or "", ()))
 
     def kinds(self, codes: Array) -> Array:
         return classify(self.source, self.target, self.call(codes).args["codes"])
@@ -49,12 +45,10 @@ class Question:
 
     def wrong(self, codes: Array, got: Array) -> Array:
         """Which of these answers to judged inputs are wrong."""
-        wrong = wrong_codes(self.target, self.right(codes), got)
-        if self.either and wrong.any():
-            kinds = self.kinds(codes)
-            for kind, permitted in self.either.items():
-                for options in permitted:
-                    doubtful = wrong & (kinds == KINDS.index(kind))
-                    other = self.right(codes[doubtful], options)
-                    wrong[doubtful] = wrong_codes(self.target, other, got[doubtful])
+        wrong = self.expectation(codes).wrong(Answer("result", {"codes": got}))[: codes.size]
+        kinds = self.kinds(codes) if self.either and wrong.any() else None
+        for kind in self.either if kinds is not None else ():
+            if (doubtful := wrong & (kinds == KINDS.index(kind))).any():
+                answer = Answer("result", {"codes": got[doubtful]})
+                wrong[doubtful] = self.expectation(codes[doubtful], kind).wrong(answer)
         return wrong

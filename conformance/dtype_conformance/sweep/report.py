@@ -8,12 +8,12 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from dtype_conformance.report import RuleText
-from dtype_conformance.sweep.lane import Crash
+from dtype_conformance.reports.report import Finding, RuleText, worst_first
 from dtype_conformance.sweep.loaded import require_same_code
+from dtype_conformance.sweep.process import Crash
 from dtype_conformance.sweep.steps import input_count
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
-from dtype_spec.dtypes import NAMES
+from dtype_reference.dtypes import DTYPES
 from dtype_spec.errors import NoVerdictError
 
 SWEEP_SCHEMA = 1
@@ -56,6 +56,7 @@ class SweepReport(Struct, frozen=True, kw_only=True):
     unspecified: int = 0
     swept: Swept
     shard: tuple[int, int]
+    findings: list[Finding] = []  # from a sample of the wrong inputs
     covered: list[Span] = []
     by_rule: dict[str, int] = {}
     ranges: list[Range] = []
@@ -89,8 +90,10 @@ class SweepReport(Struct, frozen=True, kw_only=True):
             self.loaded,
         )
 
-    def having(self, tally: Tally, ranges: list[Range], crash: Crash | None) -> "SweepReport":
-        """This sweep's report when these are its findings."""
+    def having(
+        self, tally: Tally, ranges: list[Range], crash: Crash | None, findings: list[Finding]
+    ) -> "SweepReport":
+        """This sweep's report when this is what it found."""
         mismatches = sum(tally.by_rule.values())
         verdict: Verdict
         if crash:
@@ -112,6 +115,7 @@ class SweepReport(Struct, frozen=True, kw_only=True):
             ranges=ranges,
             slack=tally.slack,
             crash=crash,
+            findings=findings,
             loaded=tally.loaded,
         )
 
@@ -134,7 +138,7 @@ def read_report(path: Path) -> SweepReport:
 
 
 def _adds_up(report: SweepReport) -> bool:
-    if not (set(report.swept.cast) <= NAMES and 1 <= report.shard[0] <= report.shard[1]):
+    if not (set(report.swept.cast) <= DTYPES.keys() and 1 <= report.shard[0] <= report.shard[1]):
         return False
     edges = [report.scope[0], *(edge for span in report.covered for edge in span), report.scope[1]]
     return (
@@ -176,7 +180,8 @@ def merge(paths: Sequence[Path]) -> SweepReport:
     parts = {part.first: part for _, report in reports for part in report.ranges}
     ranges = [_joined(found, parts) for found in tally.ranges]
     crash = next((report.crash for _, report in reports if report.crash), None)
-    whole = whole.having(tally, ranges, crash)
+    findings = {found.title: found for _, report in reports[::-1] for found in report.findings}
+    whole = whole.having(tally, ranges, crash, worst_first(findings.values()))
     if whole.verdict == "incomplete":
         unfinished = [f" {p} is {r.verdict}." for p, r in reports if r.gaps]
         raise NoVerdictError(

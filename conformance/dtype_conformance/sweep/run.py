@@ -1,4 +1,4 @@
-"""A whole sweep: what to ask, the findings so far, and the report of them."""
+"""A whole sweep: what to ask, what is found so far, and the report of them."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -6,46 +6,36 @@ from pathlib import Path
 
 import numpy as np
 
-from dtype_conformance.conventions import Conventions
-from dtype_conformance.coverage import coverage
-from dtype_conformance.input_kinds import KINDS
-from dtype_conformance.report import RuleText
-from dtype_conformance.run import environment
-from dtype_conformance.sweep.lane import Crash, Finding, Lane
-from dtype_conformance.sweep.loaded import require_same_code
+from dtype_conformance.areas.casts.coverage import coverage
+from dtype_conformance.areas.casts.input_kinds import KINDS
+from dtype_conformance.reports.report import Finding, RuleText, environment
+from dtype_conformance.session import Session
+from dtype_conformance.sweep.loaded import require_same_code, target_digest
+from dtype_conformance.sweep.process import Crash, SweepProcess, Update
 from dtype_conformance.sweep.question import Options, Question
 from dtype_conformance.sweep.report import Range, SweepReport, Swept, difference, read_report
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
+from dtype_conformance.targets.target import Target
 from dtype_spec.calls import Call
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.loader import find_profile
-from dtype_spec.model import Spec
-from dtype_spec.profiles import Pair
 
 # Sweeps these spans, on this machine or on a cluster.
-Workforce = Callable[[Question, Sequence[Span]], Generator[Finding, None, None]]
+SpanSweeper = Callable[[Question, Sequence[Span]], Generator[Update, None, None]]
 
 
 class Sweep:
     def __init__(
-        self,
-        lane: Lane,
-        spec: Spec,
-        profile_name: str | None,
-        cast: Pair,
-        asked: Options,
-        shard: tuple[int, int],
+        self, session: Session, cast: tuple[str, str], asked: Options, shard: tuple[int, int]
     ) -> None:
-        """Load the implementation, and settle what it is held to. `asked` has the options set."""
+        """Settle what the session's cast is held to. `asked` has the options that the user set."""
         source, target = cast
-        lane.load()
-        name, offered = lane.target.name, lane.greeting.operations
-        profile = find_profile(spec, profile_name or lane.greeting.profile or "standard")
+        process, spec, profile = session.implementation, session.spec, session.profile
+        assert isinstance(process, SweepProcess)
+        name, offered = process.name, process.greeting.operations
         if "cast" not in offered:
             raise NoVerdictError(f"{name} has no `cast` to sweep")
-        conventions = Conventions(profile, offered, lambda call: next(lane.ask([call])))
-        call = conventions.complete(Call("cast", {"source": source, "target": target} | asked))
-        settled = conventions.settled(source, target)
+        wanted = Call("cast", {"source": source, "target": target} | asked)
+        call, settled = session.options.complete(wanted), session.options.settled(wanted)
         if call is None:
             option = next(o for o in asked if asked[o] != settled[o] and o not in offered["cast"])
             raise NoVerdictError(f"the `cast` of {name} has no parameter `{option}` to set")
@@ -64,14 +54,14 @@ class Sweep:
             rules={kind: covers[kind].rule for kind in KINDS if kind in covers},
             either={kind: list(cover.either) for kind, cover in covers.items() if cover.either},
         )
-        self._is_program = lane.subject.kind == "command"
+        self._is_program = process.target.kind == "command"
         self.tally = Tally()
         self.crash: Crash | None = None
-        self._blank = _blank_report(lane, spec, self.question, conventions, shard)
+        self._blank = _blank_report(session, process.target, self.question, shard)
         self.scope = self._blank.scope
 
     def resume(self, path: Path) -> str:
-        """Take over the findings of a report, if they can be trusted. Say what was done."""
+        """Take over what a report holds, if they can be trusted. Say what was done."""
         saved = read_report(path)
         why = difference(saved.swept, self._blank.swept)
         if why or saved.shard != self._blank.shard:
@@ -85,41 +75,42 @@ class Sweep:
         self.tally = saved.tally
         return f"{size(saved.covered):,} inputs are taken from {path}, and not asked again"
 
-    def run(self, workforce: Workforce, on_progress: Callable[[], object]) -> None:
+    def run(self, sweep_spans: SpanSweeper, on_progress: Callable[[], object]) -> None:
         """Sweep what is not yet covered, up to the first crash."""
         if not (spans := missing(self.scope, self.tally.covered)):
             return
-        with closing(workforce(self.question, spans)) as findings:
-            for finding in findings:
-                if isinstance(finding, Crash):
-                    self.crash = finding
+        with closing(sweep_spans(self.question, spans)) as updates:
+            for update in updates:
+                if isinstance(update, Crash):
+                    self.crash = update
                     return
-                require_same_code(self.tally.loaded, finding.loaded, "since the sweep began")
-                self.tally += finding
+                require_same_code(self.tally.loaded, update.loaded, "since the sweep began")
+                self.tally += update
                 on_progress()
 
-    def report(self, diagnoses: Sequence[str] = ()) -> SweepReport:
+    def report(
+        self, findings: Sequence[Finding] = (), diagnoses: Sequence[str] = ()
+    ) -> SweepReport:
         """`diagnoses` has one for each of the tally's ranges, or none."""
         texts = diagnoses or [""] * len(self.tally.ranges)
-        return self._blank.having(
-            self.tally, list(map(self._range, self.tally.ranges, texts)), self.crash
-        )
+        ranges = list(map(self._range, self.tally.ranges, texts))
+        return self._blank.having(self.tally, ranges, self.crash, list(findings))
 
     def _range(self, found: WrongRange, diagnosis: str) -> Range:
         first = np.array([found.first])
-        expected = int(self.question.right(first)[0])
+        expected = int(self.question.expectation(first).result["codes"][0])
         rule = self.question.rules[KINDS[self.question.kinds(first)[0]]]
         return Range(found.first, found.last, found.wrong, expected, found.got, rule, diagnosis)
 
 
 def _blank_report(
-    lane: Lane, spec: Spec, question: Question, conventions: Conventions, shard: tuple[int, int]
+    session: Session, target: Target, question: Question, shard: tuple[int, int]
 ) -> SweepReport:
     here, options = environment(), dict(question.options)
     swept = Swept(
-        target=lane.target.name,
-        library=lane.greeting.library,
-        digest=lane.subject.digest(),
+        target=target.name,
+        library=session.implementation.greeting.library,
+        digest=target_digest(target),
         profile=options.pop("profile"),
         cast=(question.source, question.target),
         options=options,
@@ -127,11 +118,11 @@ def _blank_report(
         dtypeproof=here["dtypeproof"],
         machine=here["machine"],
     )
-    rules = {id_: spec.rules[id_] for id_ in question.rules.values()}
+    rules = {id_: session.spec.rules[id_] for id_ in question.rules.values()}
     return SweepReport(
         swept=swept,
         shard=shard,
-        conventions=conventions.found,
+        conventions=session.options.found,
         rules={id_: RuleText(rule.text, rule.source) for id_, rule in rules.items()},
         environment=here,
     )

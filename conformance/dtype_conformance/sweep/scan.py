@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from dtype_conformance.input_kinds import KINDS
+from dtype_conformance.areas.casts.input_kinds import KINDS
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.steps import block_bits, step_starts
 from dtype_conformance.sweep.tally import Tally, gather

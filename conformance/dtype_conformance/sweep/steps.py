@@ -7,9 +7,8 @@ the others share one.
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, format_of, lookup
+from dtype_reference.dtypes import DTYPES, Array, format_of, lookup
 from dtype_reference.exact import leading_exponent, read
-from dtype_spec.dtypes import WIDTHS
 from dtype_spec.errors import NoVerdictError
 
 # No longer than a float32's binade, so that no block holds two exponents.
@@ -17,12 +16,13 @@ _MOST_BLOCK_BITS = 23
 
 
 def input_count(source: str) -> int:
-    if WIDTHS[source] > 32:
+    dtype = lookup(source)
+    if dtype.bits > 32:
         raise NoVerdictError(
-            f"{source} has 2^{WIDTHS[source]} inputs, and a sweep takes sources of up to 32 bits. "
+            f"{source} has 2^{dtype.bits} inputs, and a sweep takes sources of up to 32 bits. "
             "`dtypeproof fuzz` searches the wider ones."
         )
-    return 2 if lookup(source).kind == "bool" else 1 << WIDTHS[source]
+    return 2 if dtype.kind == "bool" else 1 << dtype.bits
 
 
 def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> int:
@@ -30,7 +30,7 @@ def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> i
 
     `wraps` says that a number past an integer's range is judged, and by its low bits.
     """
-    if WIDTHS[source] < 32:
+    if DTYPES[source].bits < 32:
         return 0
     # Blocks grow and then shrink as numbers grow, so the shortest is at one of the ends.
     ends = read(lookup(source), np.array([start, end - 1], np.uint32))

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import json
 import os
 
 import numpy as np
@@ -11,11 +10,12 @@ import numpy as np
 from dtype_conformance.sweep.loaded import LoadedCode
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import CastError, scan
-from dtype_conformance.worker.loading import load_adapter
-from dtype_conformance.worker.serve import Message, Server
+from dtype_conformance.targets.worker import Message
+from dtype_conformance.targets.worker.loading import load_adapter
+from dtype_conformance.targets.worker.serve import Server
 from dtype_reference.dtypes import Array
+from dtype_spec.arrays import CODES
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.kinds import CODES
 
 
 def main(kind: str, source: str) -> None:
@@ -30,8 +30,7 @@ def main(kind: str, source: str) -> None:
     # All workers load at once, while the spec is read. The hello will hear of a failure.
     with contextlib.suppress(NoVerdictError):
         load()
-    for line in server.requests:
-        request = json.loads(line)
+    for request in server.requests():
         if "question" in request:
             _scan(server, request, code)
         else:

@@ -1,9 +1,16 @@
-"""Every operation, defined once. The loader, the transports and the docs follow from this table."""
+"""Every operation, defined once. The loader, the transports and the docs follow from this table.
+
+Each module here is an area. `ALL` lists its operations, and `TITLE` is its heading in reports.
+"""
+
+import importlib
+import pkgutil
 
 from dtype_spec.calls import Operation
-from dtype_spec.operations import casts, dlpack, quantization, storage
 
-_MODULES = storage, casts, quantization, dlpack
-
-OPERATIONS: dict[str, Operation] = {op.name: op for module in _MODULES for op in module.ALL}
-TOPICS = [{op.name for op in module.ALL} for module in _MODULES]
+AREAS = {
+    found.name: importlib.import_module(f"{__name__}.{found.name}")
+    for found in pkgutil.iter_modules(__path__)
+}
+OPERATIONS: dict[str, Operation] = {op.name: op for area in AREAS.values() for op in area.ALL}
+AREA_OF: dict[str, str] = {op.name: name for name, area in AREAS.items() for op in area.ALL}

@@ -1,14 +1,16 @@
 """Operations on codes: casts, and the arithmetic of a scalar type."""
 
+from dtype_spec.arrays import CODES
 from dtype_spec.calls import Field, Operation
-from dtype_spec.kinds import CODES, DTYPE, INT, TEXT
+from dtype_spec.values import CODE, DTYPE, TEXT
+
+TITLE = "casts"
 
 
 def _convention(name: str, *choices: str) -> Field:
     return Field(name, TEXT, default=choices[0], choices=choices)
 
 
-# The options of `cast` for which a profile says what is permitted.
 CONVENTIONS = (
     _convention("rounding", "nearest-even", "nearest-away", "toward-zero", "up", "down", "chop"),
     _convention("overflow", "nonsaturate", "saturate", "saturate-finite"),
@@ -29,7 +31,9 @@ ALL = [
         (Field("source", DTYPE), Field("target", DTYPE), Field("codes", CODES, of="source")),
         (Field("codes", CODES, of="target"),),
         options=(*CONVENTIONS, PROFILE),
+        conventions=CONVENTIONS,
         elementwise=("codes",),
+        converts=True,
     ),
     Operation(
         "result_type", "The dtype of `left operator right`.", _operands, (Field("dtype", DTYPE),)
@@ -51,6 +55,6 @@ ALL = [
         "finite_limits",
         "The codes of the least and the greatest finite value.",
         (_dtype,),
-        (Field("least", INT), Field("greatest", INT)),
+        (Field("least", CODE), Field("greatest", CODE)),
     ),
 ]

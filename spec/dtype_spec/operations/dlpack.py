@@ -1,13 +1,17 @@
 """DLPack descriptors and capsules. docs/dlpack.md explains them."""
 
+from functools import partial
+
+from dtype_reference import dlpack
+from dtype_spec.arrays import CODES
 from dtype_spec.calls import Field, Operation
-from dtype_spec.kinds import BYTES, CODES, DTYPE, FLAG, INT, INTS, TEXT
+from dtype_spec.values import BYTES, DTYPE, FLAG, INT, INTS, TEXT
 
-MASK_ENCODINGS = (
-    *("bool", "bool1", "bool1-padded", "bool1x8", "bool1x32"),
-    *("uint1-padded", "uint1x8", "uint1x32"),
-)
+TITLE = "DLPack"
 
+MASK_ENCODINGS = tuple(dlpack.MASK_ENCODINGS)
+
+_operation = partial(Operation, in_c=False)
 _dtype = Field("dtype", DTYPE)
 _descriptor = Field("code", INT), Field("bits", INT), Field("lanes", INT)
 _shape = Field("shape", INTS)
@@ -17,16 +21,16 @@ _version = Field("version", TEXT, choices=("legacy", "1.0", "1.4", "1.99", "2.0"
 _flags = Field("flags", INT, default=0)
 
 ALL = [
-    Operation("dlpack_descriptor", "The `DLDataType` of a dtype.", (_dtype,), _descriptor),
-    Operation("dlpack_dtype", "The dtype of each lane of a `DLDataType`.", _descriptor, (_dtype,)),
-    Operation(
+    _operation("dlpack_descriptor", "The `DLDataType` of a dtype.", (_dtype,), _descriptor),
+    _operation("dlpack_dtype", "The dtype of each lane of a `DLDataType`.", _descriptor, (_dtype,)),
+    _operation(
         "dlpack_nbytes",
         "The bytes of a compact DLPack tensor.",
         (_dtype, _shape),
         (Field("bytes", INT),),
         options=(Field("lanes", INT, default=1), Field("padded", FLAG, default=False)),
     ),
-    Operation(
+    _operation(
         "dlpack_convert_mask",
         "`count` bools in another encoding: the length of that tensor, and its bytes.",
         (
@@ -37,7 +41,7 @@ ALL = [
         ),
         (Field("length", INT), _data),
     ),
-    Operation(
+    _operation(
         "dlpack_import",
         "What a consumer reads from a capsule. Empty `strides` are NULL; `bits` 0 is the dtype's.",
         (_dtype, _version, _shape, Field("strides", INTS), _data),
@@ -50,7 +54,7 @@ ALL = [
             Field("has_deleter", FLAG, default=True),
         ),
     ),
-    Operation(
+    _operation(
         "dlpack_export",
         "What is in the capsule of a view of `memory` that starts at element `start`.",
         (
@@ -74,14 +78,14 @@ ALL = [
             Field("copy", FLAG, default=False),
         ),
     ),
-    Operation(
+    _operation(
         "dlpack_write",
         "Whether writing to an imported tensor changes the producer's memory.",
         (_dtype, _version),
         (Field("changed", FLAG),),
         options=(_flags,),
     ),
-    Operation(
+    _operation(
         "dlpack_release",
         "Whether lent memory outlives its last user, and how often its deleter is then called.",
         (
@@ -91,7 +95,7 @@ ALL = [
         ),
         (Field("outlives", FLAG), Field("deleter_calls", INT)),
     ),
-    Operation(
+    _operation(
         "dlpack_versions",
         "The capsule that it asks a producer for, and the one that it gives when asked for 1.4.",
         (_dtype,),

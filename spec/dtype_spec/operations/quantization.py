@@ -1,7 +1,10 @@
 """Quantisation. The dtype picks the scheme: OnDeviceTraining's for SYM and ASYM, or ONNX's."""
 
+from dtype_spec.arrays import REAL, REALS, VALUES
 from dtype_spec.calls import Field, Operation
-from dtype_spec.kinds import DTYPE, INT, REAL, REALS, VALUES
+from dtype_spec.values import DTYPE, INT
+
+TITLE = "quantisation"
 
 _dtype = Field("dtype", DTYPE)
 _reals = Field("reals", REALS)

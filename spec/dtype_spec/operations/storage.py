@@ -1,21 +1,24 @@
 """Operations on sizes, the dense bit stream and packed tensors."""
 
+from dtype_spec.arrays import REAL, VALUES
 from dtype_spec.calls import Field, Operation
-from dtype_spec.kinds import BYTES, DTYPE, FLAG, INT, INTS, REAL, TEXT, VALUES
+from dtype_spec.values import BYTES, DTYPE, FLAG, INT, INTS, SIZE, TEXT
+
+TITLE = "storage"
 
 _dtype = Field("dtype", DTYPE)
-_count = Field("count", INT)
+_count = Field("count", SIZE)
 _shape = Field("shape", INTS)
 _data = Field("data", BYTES, of="dtype")
 _values = Field("values", VALUES, of="dtype")
-_offset = Field("offset", INT, default=0)
-_index = Field("index", INT)
-_size = Field("bytes", INT)
+_offset = Field("offset", SIZE, default=0)
+_index = Field("index", SIZE)
+_size = Field("bytes", SIZE)
 _field = Field("start", INT), Field("end", INT)
 _config = Field("scale", REAL), Field("zero_point", INT), Field("value_bits", INT)
 
 ALL = [
-    Operation("element_bits", "The width of one element.", (_dtype,), (Field("bits", INT),)),
+    Operation("element_bits", "The width of one element.", (_dtype,), (Field("bits", SIZE),)),
     Operation("element_bytes", "The bytes of one element on its own.", (_dtype,), (_size,)),
     Operation("nbytes", "The bytes of `count` packed elements.", (_dtype, _count), (_size,)),
     Operation("tensor_nbytes", "The bytes of a packed tensor.", (_dtype, _shape), (_size,)),
@@ -34,6 +37,7 @@ ALL = [
         (_dtype, _data, _values),
         (_data,),
         options=(_offset,),
+        in_place=True,
     ),
     Operation(
         "repack",
@@ -61,12 +65,14 @@ ALL = [
         "The tensor's bytes after one element is set.",
         (_dtype, _shape, _data, _index, Field("value", FLAG)),
         (_data,),
+        in_place=True,
     ),
     Operation(
         "bool_fill",
         "The tensor's bytes after it is filled from `values`, which are 0 or 1.",
         (_dtype, _shape, _data, _values),
         (_data,),
+        in_place=True,
     ),
     Operation(
         "copy_tensor",

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from dtype_conformance.checks import select_checks
 from dtype_conformance.export.as_c import as_c
-from dtype_conformance.implementation import Implementation
-from dtype_conformance.run import run_checks
-from dtype_conformance.targets import find_target
+from dtype_conformance.planning.checks import select_checks
+from dtype_conformance.session import run_checks
+from dtype_conformance.targets.process import Implementation
+from dtype_conformance.targets.target import find_target
 from manual import ROOT
 
 

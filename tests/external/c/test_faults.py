@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from dtype_conformance.targets import locate
-from dtype_conformance.worker.adapter import FaultError
-from dtype_conformance.worker.loading import load_adapter
+from dtype_conformance.targets.target import locate
+from dtype_conformance.targets.worker.adapter import FaultError
+from dtype_conformance.targets.worker.loading import load_adapter
 from manual import ROOT
 
 TINY = ROOT / "examples/tiny_tensor"

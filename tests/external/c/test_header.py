@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from dtype_conformance.worker import c_abi
-from dtype_conformance.worker.c_abi import C_OPERATIONS
+from dtype_conformance.targets.worker import c_abi
+from dtype_conformance.targets.worker.c_abi import C_OPERATIONS
 from manual import ROOT
 
 HEADER = (ROOT / "conformance/dtype_conformance/c/dtypeproof.h").read_text()

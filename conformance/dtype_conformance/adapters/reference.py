@@ -1,0 +1,17 @@
+"""The reference, behind the same contract as any other implementation."""
+
+import importlib
+from typing import Any
+
+from dtype_spec.operations import AREA_OF
+
+LIBRARY = "dtype_reference"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in AREA_OF:
+        raise AttributeError(name)
+    # Not through `areas.part`, which would keep the module of an earlier mutant.
+    return getattr(
+        importlib.import_module(f"dtype_conformance.areas.{AREA_OF[name]}.reference"), name
+    )

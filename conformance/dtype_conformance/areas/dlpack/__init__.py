@@ -1,0 +1,1 @@
+"""DLPack descriptors and capsules."""

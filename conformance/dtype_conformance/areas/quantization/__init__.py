@@ -1,0 +1,1 @@
+"""Quantisation with one scale and zero point."""

@@ -1,0 +1,100 @@
+"""Any scale and zero point, with numbers as far from a tie as their grid's are."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from dtype_conformance.fuzz.arrays import elements, integers
+from dtype_conformance.fuzz.trials import Draw, Strategies
+from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.planning.grids import step
+from dtype_reference.dtypes import Array, limits, lookup
+from dtype_reference.qtypes import narrowed
+from dtype_spec.calls import Step
+from dtype_spec.model import GridPoint
+
+_GREATEST_ZERO_POINT = 70_000
+
+# Far enough from float32's ends that no product or reciprocal is subnormal or infinite.
+_scales = st.floats(2.0**-64, 2.0**32, width=32).map(np.float32)
+_counts = st.integers(1, 300)
+
+# From the least and the greatest code: the whole codes to start from, and what to add to them.
+_Aim = Callable[[int, int], tuple[int, int, float, float]]
+
+
+def _range(point: GridPoint) -> tuple[int, int]:
+    return limits(narrowed(lookup(point.args["dtype"]), point.args.get("value_bits")))
+
+
+def _parameters(draw: Draw, dtype: str) -> dict[str, Any]:
+    low, high = limits(lookup(dtype))
+    if scheme := lookup(dtype).quantization:
+        high = _GREATEST_ZERO_POINT if scheme == "asymmetric" else 0
+        low = -high
+    return {"scale": draw(_scales), "zero_point": draw(st.integers(low, high))}
+
+
+def _aimed(draw: Draw, point: GridPoint, aim: _Aim) -> Step:
+    parameters, count = _parameters(draw, point.args["dtype"]), draw(_counts)
+    first, last, least, most = aim(*_range(point))
+    steps = draw(integers(first, last, count)) + least
+    steps += (most - least) * draw(integers(0, 1024, count)) / 1024
+    steps += parameters["zero_point"] * (1 if lookup(point.args["dtype"]).quantization else -1)
+    reals = (steps * float(parameters["scale"])).astype(np.float32)
+    beside = np.nextafter(reals, np.float32(draw(st.sampled_from([-np.inf, np.inf]))))
+    return step(point, reals=beside if draw(st.booleans()) else reals, **parameters)
+
+
+def _huge(draw: Draw, point: GridPoint, sign: int) -> Step:
+    parameters = _parameters(draw, point.args["dtype"])
+    least = np.float32(8 * _range(point)[1] * float(parameters["scale"]))
+    first, last = np.array([least, np.inf], np.float32).view(np.uint32).tolist()
+    reals = draw(integers(first, last, draw(_counts))).astype(np.uint32).view(np.float32)
+    return step(point, reals=sign * reals, **parameters)
+
+
+def _dequantize(draw: Draw, point: GridPoint) -> Step:
+    values = draw(integers(*_range(point), draw(_counts)))
+    return step(point, values=values, **_parameters(draw, point.args["dtype"]))
+
+
+def _choose(draw: Draw, point: GridPoint) -> Step:
+    noise: Array = draw(integers(-(2**24), 2**24, draw(_counts))) / 2**24
+    reals = (noise + draw(st.sampled_from([0, 1.5, -1.5]))) * float(draw(_scales))
+    return _with_usual_zero_point(step(point, reals=reals.astype(np.float32)))
+
+
+def _requantize(draw: Draw, point: GridPoint) -> Step:
+    source = point.args["source"]
+    values = draw(elements("sym12" if source == "sym_int32" else source, draw(_counts)))
+    return _with_usual_zero_point(step(point, values=values, **_parameters(draw, source)))
+
+
+def _with_usual_zero_point(made: Step) -> Step:
+    """Numbers that lie close together and far from zero need one that no rule promises room for."""
+    right = right_answer(made.call)
+    assume(right.status == "result" and abs(right.result["zero_point"]) <= _GREATEST_ZERO_POINT)
+    return made
+
+
+_AIMS: dict[str, _Aim] = {
+    # The lowest signed code is left out: some conventions never use it.
+    "clear-of-ties": lambda low, high: (low + bool(low), high, -0.25, 0.25),
+    "ties": lambda low, high: (low, high - 1, 0.5, 0.5),
+    "above": lambda low, high: (high, 2 * high - low + 1000, 0.5, 1.5),
+    "below": lambda low, high: (2 * low - high - 1000, low, -1.5, -0.5),
+}
+
+STRATEGIES: Strategies = {
+    **{("quantize", family): partial(_aimed, aim=aim) for family, aim in _AIMS.items()},
+    ("quantize", "huge"): partial(_huge, sign=1),
+    ("quantize", "huge-negative"): partial(_huge, sign=-1),
+    ("dequantize", "codes"): _dequantize,
+    ("choose_quantization", "tensors"): _choose,
+    ("requantize", "tensors"): _requantize,
+}

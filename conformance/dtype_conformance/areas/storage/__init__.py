@@ -1,0 +1,1 @@
+"""Sizes, the dense bit stream and packed tensors."""

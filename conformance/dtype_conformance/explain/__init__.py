@@ -1,0 +1,1 @@
+"""The spec and the dtypes in words, for `dtypeproof explain`."""

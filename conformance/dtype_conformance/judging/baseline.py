@@ -1,0 +1,166 @@
+"""A baseline: the failures that are known, and the checks that must stay supported."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from dtype_conformance.judging.result import Result
+from dtype_conformance.words import some
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.files import read_toml
+
+BASELINE_VERSION = 2
+# What version 1 means by a known failure: the check may fail or crash in any way.
+ANY_FAILURE = "any failure"
+
+_PINNED = re.compile(r"(failed|crashed), \d+ of \d+ wrong, (\w+-)\w+")
+_HEADER = """\
+# A dtypeproof baseline. Say in `reason` why failures are accepted, and set `varies = true` if
+# their answers change from run to run. `--update-baseline` keeps both, but not comments.
+"""
+
+
+class _Group(msgspec.Struct, forbid_unknown_fields=True):
+    checks: dict[str, str] | list[str]  # version 1 has a list, which does not say how they fail
+    reason: str = ""
+    varies: bool = False
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    version: int
+    profile: str
+    known: list[_Group] = []
+    # Thousands of ids, so they are split at their last slash: the start, and the endings.
+    passing: dict[str, str] = {}
+
+
+class Known(NamedTuple):
+    """A failure that is accepted."""
+
+    reason: str = ""
+    how: str = ANY_FAILURE  # or as `_how` words it
+    varies: bool = False
+
+    def accepts(self, result: Result) -> bool:
+        if self.how == ANY_FAILURE:
+            return True
+        if self.varies or self.is_outdated(result):
+            return result.verdict == "failed" or self.how.startswith("crashed")
+        return self.how == _how(result)
+
+    def is_outdated(self, result: Result) -> bool:
+        """Whether the check has had its inputs changed since it was pinned."""
+        pinned = _PINNED.fullmatch(self.how)
+        return pinned is not None and not result.fingerprint.startswith(pinned[2])
+
+
+@dataclass
+class Baseline:
+    profile: str
+    known: dict[str, Known] = field(default_factory=dict)
+    passing: set[str] = field(default_factory=set)
+    path: Path | None = field(default=None, compare=False)
+    outdated: list[str] = field(default_factory=list)  # the changed checks that `mark` has met
+
+    def mark(self, result: Result) -> None:
+        """Record in the result how it stands against this baseline."""
+        result.departure, result.known = self.departure(result), None
+        if result.is_failure and not result.departure:
+            known = self.known[result.id]
+            result.known = known.reason
+            if known.is_outdated(result):
+                self.outdated.append(result.id)
+
+    def departure(self, result: Result) -> str | None:
+        """How this result departs from the baseline, if it does."""
+        known = self.known.get(result.id)
+        if result.is_failure:
+            if known is None:
+                return "new failure"
+            return None if known.accepts(result) else "known failure that now fails differently"
+        if not result.judged:
+            return None
+        if result.verdict == "unsupported":
+            return "lost support" if known or result.id in self.passing else None
+        return "known failure that now passes" if known and not known.varies else None
+
+    def notes(self, all_checks: list[str]) -> list[str]:
+        """What a later release has changed, which is no fault of the implementation."""
+        notes = []
+        if all_checks and (gone := sorted({*self.known, *self.passing}.difference(all_checks))):
+            notes.append(f"the baseline lists what is no longer a check: {some(gone)}")
+        if self.outdated:
+            notes.append(
+                f"these checks have changed, so update the baseline: {some(self.outdated)}"
+            )
+        return notes
+
+    def require_profile(self, name: str) -> None:
+        if name not in (self.profile, self.profile.lower()):
+            raise NoVerdictError(
+                f"{self.path} is a baseline for profile {self.profile}, not {name}"
+            )
+
+
+def read_baseline(path: Path) -> Baseline:
+    if not path.exists():
+        raise NoVerdictError(f"{path}: no such baseline. --update-baseline writes one.")
+    file = read_toml(path, _File, BASELINE_VERSION)
+    known = {}
+    for group in file.known:
+        for check in group.checks:
+            how = group.checks[check] if isinstance(group.checks, dict) else ANY_FAILURE
+            if how != ANY_FAILURE and not _PINNED.fullmatch(how):
+                raise NoVerdictError(
+                    f"{path}: {check}: {how!r} is not how a check fails. "
+                    "To accept answers that vary, set `varies = true` beside the reason."
+                )
+            known[check] = Known(group.reason, how, group.varies)
+    passing = {start + end for start, ends in file.passing.items() for end in ends.split()}
+    return Baseline(file.profile, known, passing, path)
+
+
+def updated(old: Baseline, results: list[Result], complete: bool) -> Baseline:
+    """The baseline that these results meet. A partial run leaves the other checks as they were."""
+    stale = {*old.known, *old.passing} if complete else {r.id for r in results}
+    new = Baseline(
+        old.profile,
+        known={check: known for check, known in old.known.items() if check not in stale},
+        passing=old.passing - stale,
+    )
+    for result in results:
+        known = old.known.get(result.id, Known())
+        if known.varies and result.judged and not old.departure(result):
+            new.known[result.id] = known
+        elif result.is_failure:
+            new.known[result.id] = known._replace(how=_how(result))
+        elif result.verdict == "passed":
+            new.passing.add(result.id)
+    return new
+
+
+def baseline_text(baseline: Baseline) -> str:
+    import tomli_w  # most runs write no baseline
+
+    groups: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
+    for check, known in sorted(baseline.known.items()):
+        groups[known.reason, known.varies][check] = known.how
+    by_start = defaultdict(list)
+    for check in sorted(baseline.passing):
+        cut = check.rstrip("/").rfind("/") + 1
+        by_start[check[:cut]].append(check[cut:])
+    parts = [tomli_w.dumps({"version": BASELINE_VERSION, "profile": baseline.profile})]
+    for (reason, varies), checks in groups.items():
+        # Given all at once, short groups would be written inline, where they are hard to edit.
+        parts.append("[[known]]\n" + tomli_w.dumps({"reason": reason, "varies": varies}))
+        parts.append(tomli_w.dumps({"known": {"checks": checks}}))
+    passing = {start: " ".join(ends) for start, ends in by_start.items()}
+    return _HEADER + "\n".join([*parts, tomli_w.dumps({"passing": passing})])
+
+
+def _how(result: Result) -> str:
+    return f"{result.verdict}, {result.wrong} of {result.inputs} wrong, {result.fingerprint}"

@@ -1,0 +1,141 @@
+"""Pick the smallest input that shows what a check saw, and put it into words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.judging.result import Example
+from dtype_conformance.planning.pieces import length, part, part_of_result
+from dtype_conformance.targets.worker import shortened
+from dtype_reference.dtypes import Array
+from dtype_spec.arrays import ArrayType
+from dtype_spec.calls import Answer, Call, Field, Values
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.values import DTYPE, SHOWN_ITEMS
+
+_MAX_STORED_ITEMS = 4096
+
+
+def example(observation: Observation, judged: bool = True) -> Example:
+    """Of an elementwise call, one element: the simplest wrong one, or any if not `judged`."""
+    expectation, answer, wrong = observation
+    call, refusal = observation.step.call, observation.step.refusal
+    operation = OPERATIONS[call.op]
+    right = expectation.result if judged else {}
+    expected, note = "", ""
+    if judged and expectation.condition and refusal != "required":
+        expected = "an answer that keeps to the rule"
+        if answer.status == "result":
+            note = expectation.condition(call.args, answer.result) or ""
+    elif operation.elementwise and answer.status == "result" and length(call):
+        index = _simplest(call, np.flatnonzero(wrong | (not judged)))
+        note = _position_note(observation, index) if judged else ""
+        one = slice(index, index + 1)
+        call, right = part(call, one), part_of_result(right, one)
+        answer = answer._replace(result=part_of_result(answer.result, one))
+    elif answer.status == "result":
+        note = _difference_note(right, answer.result)
+    expected = expected or _show_result(call, right, right)
+    if judged and refusal != "never":
+        expected = f"{expected}, or a refusal" if refusal == "allowed" else "a refusal"
+    shown = _shown_arguments(call)
+    is_bare = len(shown) == 1 and bool(operation.elementwise)
+    fields = [field for field in operation.parameters.values() if field.name in call.args]
+    return Example(
+        input=_show_fields(shown, call.args, call.args, is_bare),
+        expected=expected,
+        got=_show_answer(call, answer, right),
+        size=min(sum(field.type.size(call.args[field.name]) for field in fields), 2**53),
+        note=note,
+        call=_as_data(call, right, answer.result, judged and refusal == "required"),
+    )
+
+
+def _simplest(call: Call, candidates: Array) -> int:
+    """The candidate nearest to 1 in magnitude, as the easiest to read, and positive if it can."""
+    operation = OPERATIONS[call.op]
+    field = operation.parameters[operation.elementwise[0]]
+    assert isinstance(field.type, ArrayType)
+    numbers = field.type.numbers(call.args[field.name][candidates], field.dtype(call.args))
+    with np.errstate(all="ignore"):
+        binades = np.abs(np.floor(np.log2(np.abs(numbers)))) * 2 + np.signbit(numbers)
+    return int(candidates[np.argmin(np.nan_to_num(binades, nan=1e6, posinf=1e5))])
+
+
+def _position_note(observation: Observation, index: int) -> str:
+    step, wrong = observation.step, observation.wrong
+    same_input = np.ones_like(wrong)
+    for name in OPERATIONS[step.call.op].elementwise:
+        same_input &= step.call.args[name] == step.call.args[name][index]
+    if wrong[same_input].all():
+        return ""
+    for piece in step.pieces or (wrong.size,):
+        if index < piece:
+            break
+        index -= piece
+    return f"as element {index} of {piece}; the same input is right at other positions"
+
+
+def _difference_note(right: Values, got: Values) -> str:
+    """Point at what the shown values leave out or make hard to see."""
+    for name, value in right.items():
+        if not isinstance(value, bytes | np.ndarray):
+            continue
+        ours, theirs = (
+            np.ravel(bytearray(v) if isinstance(v, bytes) else v) for v in (value, got[name])
+        )
+        if ours.size != theirs.size:
+            return f"wrong length: {theirs.size}, not {ours.size}"
+        differing = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
+        if differing.size and ours.size > SHOWN_ITEMS:
+            index = differing[0]
+            return f"the first difference is at index {index}: {theirs[index]}, not {ours[index]}"
+    return ""
+
+
+def _shown_arguments(call: Call) -> list[Field]:
+    """A conversion's dtypes stand in the heading, and usual options go without saying."""
+    operation = OPERATIONS[call.op]
+    hidden = {"profile", *(o.name for o in operation.options if call.args.get(o.name) == o.default)}
+    return [
+        field
+        for field in operation.parameters.values()
+        if field.name not in hidden and not (operation.converts and field.type is DTYPE)
+    ]
+
+
+def _show_answer(call: Call, answer: Answer, right: Values) -> str:
+    if answer.status == "refused":
+        return f"a refusal: {answer.message}" if answer.message else "a refusal"
+    if answer.status != "result":
+        return f"it {answer.message}"
+    return _show_result(call, answer.result, right or answer.result)
+
+
+def _show_result(call: Call, result: Values, judged_parts: Values) -> str:
+    fields = OPERATIONS[call.op].results
+    judged = [field for field in fields if field.name in judged_parts]
+    return _show_fields(judged, result, call.args, is_bare=len(fields) == 1)
+
+
+def _show_fields(fields: Iterable[Field], values: Values, args: Values, is_bare: bool) -> str:
+    shown = {f.name: f.type.show(values[f.name], f.dtype(args)) for f in fields if f.name in values}
+    return ", ".join(
+        shortened(text if is_bare else f"{name}={text}") for name, text in shown.items()
+    )
+
+
+def _as_data(call: Call, right: Values, got: Values, must_refuse: bool) -> dict[str, Any] | None:
+    sequences = [v for v in (*call.args.values(), *got.values()) if hasattr(v, "__len__")]
+    if sum(v.size if isinstance(v, np.ndarray) else len(v) for v in sequences) > _MAX_STORED_ITEMS:
+        return None
+    operation = OPERATIONS[call.op]
+    data = {"op": call.op} | operation.dump_args(call.args, "literal")
+    if must_refuse:
+        data["refusal"] = "required"
+    for key, result in ("expect", right), ("got", got):
+        if result:
+            data[key] = operation.dump_result(result, "literal")
+    return data

@@ -1,0 +1,140 @@
+"""What is acceptable for a call. Every command judges with this, so it needs NumPy alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.planning.pieces import length
+from dtype_reference.dtypes import Array, lookup
+from dtype_spec.calls import Answer, Bits, Call, Field, Step, Values
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.values import BYTES
+
+# From a call's arguments and its result: how the result breaks the rule, or None if it does not.
+Condition = Callable[[Values, Values], str | None]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """One answer, any of several, a refusal, or a condition on the answer."""
+
+    step: Step  # with every option set
+    either: Sequence[dict[str, str]] = ()  # other options, any of which one element may follow
+    bits: Bits = "all"  # of a packed result, those that are judged
+    condition: Condition | None = None
+
+    @cached_property
+    def result(self) -> Values:
+        """The parts of the usual right result that are judged. Empty if there is no such result."""
+        if self.step.refusal == "required" or self.condition:
+            return {}
+        if self.step.expect is None:
+            return _reference(self.step.call, {})
+        return _under_its_conventions(self.step, self.step.expect)
+
+    def results(self) -> Iterator[Values]:
+        """Each right result, the usual one first. Each element may come from any of them."""
+        if self.result:
+            yield self.result
+            others = (right_answer(_with(self.step.call, options)) for options in self.either)
+            yield from (other.result for other in others if other.status == "result")
+
+    def wrong(self, answer: Answer) -> Array:
+        """A flag for each input: each element of an elementwise call, or else the call itself."""
+        call, refusal = self.step.call, self.step.refusal
+        wrong = np.ones(input_count(call), bool)
+        if answer.status == "refused" and refusal != "never":
+            return ~wrong
+        if answer.status != "result" or refusal == "required":
+            return wrong
+        if self.condition:
+            return wrong if self.condition(call.args, answer.result) else ~wrong
+        for right in self.results():
+            wrong &= self._differences(right, answer.result)
+            if not wrong.any():
+                break
+        return wrong
+
+    def differences(self, one: Answer, other: Answer) -> Array:
+        """A flag for each input on which two answers differ, in what is judged."""
+        if one.status == other.status == "result":
+            judged = {name: one.result[name] for name in self.step.expect or one.result}
+            return self._differences(judged, other.result)
+        return np.full(input_count(self.step.call), one.status != other.status)
+
+    def _differences(self, right: Values, got: Values) -> Array:
+        """A flag for each input on which two results differ, in the parts that `right` has."""
+        operation, args = OPERATIONS[self.step.call.op], self.step.call.args
+        differs = np.zeros(input_count(self.step.call), bool)
+        for field in operation.results:
+            if field.name in right:
+                ours = self._judged_bits(field, right[field.name])
+                theirs = self._judged_bits(field, got[field.name])
+                flags = field.type.differs(ours, theirs, field.dtype(args))
+                differs |= flags if np.shape(flags) == differs.shape else np.any(flags)
+        return differs
+
+    def canonical(self, got: Values) -> list[object]:
+        """A result as plain data, without what is not judged."""
+        call = self.step.call
+        return [
+            field.type.canonical(self._judged_bits(field, got[field.name]), field.dtype(call.args))
+            for field in OPERATIONS[call.op].results
+            if field.name in got and field.name in (self.step.expect or got)
+        ]
+
+    def bit_range(self, field: Field, size: int) -> tuple[int, int] | None:
+        """The bits that are judged in a packed result of `size` bytes, unless all are."""
+        if field.type is not BYTES or self.bits == "all":
+            return None
+        op, args = self.step.call
+        elements = OPERATIONS[op].element_count(args) * lookup(field.dtype(args)).bits
+        used = elements + int(args.get("offset", 0))
+        return (0, used) if self.bits == "elements" else (used, 8 * size)
+
+    def _judged_bits(self, field: Field, value: Any) -> Any:
+        if field.type is not BYTES or not (span := self.bit_range(field, len(value))):
+            return value
+        judged = int.from_bytes(value, "little") % (1 << span[1]) >> span[0]
+        return judged.to_bytes(len(value), "little")
+
+
+class Observation(NamedTuple):
+    expectation: Expectation
+    answer: Answer
+    wrong: Array  # a flag for each input
+
+    @property
+    def step(self) -> Step:
+        return self.expectation.step
+
+
+def input_count(call: Call) -> int:
+    """An elementwise call has an input for each element. Any other, or an empty one, is one."""
+    return max(length(call), 1) if OPERATIONS[call.op].elementwise else 1
+
+
+def _with(call: Call, options: Values) -> Call:
+    return Call(call.op, call.args | options)
+
+
+def _reference(call: Call, options: Values) -> Values:
+    right = right_answer(_with(call, options))
+    if right.status != "result":
+        raise NoVerdictError(f"the reference cannot answer it: {right.message}")
+    return right.result
+
+
+def _under_its_conventions(step: Step, expect: Values) -> Values:
+    """A case's values, but for those that a convention which the profile declares must change."""
+    args = step.call.args
+    assumed = {o: choices[0] for o, choices in step.assumes.items() if args[o] not in choices}
+    if not assumed or not expect:
+        return expect
+    declared, usual = _reference(step.call, {}), _reference(step.call, assumed)
+    return {k: np.where(declared[k] == usual[k], expect[k], declared[k]) for k in expect}

@@ -1,0 +1,51 @@
+"""How a check fails, in a few characters that a baseline can hold it to."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+
+from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.planning.checks import Check
+from dtype_conformance.planning.pieces import part, part_of_result
+from dtype_spec.calls import Call
+from dtype_spec.operations import OPERATIONS
+
+
+def fingerprint(check: Check, faults: list[Observation]) -> str:
+    """A digest of what the check asks, and one of the wrong inputs with their answers."""
+    return f"{_digest(_questions(check))}-{_digest(_wrong_answers(faults))}"
+
+
+def _questions(check: Check) -> Iterator[object]:
+    yield check.rule.bits, check.rule.condition, check.either
+    for step in check.steps():
+        yield from _arguments(step.call)
+        yield step.pieces, step.refusal
+        yield step.expect and OPERATIONS[step.call.op].dump_result(step.expect, "wire")
+
+
+def _wrong_answers(faults: list[Observation]) -> Iterator[object]:
+    for expectation, answer, wrong in faults:
+        call, result = expectation.step.call, answer.result
+        if OPERATIONS[call.op].elementwise and result and not wrong.all():
+            call, result = part(call, wrong), part_of_result(result, wrong)
+        yield from _arguments(call)
+        yield answer.status, expectation.canonical(result)
+        if answer.status == "error":
+            # "raised KeyError" or "wrote past the end of `out`": what follows may hold an address.
+            yield re.split(r"[:0-9]", answer.message)[0]
+
+
+def _arguments(call: Call) -> Iterable[object]:
+    """Not an option at its default, as a later release may add one."""
+    operation = OPERATIONS[call.op]
+    defaults = {option.name: option.default for option in operation.options}
+    dumped = operation.dump_args(call.args, "binary")
+    return [value for name, value in dumped.items() if value != defaults.get(name)]
+
+
+def _digest(parts: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for item in parts:
+        digest.update(item if isinstance(item, bytes) else repr(item).encode())
+    return digest.hexdigest()[:8]

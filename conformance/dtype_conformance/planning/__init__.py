@@ -1,0 +1,1 @@
+"""Which checks and calls to make, and with which options."""

@@ -1,0 +1,137 @@
+"""The checks that a profile asks for: one for each case, and one for each point of a grid."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from functools import partial
+from typing import Any, NamedTuple
+
+from dtype_conformance import areas
+from dtype_conformance.judging.expectation import Condition, Expectation
+from dtype_conformance.planning.patterns import Patterns, listed, matcher, matches
+from dtype_spec.calls import Step
+from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.loader import entry, is_builtin
+from dtype_spec.model import Spec
+from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.profiles import Profile
+from dtype_spec.schema import Rule
+
+
+class Check(NamedTuple):
+    id: str
+    rule_id: str
+    rule: Rule
+    ops: tuple[str, ...]
+    dtypes: tuple[str, ...]  # of its first call
+    steps: Callable[[], Iterable[Step]]
+    is_grid: bool = False
+    either: tuple[dict[str, str], ...] = ()
+    condition: Condition | None = None
+
+    def expectation(self, step: Step) -> Expectation:
+        """What is acceptable for one of its steps, which has every option set."""
+        return Expectation(step, self.either, self.rule.bits, self.condition)
+
+
+def select_checks(spec: Spec, profile: Profile, patterns: Patterns = None) -> list[Check]:
+    """The cases and then the grids, of those whose id or rule matches a pattern."""
+    is_match = matcher(patterns)
+    rules = {rule_id: is_match(rule_id) for rule_id in profile.rules}
+
+    def wanted(check_id: str, rule_id: str) -> bool:
+        return rule_id in rules and (rules[rule_id] or is_match(check_id))
+
+    checks = [
+        case_check(spec, case_id)
+        for case_id, case in spec.cases.items()
+        if wanted(case_id, case.rule) and all(profile.covers(*step.call) for step in case.steps)
+    ]
+    for point_id, point in spec.grid_points.items():
+        if wanted(point_id, point.grid.rule) and (check := grid_check(spec, profile, point_id)):
+            checks.append(check)
+    return checks
+
+
+def require_matches(
+    spec: Spec, profile: Profile, checks: list[Check], by_flag: dict[str, Patterns]
+) -> None:
+    """A pattern that selects nothing is a slip, even beside one that selects something."""
+    for flag, patterns in by_flag.items():
+        for pattern in listed(patterns):
+            if not any(matches(pattern, check.id, check.rule_id) for check in checks):
+                raise NoVerdictError(
+                    f"profile {profile.name} has no check that matches {flag} {pattern!r}."
+                    + _hint(spec, pattern)
+                )
+    if not checks:
+        raise NoVerdictError(f"profile {profile.name} has no check")
+
+
+def case_check(spec: Spec, case_id: str) -> Check:
+    case = spec.cases[case_id]
+    op, args = case.steps[0].call
+    ops = tuple(dict.fromkeys(step.call.op for step in case.steps))
+    rule, dtypes = spec.rules[case.rule], OPERATIONS[op].dtypes(args)
+    condition = _condition(spec, case.rule, op)
+    return Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps, condition=condition)
+
+
+def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
+    """The point's check, unless it has no input: nothing overflows from int8 to float32."""
+    point = spec.grid_points[point_id]
+    grid, operation = point.grid, OPERATIONS[point.grid.op]
+    with entry(spec, "grid", point.grid_id):
+        steps = partial(_named(grid.op, "grids", "family", grid.family), point)
+        rule, dtypes = spec.rules[grid.rule], operation.dtypes(point.args)
+        condition = _condition(spec, grid.rule, grid.op)
+        check = Check(
+            point_id, grid.rule, rule, (grid.op,), dtypes, steps, True, grid.either, condition
+        )
+        try:
+            if not profile.covers(grid.op, point.args) or not next(iter(steps()), None):
+                return None
+            if not is_builtin(spec, "grid", point.grid_id):
+                _require_answers(check, profile)
+        except KeyError as missing:
+            raise ValueError(f"it needs {missing} in `over` or `args`") from None
+    return check
+
+
+def _require_answers(check: Check, profile: Profile) -> None:
+    """A grid that has no right answers is the spec's error, and must not be blamed on a library."""
+    for step, field in itertools.product(check.steps(), OPERATIONS[check.ops[0]].arguments):
+        if field.name not in step.call.args:
+            raise KeyError(field.name)
+    try:
+        for step in check.steps():
+            list(check.expectation(profile.as_usual(step)).results())
+    except NoVerdictError as error:
+        raise ValueError(error) from None
+
+
+def _condition(spec: Spec, rule_id: str, op: str) -> Condition | None:
+    if not (name := spec.rules[rule_id].condition):
+        return None
+    with entry(spec, "rule", rule_id):
+        condition: Condition = _named(op, "conditions", "condition", name)
+        return condition
+
+
+def _named(op: str, part: areas.Part, what: str, name: str) -> Any:
+    """The family or the condition that an area lists under this operation and name."""
+    table = getattr(
+        areas.part(AREA_OF[op], part), "FAMILIES" if part == "grids" else "CONDITIONS", {}
+    )
+    if (op, name) not in table:
+        raise ValueError(unknown(f"{what} for `{op}`", name, [n for o, n in table if o == op]))
+    return table[op, name]
+
+
+def _hint(spec: Spec, pattern: str) -> str:
+    """Where the checks are, or what may have been meant."""
+    if others := [name for name, p in spec.profiles.items() if select_checks(spec, p, pattern)]:
+        return f" These profiles do: {', '.join(others)}."
+    words = {word for id_ in spec.ids() for word in (id_, *id_.split("/"))}
+    close = get_close_matches(pattern.lower(), words, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,57 @@
+"""Fill in the options that a call leaves out, from the profile and from what the library does."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from dtype_conformance import areas
+from dtype_conformance.planning.checks import Check
+from dtype_spec.calls import Answer, Call, Step, Values
+from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.profiles import Profile
+
+
+class Options:
+    """`offered` has the options that each operation names, and `probe` makes one call."""
+
+    def __init__(
+        self, profile: Profile, offered: dict[str, list[str]], probe: Callable[[Call], Answer]
+    ) -> None:
+        self.found: dict[str, str] = {}  # "float8_e4m3fn overflow": "saturates"
+        self._profile, self._offered = profile, offered
+
+        @cache
+        def conventions(op: str) -> Any:
+            module = areas.part(AREA_OF[op], "conventions")
+            return module.Conventions(profile, offered[op], probe, self.found)
+
+        self._conventions = conventions
+
+    def plan(self, check: Check) -> tuple[list[Step], list[str]]:
+        """The steps that can be expressed, with every option set, and why any other cannot."""
+        gaps = [f"there is no `{op}`" for op in check.ops if op not in self._offered]
+        steps = []
+        for step in check.steps() if len(gaps) < len(check.ops) else ():
+            if call := self.complete(step.call):
+                steps.append(step if call is step.call else step._replace(call=call))
+            else:
+                gaps.append(f"`{step.call.op}` does not name the option that this check sets")
+        return steps, gaps
+
+    def complete(self, call: Call) -> Call | None:
+        """The call with every option set, or None if the implementation cannot express it."""
+        if call.op not in self._offered:
+            return None
+        if not OPERATIONS[call.op].options:
+            return call
+        usual = self._profile.usual_options(*call) | self.settled(call)
+        for option, default in usual.items():
+            if call.args.get(option, default) != default and option not in self._offered[call.op]:
+                return None
+        return Call(call.op, usual | call.args)
+
+    def settled(self, call: Call) -> Values:
+        """The conventions that a call with these dtypes is held to, when it names none."""
+        if not OPERATIONS[call.op].conventions:
+            return {}
+        return dict(self._conventions(call.op).settled(*OPERATIONS[call.op].dtypes(call.args)))

@@ -1,0 +1,128 @@
+"""The whole path of a check: plan, ask, judge, find and report."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from dtype_conformance.judging.baseline import Baseline
+from dtype_conformance.judging.verdicts import Outcome, judge
+from dtype_conformance.planning.checks import Check, require_matches, select_checks
+from dtype_conformance.planning.options import Options
+from dtype_conformance.planning.patterns import Patterns, listed, matches
+from dtype_conformance.reports.findings import Diagnose, causes_of, findings_of
+from dtype_conformance.reports.report import Diagnosis, Report, RuleText, environment, summarize
+from dtype_conformance.targets.asking import Asker, GivenUpError
+from dtype_conformance.targets.implementation import Implementation
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.loader import find_profile
+from dtype_spec.model import Spec
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.profiles import Profile
+
+
+class Session:
+    """A loaded target, with its profile and its settled conventions."""
+
+    def __init__(
+        self,
+        implementation: Implementation,
+        spec: Spec,
+        profile_name: str | None = None,
+        baseline: Baseline | None = None,
+        required: Patterns = None,
+    ) -> None:
+        if profile_name == "":
+            raise NoVerdictError("the profile's name is empty. Is it a variable that is not set?")
+        self.implementation, self.spec = implementation, spec
+        self.baseline, self.required = baseline, listed(required)
+        self._profile_name = profile_name
+        self.asker = Asker(implementation)
+
+    @cached_property
+    def profile(self) -> Profile:
+        greeting = self.implementation.greeting
+        profile = find_profile(self.spec, self._profile_name or greeting.profile or "standard")
+        if self.baseline:
+            self.baseline.require_profile(profile.name)
+        return profile
+
+    @cached_property
+    def options(self) -> Options:
+        return Options(self.profile, self.implementation.greeting.operations, self.asker.probe)
+
+    def checks(self, patterns: Patterns = None) -> list[Check]:
+        """The checks that match, and the required ones even if they do not."""
+        wanted = [*listed(patterns), *self.required] if patterns else None
+        # Planning overlaps with the library's import, which may yet name another profile.
+        likely = find_profile(self.spec, self._profile_name or "standard")
+        checks = select_checks(self.spec, likely, wanted)
+        if self.profile is not likely:
+            checks = select_checks(self.spec, self.profile, wanted)
+        require_matches(
+            self.spec, self.profile, checks, {"-k": patterns, "--require": self.required}
+        )
+        return checks
+
+    def run(self, check: Check) -> Outcome:
+        steps, gaps = self.options.plan(check)
+        answered, declined = self.asker.ask(steps, samples_first=check.is_grid)
+        return judge(check, answered, gaps + declined, self.profile.judges(check.rule_id))
+
+    def attempt(self, check: Check) -> Outcome:
+        """Run a check and hold it to the baseline, unless the implementation has been given up."""
+        self.asker.require_alive(check.ops)
+        outcome = self.run(check)
+        if not outcome.result.is_failure:
+            self.asker.require_alive(check.ops)
+        if self.baseline:
+            self.baseline.mark(outcome.result)
+        if self.required and matches(self.required, check.id, check.rule_id):
+            outcome.result.unmet = outcome.result.why_not_judged
+        return outcome
+
+    def report(
+        self,
+        patterns: Patterns = None,
+        diagnose: Diagnose | None = None,
+        progress: Callable[[list[Check]], Iterable[Check]] = iter,
+    ) -> Report:
+        checks = self.checks(patterns)
+        outcomes, given_up = [], {}
+        for check in progress(checks):
+            try:
+                outcomes.append(self.attempt(check))
+            except GivenUpError as reason:
+                given_up[check.id] = f"some checks were not run, as {reason}"
+        results = [outcome.result for outcome in outcomes]
+        conventions = dict(sorted(self.options.found.items()))
+        # The verdicts stand. A diagnosis may ask the implementation more, and cannot change them.
+        findings = findings_of(self, outcomes, causes_of(self, outcomes, diagnose))
+        return Report(
+            target=self.implementation.name,
+            library=self.implementation.greeting.library,
+            profile=self.profile.name,
+            environment=environment(),
+            summary=summarize(results),
+            findings=findings,
+            conventions=conventions,
+            notes=[*self.notes(None if patterns else checks), *dict.fromkeys(given_up.values())],
+            not_run=list(given_up),
+            diagnoses=[
+                Diagnosis(f"{f.title}. {f.description or f.fix}", f.checks) for f in findings
+            ],
+            rules={c.rule_id: RuleText(c.rule.text, c.rule.source) for c, _, _ in outcomes},
+            results=results,
+        )
+
+    def notes(self, all_checks: list[Check] | None = None) -> list[str]:
+        """Remarks that do not bear on a verdict. Some need all the checks of the profile."""
+        notes = list(self.implementation.notes.values())
+        if all_checks is not None:
+            called = {op for check in all_checks for op in check.ops}
+            offered = self.implementation.greeting.operations
+            if idle := ", ".join(f"`{op}`" for op in OPERATIONS if op in offered.keys() - called):
+                notes.append(
+                    f"never called, as profile {self.profile.name} has no check of it: {idle}"
+                )
+        if self.baseline:
+            notes += self.baseline.notes([check.id for check in all_checks or ()])
+        return notes

@@ -1,0 +1,1 @@
+"""Reaching an implementation: a Python module, a C library or a program."""

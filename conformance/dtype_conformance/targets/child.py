@@ -1,0 +1,174 @@
+"""A child process that is spoken to over pipes, with a limit on every wait."""
+
+import contextlib
+import fcntl
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from typing import IO, cast
+
+MAX_LINE_BYTES = 64 * 2**20
+_KEPT_OUTPUT_BYTES = 2**14
+_POLL_SECONDS = 0.2
+
+
+class ChildError(Exception):
+    """The child cannot go on. The message says what it did: "was killed by SIGSEGV"."""
+
+
+class ChildTimeoutError(ChildError):
+    pass
+
+
+def _start_watchdog(group: int) -> subprocess.Popen[bytes]:
+    """A shell that kills the process group when its stdin ends, as it does however we die."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read line; kill -s KILL -- -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+class Child:
+    def __init__(self, command: Sequence[str]) -> None:
+        try:
+            # A session of its own keeps Ctrl-C from it, and lets `stop` reach what it starts.
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+            self._watchdog = _start_watchdog(self._process.pid)
+        except OSError as error:
+            program = error.filename or command[0]
+            raise ChildError(f"could not be started: {program}: {error.strerror}") from None
+        pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        self._pipes = cast(tuple[IO[bytes], ...], pipes)
+        self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        # Larger pipes mean fewer switches between the two processes, where Linux allows them.
+        with contextlib.suppress(AttributeError, OSError):
+            for pipe in self._stdin, self._stdout:
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+        os.set_blocking(self._stdin, False)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._stdout, selectors.EVENT_READ)
+        self._selector.register(self._stderr, selectors.EVENT_READ)
+        self._unsent = memoryview(b"")
+        self._received = bytearray()
+        self._output = b""
+
+    def send(self, data: bytes) -> None:
+        """Start to write. The rest goes while a reply is awaited, so neither side blocks."""
+        was_writing = bool(self._unsent)
+        self._unsent = memoryview(bytes(self._unsent) + data if was_writing else data)
+        self._write()
+        if self._unsent and not was_writing:
+            self._selector.register(self._stdin, selectors.EVENT_WRITE)
+
+    def receive_line(self, timeout: float) -> bytearray:
+        started, searched = time.monotonic(), 0
+        while (end := self._received.find(b"\n", searched)) < 0:
+            searched = len(self._received)
+            _require_within_limit(searched)
+            self._wait(started, timeout)
+        return self.receive_bytes(end + 1, timeout)[:-1]
+
+    def receive_bytes(self, size: int, timeout: float) -> bytearray:
+        _require_within_limit(size - 1)
+        started = time.monotonic()
+        while len(self._received) < size:
+            self._wait(started, timeout)
+        data = self._received[:size]
+        del self._received[:size]
+        return data
+
+    def take_output(self) -> str:
+        """The last line that it wrote to stderr since this was last called."""
+        output, self._output = self._output, b""
+        lines = output.decode(errors="replace").strip().split("\n")
+        # An uncaught C++ exception gives its cause first, and may add a long stack trace.
+        causes = [line.strip() for line in lines if "what():" in line]
+        return (causes or lines)[-1][-300:]
+
+    def stop(self) -> None:
+        """End it, and every process that it started."""
+        if self._pipes[0].closed:
+            return
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        with self._watchdog:
+            self._watchdog.kill()
+        self._process.wait()
+        self._selector.close()
+        for pipe in self._pipes:
+            pipe.close()
+
+    def _wait(self, started: float, timeout: float) -> None:
+        """Move whatever is ready to be moved, or wait a little for something to be."""
+        if time.monotonic() > started + timeout:
+            raise ChildTimeoutError(f"gave no answer in {timeout:g} s")
+        ready = {key.fd for key, _ in self._selector.select(_POLL_SECONDS)}
+        if self._stdin in ready:
+            self._write()
+            if not self._unsent:
+                self._selector.unregister(self._stdin)
+        if self._stderr in ready:
+            self._read_output()
+        if self._stdout in ready:
+            data = os.read(self._stdout, 2**16)
+            if not data:
+                raise self._ended()
+            self._received += data
+        # A process that it started may hold the pipe open after it has died.
+        if not ready and self._process.poll() is not None:
+            raise self._ended()
+
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:  # its death shows on stdout
+            self._unsent = memoryview(b"")
+
+    def _read_output(self) -> None:
+        data = os.read(self._stderr, 2**16)
+        self._output = (self._output + data)[-_KEPT_OUTPUT_BYTES:]
+        if not data:
+            self._selector.unregister(self._stderr)
+
+    def _ended(self) -> ChildError:
+        try:
+            status = self._process.wait(timeout=2)
+        except subprocess.TimeoutExpired:
+            return ChildError("closed its stdout")
+        if self._stderr in {key.fd for key, _ in self._selector.select(0)}:
+            self._read_output()
+        names = {-number: number.name for number in signal.Signals}
+        how = (
+            f"was killed by {names[status]}" if status in names else f"exited with status {status}"
+        )
+        return ChildError(how + (", and left a truncated reply" if self._received else ""))
+
+
+@contextlib.contextmanager
+def started(command: Sequence[str]) -> Iterator[Child | None]:
+    """A child that is started ahead of its `Process`, which will say why if it could not be."""
+    with contextlib.ExitStack() as stack:
+        child = None
+        with contextlib.suppress(ChildError):
+            child = Child(command)
+            stack.callback(child.stop)
+        yield child
+
+
+def _require_within_limit(size: int) -> None:
+    if size > MAX_LINE_BYTES:
+        raise ChildError(f"sent a reply over the limit of {MAX_LINE_BYTES // 2**20} MiB")

@@ -1,0 +1,111 @@
+"""An implementation in one long-lived child process, which is restarted after a crash."""
+
+import pickle
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dtype_conformance.targets import protocol
+from dtype_conformance.targets.child import Child, ChildError, ChildTimeoutError
+from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.targets.target import Target
+from dtype_conformance.targets.time_limit import TimeLimit
+from dtype_conformance.targets.worker import PROTOCOL_VERSION, frame
+from dtype_spec.calls import Answer, Call, Form
+from dtype_spec.errors import NoVerdictError
+
+
+class Process(Implementation):
+    def __init__(
+        self, target: Target, worker: str | None = None, child: Child | None = None
+    ) -> None:
+        """`worker` is as for `Target.command`. `child` is that command, already started."""
+        super().__init__(target.name)
+        self.target = target
+        self.limit = TimeLimit(target.timeout)
+        self._command = target.command(worker)
+        # Our own workers are spared the cost of JSON and hex.
+        self._form: Form = "wire" if target.kind == "command" else "binary"
+        self._child = child
+        self._hello: dict[str, Any] = {}
+        self._is_greeted = self._is_loaded = False
+        self._next_id = 0
+
+    def start(self, **hello: Any) -> None:
+        """Tell it to load, without waiting. `hello` chooses among what a worker can load."""
+        self._hello = hello or self._hello
+        try:
+            self._child = self._child or Child(self._command)
+        except ChildError as error:
+            raise NoVerdictError(f"{self.name} did not load: it {error}") from None
+        self.send({"protocol": PROTOCOL_VERSION} | self._hello)
+        self._is_greeted, self._is_loaded = True, False
+
+    def load(self) -> protocol.Greeting:
+        if not self._is_greeted:
+            self.start()
+        try:
+            greeting = protocol.read_greeting(self.receive(self.limit.for_loading(), "greeting"))
+        except (ChildError, ValueError) as error:
+            raise NoVerdictError(f"{self.name} did not load: it {self.abandon(error)}") from None
+        self._is_greeted = False
+        if greeting.error is not None:
+            self.stop()
+            raise NoVerdictError(f"{self.name} did not load: {greeting.error}")
+        self._is_loaded = True
+        self.limit.fixed = self.limit.fixed or greeting.timeout
+        return greeting
+
+    def require_loaded(self) -> None:
+        if self.greeting and not self._is_loaded:
+            self.load()
+
+    def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
+        self.require_loaded()
+        first_id, self._next_id = self._next_id, self._next_id + len(calls)
+        self.send(protocol.batch(calls, first_id, self._form))
+        for call_id, call in enumerate(calls, first_id):
+            answer = self._answer(call, call_id)
+            yield answer
+            if answer.is_fatal:
+                return
+        # Until the batch ends, what it prints may be its last words before a crash.
+        if self._child and (output := self._child.take_output()):
+            self.notes.setdefault("output", f"it printed to stdout or stderr: {output}")
+
+    def stop(self) -> None:
+        child, self._child = self._child, None
+        self._is_greeted = self._is_loaded = False
+        if child is not None:
+            child.stop()
+
+    def send(self, message: dict[str, Any]) -> None:
+        assert self._child is not None
+        self._child.send(protocol.json_line(message) if self._form == "wire" else frame(message))
+
+    def receive(self, seconds: float, what: str = "reply") -> Any:
+        assert self._child is not None
+        started = time.monotonic()
+        try:
+            line = self._child.receive_line(seconds)
+        except ChildTimeoutError:
+            self.limit.has_hung = True
+            raise
+        if self._is_loaded:
+            self.limit.note_answer(time.monotonic() - started)
+        if self._form == "wire" or not line.isdigit():
+            return protocol.parse_json(line, what)
+        return pickle.loads(self._child.receive_bytes(int(line), seconds))
+
+    def abandon(self, error: Exception) -> str:
+        """Stop it, and say why in words that read after "it"."""
+        output = self._child.take_output() if self._child else ""
+        self.stop()
+        return f"{error}; its last output was: {output}" if output else str(error)
+
+    def _answer(self, call: Call, call_id: int) -> Answer:
+        try:
+            return protocol.read_reply(self.receive(self.limit.for_call()), call, call_id)
+        except (ChildError, ValueError) as error:
+            timed_out = isinstance(error, ChildTimeoutError)
+            return Answer("timeout" if timed_out else "crashed", {}, self.abandon(error))

@@ -1,0 +1,25 @@
+"""What runs in the child process, beside the implementation.
+
+`check --python` runs this in another environment, so it needs only NumPy and Python 3.10. It
+exchanges the protocol's messages in frames: a line with a length, and then a pickle of that length.
+"""
+
+import pickle
+from typing import Any
+
+PROTOCOL_VERSION = 1
+# The characters that are kept of any text from an implementation.
+MAX_TEXT = 1000
+
+Message = dict[str, Any]
+
+
+def frame(message: Message) -> bytes:
+    content = pickle.dumps(message, protocol=4)
+    return b"%d\n%b" % (len(content), content)
+
+
+def shortened(text: str) -> str:
+    """Short, and free of the lone surrogates that JSON parsers reject."""
+    text = text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 3] + "..."
+    return text.encode(errors="backslashreplace").decode()

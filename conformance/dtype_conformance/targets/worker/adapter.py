@@ -1,0 +1,114 @@
+"""A Python adapter: find the operations that a module offers, and call them."""
+
+import inspect
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, shortened
+from dtype_conformance.targets.worker.offers import harnesses, nearest, offers, slips
+from dtype_spec.calls import Answer, Call, Operation, Values
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.operations import OPERATIONS
+
+
+class FaultError(Exception):
+    """The implementation broke its contract. The message says what it did: "wrote past ..."."""
+
+
+class Adapter:
+    """`module` is any object whose attributes follow the adapter contract."""
+
+    def __init__(self, module: object) -> None:
+        self._module = module
+        self.functions: dict[str, Callable[..., object]] = {}
+        for harness in harnesses():
+            self.functions |= harness.operations(module)
+        self.functions |= {op: getattr(module, op) for op in OPERATIONS if offers(module, op)}
+        self.notes = [*getattr(module, "_dtypeproof_notes", ()), *slips(module)]
+        # The options that each function names.
+        self.operations = {
+            name: _named_options(OPERATIONS[name], function, self.notes)
+            for name, function in self.functions.items()
+        }
+
+    def greeting(self) -> Message:
+        settings = {
+            name: getattr(self._module, name.upper(), None) for name in ("profile", "timeout")
+        }
+        return {
+            "protocol": PROTOCOL_VERSION,
+            "library": shortened(str(getattr(self._module, "LIBRARY", ""))),
+            # A setting can be any object. As plain data, the runner can say what is wrong with it.
+            **json.loads(json.dumps(settings, default=repr)),
+            "operations": self.operations,
+            "worker_notes": [shortened(note) for note in self.notes],
+        }
+
+    def answer(self, call: Call) -> Answer:
+        """Make the call, with the options that the function names, on copies of its arrays."""
+        if call.op not in self.functions:
+            return Answer("unsupported", {}, f"there is no `{call.op}`")
+        operation = OPERATIONS[call.op]
+        arrays = {k: v for k, v in call.args.items() if isinstance(v, np.ndarray)}
+        args = call.args | {name: array.copy() for name, array in arrays.items()}
+        try:
+            returned = self.functions[call.op](
+                *[args[field.name] for field in operation.arguments],
+                **{name: args[name] for name in self.operations[call.op] if name in args},
+            )
+        except NotImplementedError as error:
+            return Answer("unsupported", {}, str(error))
+        except ValueError as error:
+            return Answer("refused", {}, str(error))
+        except FaultError as error:
+            return Answer("error", {}, str(error))
+        except Exception as error:
+            return Answer("error", {}, f"raised {type(error).__name__}: {error}")
+        try:
+            result = accept(operation, returned, call.args)
+        except ValueError as error:
+            return Answer("error", {}, f"returned the wrong type: {error}")
+        for name, array in arrays.items():
+            if array.tobytes() != args[name].tobytes():
+                return Answer("result", result, f"`{call.op}` changed its argument `{name}`")
+        return Answer("result", result)
+
+
+def accept(operation: Operation, returned: object, args: Values) -> Values:
+    """What a function returned, as the operation's result."""
+    fields = operation.results
+    parts = (returned,) if len(fields) == 1 else returned
+    if not isinstance(parts, tuple) or len(parts) != len(fields):
+        raise ValueError(f"expected a tuple ({', '.join(field.name for field in fields)})")
+    return {
+        field.name: field.type.accept(part, field.dtype(args))
+        for field, part in zip(fields, parts, strict=True)
+    }
+
+
+def _named_options(
+    operation: Operation, function: Callable[..., Any], notes: list[str]
+) -> list[str]:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # a compiled function may have no signature
+        return []
+    named = [option.name for option in operation.options if option.name in signature.parameters]
+    required = [field.name for field in operation.arguments]
+    try:
+        signature.bind(*required, **dict.fromkeys(named))
+    except TypeError as error:
+        options = ", ".join(option.name for option in operation.options)
+        raise NoVerdictError(
+            f"`{operation.name}` must take ({', '.join(required)})"
+            + (f" and may name {options}" if options else "")
+            + f": {error}"
+        ) from None
+    unnamed = [option.name for option in operation.options if option.name not in named]
+    for parameter in list(signature.parameters)[len(required) :]:
+        if meant := nearest(parameter, unnamed):
+            notes.append(f"`{operation.name}` has no option `{parameter}`. Did you mean `{meant}`?")
+    return named

@@ -1,0 +1,92 @@
+"""How an operation becomes a function of dtypeproof.h, for the loader and the self-test alike."""
+
+import ctypes
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from dtype_reference import nbytes
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.arrays import ArrayType
+from dtype_spec.calls import Field, Operation, Values
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.values import BYTES, DTYPE, INTS, Text
+
+C_OPERATIONS = {name: operation for name, operation in OPERATIONS.items() if operation.in_c}
+
+OK, REFUSED, UNSUPPORTED = range(3)
+_KINDS = ("bool", "signed", "unsigned", "float", "symmetric", "asymmetric", "sym_int32")
+# The top bit is set, so padding that is left unwritten is never zero.
+DIRT = 0xA5
+
+CTYPES: dict[str, Any] = {
+    "bool": ctypes.c_uint8,
+    "const char *": ctypes.c_char_p,
+    "float": ctypes.c_float,
+    "int64_t": ctypes.c_int64,
+    "size_t": ctypes.c_size_t,
+    "uint64_t": ctypes.c_uint64,
+    "uint8_t": ctypes.c_uint8,
+}
+
+
+class Parameter(NamedTuple):
+    name: str
+    role: Literal["dtype", "value", "in", "length", "in-out", "out"]
+    field: Field
+
+
+def parameters(operation: Operation) -> list[Parameter]:
+    """The arguments, each array with its length after it, and then a pointer to each result."""
+    listed = []
+    written_over = [field.name for field in operation.results if operation.in_place]
+    for field in operation.arguments:
+        name = "symbol" if field.name == "operator" else field.name  # a keyword of C++
+        if not field.type.c_length:
+            listed.append(Parameter(name, "dtype" if field.type is DTYPE else "value", field))
+            continue
+        listed.append(Parameter(name, "in-out" if name in written_over else "in", field))
+        if name not in operation.elementwise[:-1]:
+            listed.append(Parameter(field.type.c_length.format(name), "length", field))
+    for field in () if operation.in_place else operation.results:
+        name = "out" if len(operation.results) == 1 else f"out_{field.name}"
+        listed.append(Parameter(name, "out", field))
+    return listed
+
+
+def item_type(field: Field, args: Values) -> np.dtype[Any]:
+    if isinstance(field.type, ArrayType):
+        return field.type.item_type(field.dtype(args))
+    return np.dtype(np.uintp if isinstance(field.type, Text) else CTYPES[field.type.c_type])
+
+
+def kind_of(name: str) -> int:
+    """The dtype's place in the header's enum."""
+    dtype = DTYPES[name]
+    return _KINDS.index(name if name in _KINDS else dtype.quantization or dtype.kind)
+
+
+def result_length(operation: Operation, field: Field, args: Values) -> int:
+    """How many items the right result has."""
+    if not field.type.c_length:
+        return 1
+    if field.type is INTS:
+        return len(args[field.name])
+    count = operation.element_count(args)
+    return nbytes(field.dtype(args), count) if field.type is BYTES else count
+
+
+def buffer_size(operation: Operation, role: str, field: Field, args: Values) -> int:
+    count = result_length(operation, field, args) if role == "out" else len(args[field.name])
+    return count * item_type(field, args).itemsize
+
+
+def inexpressible(operation: Operation, args: Values) -> str | None:
+    """Why C cannot make this call on a 64-bit machine, if it cannot."""
+    for name, value in args.items():
+        type_name = operation.parameters[name].type.c_type
+        low, high = (0, 2**64) if type_name == "size_t" else (-(2**63), 2**63)
+        for number in value if isinstance(value, tuple) else (value,):
+            if isinstance(number, int) and not low <= number < high:
+                return f"`{name}` is a {type_name}, which cannot be {number}"
+    return None

@@ -1,0 +1,165 @@
+"""A shared library that implements dtypeproof.h, as a module that follows the adapter contract."""
+
+import contextlib
+import ctypes
+import inspect
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from dtype_conformance.targets.worker import c_abi, guards
+from dtype_conformance.targets.worker.adapter import FaultError
+from dtype_conformance.targets.worker.offers import nearest
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.calls import Field, Operation, Values
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.values import BYTES, INTS, Flag, Int, Text
+
+MAX_BUFFER_BYTES = 2**30
+# A buffer can touch only one guard, so a call is made once for each edge. One with a buffer of
+# this size is made for the end alone, which keeps a sweep at the speed of its cast.
+_LONG_BUFFER_BYTES = 2**16
+
+
+def load_library(path: Path) -> SimpleNamespace:
+    guards.watch()
+    try:
+        library = ctypes.CDLL(str(path.resolve()))
+    except OSError as error:
+        raise NoVerdictError(str(error).removeprefix(f"{path.resolve()}: ")) from None
+    offered: dict[str, object] = {
+        name: _Function(library, operation)
+        for name, operation in c_abi.C_OPERATIONS.items()
+        if hasattr(library, f"dtp_{name}")
+    }
+    notes = list(_slips(path, library))
+    if not offered:
+        raise NoVerdictError(
+            "it exports no function of dtypeproof.h, such as dtp_nbytes or dtp_cast. "
+            + (" ".join(notes) or "`dtypeproof init c` writes a shim to start from.")
+        )
+    for setting in "library", "profile":
+        if hasattr(library, f"dtp_{setting}"):
+            offered[setting.upper()] = _text(library[f"dtp_{setting}"])
+    return SimpleNamespace(**offered, _dtypeproof_notes=notes)
+
+
+def _slips(path: Path, library: ctypes.CDLL) -> Iterator[str]:
+    """A sentence on each symbol that seems meant for dtypeproof.h and will never be used."""
+    known = ["library", "profile", *c_abi.C_OPERATIONS]
+    known += [f"{op.name}_{o.name}" for op in c_abi.C_OPERATIONS.values() for o in op.options]
+    missing = [name for name in known if not hasattr(library, f"dtp_{name}")]
+    content = path.read_bytes()
+    for name in missing:
+        if f"_Z{len('dtp_' + name)}dtp_{name}".encode() in content:
+            yield f"`dtp_{name}` is a C++ overload, so it is never called. Compare its signature."
+    for name in sorted({found.decode() for found in re.findall(rb"dtp_(\w+)\0", content)}):
+        is_unknown = name not in known and hasattr(library, f"dtp_{name}")
+        if is_unknown and (meant := nearest(name, missing)):
+            yield f"`dtp_{name}` is not in dtypeproof.h. Did you mean `dtp_{meant}`?"
+
+
+class _DType(ctypes.Structure):
+    _fields_ = ("name", ctypes.c_char_p), ("kind", ctypes.c_int), ("bits", ctypes.c_int)
+
+
+@cache
+def _dtype(name: str) -> object:
+    return ctypes.pointer(_DType(name.encode(), c_abi.kind_of(name), DTYPES[name].bits))
+
+
+class _Function:
+    def __init__(self, library: ctypes.CDLL, operation: Operation) -> None:
+        self._operation = operation
+        self._function = library[f"dtp_{operation.name}"]
+        self._parameters = c_abi.parameters(operation)
+        self._options = {}
+        for option in operation.options:
+            with contextlib.suppress(ValueError):  # the shim does not define it
+                symbol = f"dtp_{operation.name}_{option.name}"
+                self._options[option] = c_abi.CTYPES[option.type.c_type].in_dll(library, symbol)
+        self._names = [field.name for field in (*operation.arguments, *self._options)]
+        self.__signature__ = inspect.Signature(
+            [inspect.Parameter(n, inspect.Parameter.POSITIONAL_OR_KEYWORD) for n in self._names]
+        )
+
+    def __call__(self, *arguments: object, **options: object) -> object:
+        args = dict(zip(self._names, arguments, strict=False)) | options
+        if reason := c_abi.inexpressible(self._operation, args):
+            raise NotImplementedError(reason)
+        for option, variable in self._options.items():
+            variable.value = _scalar(args.get(option.name, option.default))
+        results, longest = self._call(args, "end")
+        if longest < _LONG_BUFFER_BYTES:
+            self._call(args, "start")
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _call(self, args: Values, edge: guards.Edge) -> tuple[list[object], int]:
+        """The results, and the size of the longest buffer."""
+        passed: list[object] = []
+        buffers: list[tuple[str, Field, Any]] = []
+        for name, role, field in self._parameters:
+            if role == "dtype":
+                passed.append(_dtype(args[field.name]))
+            elif role == "value":
+                passed.append(c_abi.CTYPES[field.type.c_type](_scalar(args[field.name])))
+            elif role == "length":
+                passed.append(ctypes.c_size_t(len(args[field.name])))
+            else:
+                address, buffer = self._buffer(len(buffers), name, role, field, args, edge)
+                buffers.append((role, field, buffer))
+                passed.append(ctypes.c_void_p(address))
+        status = self._function(*passed)
+        if fault := guards.take_fault():
+            raise FaultError(fault)
+        if status == c_abi.UNSUPPORTED:
+            raise NotImplementedError("it returned DTP_UNSUPPORTED")
+        if status == c_abi.REFUSED:
+            raise ValueError("it returned DTP_REFUSED")
+        if status != c_abi.OK:
+            raise FaultError(f"returned {status}, which is not a dtp_status")
+        results = [_result(field, buffer) for role, field, buffer in buffers if role != "in"]
+        return results, max(buffer.nbytes for _, _, buffer in buffers)
+
+    def _buffer(
+        self, index: int, name: str, role: str, field: Field, args: Values, edge: guards.Edge
+    ) -> tuple[int, Any]:
+        item = c_abi.item_type(field, args)
+        size = c_abi.buffer_size(self._operation, role, field, args)
+        if size > MAX_BUFFER_BYTES:
+            raise NotImplementedError(f"`{name}` would be over {MAX_BUFFER_BYTES // 2**30} GiB")
+        address, memory = guards.place(index, name, size, edge)
+        buffer = memory.view(item)
+        if role == "out":
+            memory.fill(0 if isinstance(field.type, Text) else c_abi.DIRT)
+        else:
+            value = args[field.name]
+            buffer[:] = np.frombuffer(value, item) if field.type is BYTES else value
+        return address, buffer
+
+
+def _scalar(value: object) -> object:
+    return value.encode() if isinstance(value, str) else value
+
+
+def _result(field: Field, buffer: Any) -> object:
+    if field.type is BYTES:
+        return buffer.tobytes()
+    if field.type is INTS:
+        return tuple(buffer.tolist())
+    if isinstance(field.type, Text):
+        if not buffer[0]:
+            raise FaultError(f"returned DTP_OK without setting the {field.name}")
+        return _text(int(buffer[0]))
+    if isinstance(field.type, Flag | Int) and set(buffer.tobytes()) == {c_abi.DIRT}:
+        raise FaultError(f"returned DTP_OK without setting the {field.name}")
+    return buffer.copy() if field.type.c_length else buffer[0]
+
+
+def _text(address: Any) -> str:
+    return ctypes.string_at(address).decode(errors="replace")

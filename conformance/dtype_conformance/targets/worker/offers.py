@@ -1,0 +1,83 @@
+"""Which of a module's names are its operations, and which only look as if they were meant to be."""
+
+import functools
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from dtype_conformance import areas
+from dtype_spec.operations import AREAS, OPERATIONS
+
+_SETTINGS = ("LIBRARY", "PROFILE", "TIMEOUT")
+_BUILTIN_ADAPTERS = "dtype_conformance.adapters."
+_REFERENCE = ("dtype_reference", "dtype_conformance.areas.")
+
+
+def harnesses() -> list[Any]:
+    """The modules that carry out an area's operations with other functions of an adapter."""
+    return [harness for area in AREAS if (harness := areas.part(area, "harness"))]
+
+
+def offers(module: object, name: str) -> bool:
+    """`from typing import cast` offers no operation, and nor does an import of our own code."""
+    value = getattr(module, name, None)
+    if not callable(value) or _is_borrowed(module, value):
+        return False
+    return isinstance(value, functools.partial) or name not in OPERATIONS or _is_own(value)
+
+
+def slips(module: object) -> Iterator[str]:
+    """A sentence on each name that will never be used, although it seems meant to be."""
+    known = [*OPERATIONS, *(name for harness in harnesses() for name in harness.FUNCTIONS)]
+    missing = [name for name in known if not offers(module, name)]
+    unset = [name for name in _SETTINGS if not hasattr(module, name)]
+    for name in dir(module):
+        value = getattr(module, name, None)
+        if name in missing and _is_borrowed(module, value):
+            yield f"`{name}` is dtypeproof's own function, so it is not checked"
+        elif name in missing and _home(value).startswith("numpy"):
+            yield f"`{name}` is NumPy's own function, so it is not checked"
+        elif name in known or name in _SETTINGS or name.startswith("_"):
+            continue
+        elif _is_own(value) and (meant := nearest(name, missing)):
+            yield f"`{name}` is not an operation, so it is never called. Did you mean `{meant}`?"
+        elif isinstance(value, str | int | float) and (meant := nearest(name, unset)):
+            yield f"`{name}` is not a setting, so it is ignored. Did you mean `{meant}`?"
+    for harness in harnesses():
+        yield from harness.slips(module)
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one differs from only by a slip or by its capitals."""
+    by_lower_case = {other.lower(): other for other in known}
+    close = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.8)
+    return by_lower_case[close[0]] if close else None
+
+
+def _is_borrowed(module: object, function: object) -> bool:
+    """Whether the function is ours, and so would earn this module a pass that is not its own."""
+    adapter = getattr(module, "__name__", "")
+    if adapter == f"{_BUILTIN_ADAPTERS}reference":
+        return False
+    if adapter.startswith(_BUILTIN_ADAPTERS):
+        return _home(function).startswith(_REFERENCE)
+    return _home(function).startswith((*_REFERENCE, _BUILTIN_ADAPTERS))
+
+
+def _home(function: object) -> str:
+    """The name of the module that defines a function."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    return str(getattr(function, "__module__", ""))
+
+
+def _is_own(function: object) -> bool:
+    """Whether it is neither NumPy's nor Python's. A user's own `wave.py` is not Python's."""
+    package = _home(function).partition(".")[0]
+    file = getattr(sys.modules.get(package), "__file__", None) or os.__file__
+    is_beside_os = Path(file).is_relative_to(Path(os.__file__).parent)
+    is_standard = package in sys.stdlib_module_names and is_beside_os
+    return callable(function) and package != "numpy" and not is_standard

@@ -1,0 +1,88 @@
+"""Serve a shared library from a fork, so that its `exit(1)` is a refusal that costs one fork."""
+
+import ctypes
+import mmap
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import traceback
+from typing import NoReturn
+
+from dtype_conformance.targets.worker import Message, guards
+from dtype_conformance.targets.worker.loading import load_adapter
+from dtype_conformance.targets.worker.serve import Server
+
+_IDLE = -1
+
+
+def main(kind: str, source: str) -> None:
+    _Supervisor(kind, source).run()
+
+
+class _Supervisor(Server):
+    def __init__(self, kind: str, source: str) -> None:
+        super().__init__(lambda hello: load_adapter(kind, source))
+        # What outlives a fork: the request that it was answering, and the id of the call.
+        self._request = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._call_id = ctypes.c_int64.from_buffer(mmap.mmap(-1, 8))
+
+    def run(self) -> NoReturn:
+        unanswered = None
+        while True:
+            self._call_id.value = _IDLE
+            status, last_line = self._fork(unanswered)
+            call_id, fault = self._call_id.value, guards.take_fault()
+            if status != 1 or call_id == _IDLE:
+                _end(status, fault)
+            words = f"it called exit(1){last_line and ' after printing: '}{last_line}"
+            self.send({"id": call_id} | ({"error": fault} if fault else {"refused": words}))
+            self._request.seek(0)
+            calls = pickle.load(self._request)["calls"]
+            unanswered = [call for call in calls if call["id"] > call_id]
+
+    def answer(self, call: Message) -> None:
+        self._call_id.value = call["id"]
+        super().answer(call)
+        self._call_id.value = _IDLE
+
+    def _fork(self, unanswered: list[Message] | None) -> tuple[int, str]:
+        """Serve until the fork ends. Return its status, and the last line that it printed."""
+        reader, writer = os.pipe()
+        if not (pid := os.fork()):
+            os.dup2(writer, 1)
+            os.dup2(writer, 2)
+            try:
+                self._serve(unanswered)
+                os._exit(0)
+            except BaseException:
+                traceback.print_exc()
+                os._exit(os.EX_SOFTWARE)  # Python's own status, 1, would pass for a refusal
+        os.close(writer)
+        tail = b""
+        while output := os.read(reader, 2**16):
+            sys.stderr.buffer.write(output)
+            tail = (tail + output)[-300:]
+        os.close(reader)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        return status, tail.decode(errors="replace").strip().rpartition("\n")[2]
+
+    def _serve(self, unanswered: list[Message] | None) -> None:
+        if unanswered is not None:
+            self.adapter = self._load({})
+            self.handle({"calls": unanswered})
+        for request in self.requests():
+            os.pwrite(self._request.fileno(), pickle.dumps(request), 0)
+            self.handle(request)
+
+
+def _end(status: int, fault: str) -> NoReturn:
+    """End as the fork did."""
+    if fault:
+        print(f"\nit {fault}", file=sys.stderr)
+    if status < 0:
+        if -status != signal.SIGKILL:
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    sys.exit(status)
