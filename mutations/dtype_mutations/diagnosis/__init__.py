@@ -1,45 +1,67 @@
-"""Name the fault behind a failure, from the implementation's answers alone."""
+"""Group the failures of a run by cause, and name each cause that the evidence singles out."""
 
-import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
-from dtype_conformance.checks import Check
-from dtype_conformance.observations import observe
-from dtype_conformance.report import Diagnosis
-from dtype_conformance.runner import Outcome
-from dtype_mutations.diagnosis.evidence import Evidence, Exhibit, gather
-from dtype_mutations.diagnosis.matching import find_matches
-from dtype_mutations.diagnosis.wording import matched_text, out_of_time_text, unmatched_text
-from dtype_spec.calls import Answer, Call
-from dtype_spec.loader import load_spec
-from dtype_spec.model import Spec, Step
-from dtype_spec.schema import Rule
-
-
-def diagnose(
-    spec: Spec, outcomes: Iterable[Outcome], seconds: float, known: Collection[str] = ()
-) -> list[Diagnosis]:
-    """A diagnosis for the failures that are not `known`, within about this time."""
-    failing = [e for e in gather(outcomes) if set(e.failed_checks) - set(known)]
-    matches = find_matches(spec, failing, time.monotonic() + seconds)
-    alike, unmatched = defaultdict(list), []
-    for evidence in failing:
-        if matches.get(evidence):
-            alike[evidence.op, tuple(matches[evidence])].append(evidence)
-        else:
-            text = (unmatched_text if evidence in matches else out_of_time_text)(evidence)
-            unmatched.append(Diagnosis(text, evidence.failed_checks))
-    return [
-        Diagnosis(matched_text(suspects, group), [id_ for e in group for id_ in e.failed_checks])
-        for (_, suspects), group in alike.items()
-    ] + unmatched
+from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.reports.findings import Cause
+from dtype_conformance.session import Session
+from dtype_mutations.diagnosis.description import describe
+from dtype_mutations.diagnosis.evidence import Evidence, Record
+from dtype_mutations.diagnosis.faults import Candidate, Fault, known_faults
+from dtype_mutations.diagnosis.grouping import group_unexplained
+from dtype_mutations.diagnosis.matching import Matcher
+from dtype_mutations.diagnosis.search import Search
+from dtype_mutations.runner import MutantHost
+from dtype_reference.dtypes import Array
 
 
-def explain_answers(call: Call, answer: Answer) -> str:
-    """The diagnosis of one cast's answers, of which some are wrong. `call` has every option set."""
-    step, dtypes = Step(call), (call.args["source"], call.args["target"])
-    check = Check("", "", Rule("any", "any"), (call.op,), dtypes, lambda: [step])
-    evidence = Evidence(call.op, dtypes, [Exhibit(check, observe(check, step, answer))])
-    suspects = find_matches(load_spec(), [evidence], deadline=0)[evidence]
-    return matched_text(suspects, [evidence]) if suspects else unmatched_text(evidence)
+def diagnose(session: Session, outcomes: Iterable[Outcome]) -> list[Cause]:
+    """The causes of the failures. Each failed or crashed check is in at least one."""
+    with MutantHost() as host:
+        return diagnose_with(host, session, outcomes)
+
+
+def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome]) -> list[Cause]:
+    """As `diagnose`, with a `MutantHost` that several diagnoses can share."""
+    evidence = Evidence(session, outcomes)
+    if not evidence.reported:
+        return []
+    matcher = Matcher(host)
+    accounts = Search(evidence, matcher, known_faults(session.spec)).run()
+    faults: dict[str, Fault] = {}
+    named: dict[str, dict[Record, Array]] = defaultdict(dict)
+    unexplained = {}
+    for record in evidence.reported:
+        account = accounts[record.signature]
+        if record in account.unexplained:
+            unexplained[record] = account.unexplained[record]
+        for candidate, explained in account.explained.items():
+            if record in explained:
+                for fault, inputs in _by_fault(candidate, record, explained[record], matcher):
+                    faults[fault.id] = fault
+                    named[fault.id][record] = inputs | named[fault.id].get(record, False)
+    causes = [
+        Cause(fault.id, fault.title, _narrowed(named[fault.id]), "", fault.fix, fault.public_bug)
+        for fault in faults.values()
+    ]
+    for group in group_unexplained(unexplained):
+        title, description = describe(group, evidence)
+        causes.append(Cause(None, title, _narrowed(group), description))
+    return causes
+
+
+def _by_fault(
+    candidate: Candidate, record: Record, inputs: Array, matcher: Matcher
+) -> list[tuple[Fault, Array]]:
+    """Of a pair, an input goes to the fault that explains it alone, or else to both."""
+    if len(candidate) == 1:
+        return [(candidate[0], inputs)]
+    first, second = (matcher.match((fault,), record).explains for fault in candidate)
+    shares = inputs & (first | ~second), inputs & ~first
+    return [(fault, own) for fault, own in zip(candidate, shares, strict=True) if own.any()]
+
+
+def _narrowed(inputs: dict[Record, Array]) -> dict[str, list[Observation]]:
+    return {record.check.id: record.narrowed(own) for record, own in inputs.items()}

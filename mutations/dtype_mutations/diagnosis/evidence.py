@@ -1,95 +1,203 @@
-"""All that an implementation answered for one operation and dtype, and how a suspect compares."""
+"""What the implementation answered, and the further questions that a diagnosis puts to it."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dtype_conformance.checks import Check
-from dtype_conformance.grids.common import SHORT_LENGTHS, sample
-from dtype_conformance.judge import wrong_inputs
-from dtype_conformance.observations import Observation, observe, part
-from dtype_conformance.runner import Outcome
+from dtype_conformance.judging.expectation import Expectation, Observation, input_count
+from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.planning.checks import Check
+from dtype_conformance.planning.grids import sample
+from dtype_conformance.planning.pieces import part
+from dtype_conformance.session import Session
+from dtype_mutations.diagnosis.faults import area_of
 from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.calls import Answer, Step
+
+_Item = TypeVar("_Item")
+
+# Each crash or hang costs a new process. After this many of its own, a diagnosis asks no more.
+_MAX_LOST_PROCESSES = 2
+# A probe is two short arrays: whole vectors only, and a vector with a tail.
+_PROBE_PIECES = (32, 15)
+_PROBE_INPUTS = sum(_PROBE_PIECES)
+_PROBE_CALLS = 4
 
 
-class Exhibit(NamedTuple):
-    check: Check
-    seen: Observation
+class Signature(NamedTuple):
+    """An operation with its dtypes. A fault is named, or not, for a whole signature."""
 
-    def is_matched_by(self, answer: Answer) -> bool:
-        """Whether this answer is wrong in just the same way, and right wherever ours is right."""
-        step, ours, wrong = self.seen
-        if step.expect and ours.status == "result":
-            ours = ours._replace(result={name: ours.result[name] for name in step.expect})
-        differs = wrong_inputs(step.call, ours, answer, self.check.rule.bits)
-        if not differs.any():
-            return True
-        # Two answers can differ and both be right, where a rule permits either.
-        return not (differs & wrong).any() and not (differs & self.wrong_in(answer)).any()
-
-    def wrong_in(self, answer: Answer) -> Array:
-        return observe(self.check, self.seen.step, answer).wrong
-
-
-@dataclass(eq=False)
-class Evidence:
     op: str
     dtypes: tuple[str, ...]
-    exhibits: list[Exhibit]
+
+
+def signature_of(check: Check) -> Signature:
+    return Signature(check.ops[0], check.dtypes)
+
+
+class Record:
+    """The answers to one check. Its flags run over the inputs of all its steps, in order."""
+
+    def __init__(self, check: Check, observations: Sequence[Observation]) -> None:
+        self.check = check
+        self.signature = signature_of(check)
+        self.observations = observations
+        self.wrong: Array = np.concatenate([seen.wrong for seen in observations])
+
+    def split(self, flags: Array) -> list[Array]:
+        """The flags of each step."""
+        ends = np.cumsum([seen.wrong.size for seen in self.observations])
+        return np.split(flags, ends[:-1])
+
+    def narrowed(self, flags: Array) -> list[Observation]:
+        """The observations that have any of these inputs, with only those marked as wrong."""
+        steps = zip(self.observations, self.split(flags), strict=True)
+        return [seen._replace(wrong=own) for seen, own in steps if own.any()]
+
+
+class Evidence:
+    """The answers of a run, and of the checks that it left out, whatever its `-k` was."""
+
+    def __init__(self, session: Session, outcomes: Iterable[Outcome]) -> None:
+        self._session = session
+        self._outcomes = {outcome.check.id: outcome for outcome in outcomes}
+        self._lost_processes = 0
+        self._crashed = {
+            signature_of(outcome.check)
+            for outcome in self._outcomes.values()
+            if outcome.result.verdict == "crashed"
+        }
+        self._failed = {
+            check_id: Record(outcome.check, outcome.observations)
+            for check_id, outcome in self._outcomes.items()
+            if outcome.result.is_failure
+        }
+        self.reported = list(self._failed.values())  # the failures of the run itself
+        self._passed = lru_cache(maxsize=64)(self._passed_record)
+        self._sampled = cache(self._sampled_records)
+
+    def records(self, signature: Signature) -> list[Record]:
+        """Every judged check of the signature."""
+        records = map(self._record, self._checks[signature].values())
+        return [record for record in records if record]
+
+    def failed(self, signature: Signature) -> list[Record]:
+        for check in self._checks[signature].values():
+            self._outcome(check)
+        return [self._failed[id_] for id_ in self._checks[signature] if id_ in self._failed]
+
+    def cases(self, op: str) -> list[Record]:
+        """The cases of the operation's area. Each listed mutant fails one."""
+        checks = [
+            check
+            for signature, checks in self._checks.items()
+            if signature.op in area_of(op)
+            for check in checks.values()
+            if not check.is_grid
+        ]
+        return [record for record in map(self._record, checks) if record]
+
+    def samples(self, op: str) -> Iterator[list[Record]]:
+        """A few inputs of each grid, for one supported signature of the operation after another."""
+        signatures = [signature for signature in self._checks if signature.op == op]
+        return filter(None, map(self._sampled, sorted(signatures, key=shuffled)))
+
+    def probe(self, record: Record, inputs: Array) -> Record | None:
+        """A small record with some of these wrong inputs, and some right ones of the same check."""
+        steps = list(zip(record.observations, record.split(inputs), strict=True))
+        wrong = [(seen, own) for seen, own in steps if own.any()]
+        seen, own = wrong[0]
+        if own.size <= _PROBE_INPUTS or seen.step.expect is not None:
+            right = [seen for seen, _ in steps if not seen.wrong.any()]
+            chosen = _spread([seen for seen, _ in wrong], _PROBE_CALLS)
+            return Record(record.check, [*chosen, *_spread(right, _PROBE_CALLS // 2)])
+        # A fault may hang on the position or the length, so the shorter array is asked anew.
+        elements = np.resize(sample(np.flatnonzero(own), _PROBE_INPUTS), _PROBE_INPUTS)
+        right_elements = sample(np.flatnonzero(~seen.wrong), _PROBE_INPUTS // 3)
+        elements[::3][: right_elements.size] = right_elements
+        step = seen.step._replace(call=part(seen.step.call, elements), pieces=_PROBE_PIECES)
+        return self._ask(record.check, [step])
 
     @cached_property
-    def faults(self) -> list[Exhibit]:
-        return [exhibit for exhibit in self.exhibits if exhibit.seen.wrong.any()]
+    def _checks(self) -> dict[Signature, dict[str, Check]]:
+        checks: dict[Signature, dict[str, Check]] = defaultdict(dict)
+        for check in *self._session.checks(), *(o.check for o in self._outcomes.values()):
+            if self._session.profile.judges(check.rule_id) or check.id in self._failed:
+                checks[signature_of(check)][check.id] = check
+        return checks
 
-    @cached_property
-    def failed_checks(self) -> list[str]:
-        return list(dict.fromkeys(exhibit.check.id for exhibit in self.faults))
+    def _record(self, check: Check) -> Record | None:
+        outcome = self._outcome(check)
+        if outcome and outcome.result.verdict == "passed":
+            return self._passed(check.id)
+        return self._failed.get(check.id)
 
-    @cached_property
-    def inputs(self) -> int:
-        return sum(exhibit.seen.wrong.size for exhibit in self.exhibits)
+    def _outcome(self, check: Check) -> Outcome | None:
+        if check.id not in self._outcomes and (outcome := self._run(check)):
+            self._outcomes[check.id] = outcome
+            if outcome.result.is_failure:
+                self._failed[check.id] = Record(check, outcome.observations)
+        return self._outcomes.get(check.id)
 
-    @cached_property
-    def witness(self) -> Exhibit:
-        """One small wrong answer, which clears most suspects at little cost."""
-        if not OPERATIONS[self.op].elementwise:
-            return self.faults[len(self.faults) // 2]
-        return _excerpt(max(self.faults, key=lambda fault: int(fault.seen.wrong.sum())))
+    def _passed_record(self, check_id: str) -> Record:
+        return self._as_passed(self._outcomes[check_id].check)
+
+    def _as_passed(self, check: Check) -> Record:
+        """A run does not keep the answers of a check that passed. The right ones stand for them."""
+        expectations = map(check.expectation, self._session.options.plan(check)[0])
+        return Record(check, [_as_if_right(expectation) for expectation in expectations])
+
+    def _sampled_records(self, signature: Signature) -> list[Record]:
+        grids = [check for check in self._checks[signature].values() if check.is_grid]
+        records = (self._ask(check, _few_steps(check)) for check in grids)
+        return [record for record in records if record]
+
+    def _ask(self, check: Check, steps: list[Step]) -> Record | None:
+        """The answers to these steps, judged by the check's rule."""
+        outcome = self._run(check._replace(steps=lambda: steps))
+        if outcome and outcome.result.verdict == "passed":
+            return self._as_passed(outcome.check)
+        return Record(check, outcome.observations) if outcome and outcome.observations else None
+
+    def _run(self, check: Check) -> Outcome | None:
+        if signature_of(check) in self._crashed or self._lost_processes >= _MAX_LOST_PROCESSES:
+            return None
+        outcome: Outcome = self._session.run(check)
+        if outcome.result.verdict == "crashed":
+            self._crashed.add(signature_of(check))
+            self._lost_processes += 1
+        return outcome
 
 
-def gather(outcomes: Iterable[Outcome]) -> list[Evidence]:
-    """The evidence for each operation and dtype that has a wrong answer and never broke down."""
-    exhibits = defaultdict(list)
-    for check, _, observations in outcomes:
-        for seen in observations:
-            op, args = seen.step.call
-            exhibits[op, tuple(OPERATIONS[op].dtypes(args))].append(Exhibit(check, seen))
-    # An exception or a crash speaks for itself, and tells no two faults apart.
-    answered = [
-        Evidence(op, dtypes, found)
-        for (op, dtypes), found in exhibits.items()
-        if all(exhibit.seen.answer.status in ("result", "refused") for exhibit in found)
-    ]
-    return [evidence for evidence in answered if evidence.faults]
+def right_answer(seen: Observation) -> Answer:
+    result = seen.expectation.result
+    return Answer("result" if result else "refused", result)
 
 
-def _excerpt(exhibit: Exhibit) -> Exhibit:
-    """A short piece as it was asked, since a fault may hang on position, or else a sample."""
-    step, answer, wrong = exhibit.seen
-    if answer.status != "result" or wrong.size <= max(SHORT_LENGTHS):
-        return exhibit
-    chosen = sample(np.flatnonzero(wrong), 64)
-    for start, end in pairwise(accumulate(step.pieces, initial=0)):
-        if end - start <= max(SHORT_LENGTHS) and wrong[start:end].any():
-            chosen = np.arange(start, end)
-    expect = step.expect and {name: array[chosen] for name, array in step.expect.items()}
-    step = step._replace(call=part(step.call, chosen), expect=expect, pieces=())
-    answer = answer._replace(result={name: array[chosen] for name, array in answer.result.items()})
-    return Exhibit(exhibit.check, Observation(step, answer, wrong[chosen]))
+def _as_if_right(expectation: Expectation) -> Observation:
+    none_wrong = np.zeros(input_count(expectation.step.call), bool)
+    seen = Observation(expectation, Answer("refused", {}), none_wrong)
+    return seen._replace(answer=right_answer(seen))
+
+
+def shuffled(key: object) -> bytes:
+    """A sort key that mixes things up, in the same way on every run."""
+    return hashlib.sha256(repr(key).encode()).digest()
+
+
+def _few_steps(check: Check) -> list[Step]:
+    steps = []
+    for step in _spread(list(check.steps()), _PROBE_CALLS):
+        if (count := input_count(step.call)) > _PROBE_INPUTS:
+            elements = sample(np.arange(count), _PROBE_INPUTS)
+            step = step._replace(call=part(step.call, elements), pieces=())
+        steps.append(step)
+    return steps
+
+
+def _spread(items: list[_Item], count: int) -> list[_Item]:
+    return [items[index] for index in sample(np.arange(len(items)), count)]

@@ -1,0 +1,80 @@
+"""Which of some candidates hold for one signature, and which wrong inputs each accounts for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtype_mutations.diagnosis.evidence import Record
+from dtype_mutations.diagnosis.faults import Candidate
+from dtype_mutations.diagnosis.matching import Match, Matcher
+from dtype_reference.dtypes import Array
+
+_Matches = dict[Candidate, dict[Record, Match]]
+
+
+class Account(NamedTuple):
+    candidates: list[Candidate]  # those that were weighed, whether or not they hold
+    explained: dict[Candidate, dict[Record, Array]]  # for each that holds, its inputs
+    unexplained: dict[Record, Array]  # only the records that have any such input
+
+    def unexplained_count(self) -> int:
+        return sum(map(np.count_nonzero, self.unexplained.values()))
+
+
+def account_for(records: list[Record], candidates: list[Candidate], matcher: Matcher) -> Account:
+    """`records` are all the checks of one signature, passed ones too."""
+    matches = {c: {record: matcher.match(c, record) for record in records} for c in candidates}
+    while refuted := [candidate for candidate in matches if not _holds(candidate, matches)]:
+        del matches[min(refuted, key=lambda candidate: _explained_count(matches[candidate]))]
+    account = Account(candidates, {candidate: {} for candidate in matches}, {})
+    for record in records:
+        rest = record.wrong
+        for candidate, inputs in _shares(record, matches).items():
+            if inputs.any():
+                account.explained[candidate][record] = inputs
+                rest = rest & ~inputs
+        if rest.any():
+            account.unexplained[record] = rest
+    return account
+
+
+def _holds(candidate: Candidate, matches: _Matches) -> bool:
+    own = matches[candidate]
+    shows_alone = any(match.is_exact and match.explains.any() for match in own.values())
+    for record, match in own.items():
+        # One fault can undo another: a tie that is rounded up to a subnormal, and then flushed.
+        may_be_undone = shows_alone and len(_erring(record, matches)) > 1
+        if match.is_contradicted and not may_be_undone:
+            return False
+    # What fits only some wrong inputs of its checks is likely to be a corner of another fault.
+    in_full = {record: match for record, match in own.items() if _is_covered(record, matches)}
+    return 2 * _explained_count(in_full) > _explained_count(own)
+
+
+def _shares(record: Record, matches: _Matches) -> dict[Candidate, Array]:
+    """The wrong inputs of the record that go to each candidate."""
+    erring = _erring(record, matches)
+    shares, rest = {}, record.wrong
+    for candidate, match in erring.items():
+        shares[candidate] = rest & match.explains
+        rest = rest & ~match.explains
+    if len(erring) > 1:
+        # Where two faults meet, the answer can be neither's own.
+        for candidate, match in erring.items():
+            shares[candidate] |= rest & match.errs
+    return shares
+
+
+def _is_covered(record: Record, matches: _Matches) -> bool:
+    rest = record.wrong
+    for inputs in _shares(record, matches).values():
+        rest = rest & ~inputs
+    return not rest.any()
+
+
+def _erring(record: Record, matches: _Matches) -> dict[Candidate, Match]:
+    return {c: own[record] for c, own in matches.items() if own[record].errs.any()}
+
+
+def _explained_count(matches: dict[Record, Match]) -> int:
+    return sum(int(np.count_nonzero(match.explains)) for match in matches.values())

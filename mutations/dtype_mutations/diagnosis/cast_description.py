@@ -1,0 +1,147 @@
+"""Wrong casts in words: which inputs, in which direction, by how much, and what passes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dtype_conformance.areas.casts.input_kinds import KINDS, classify
+from dtype_conformance.judging.expectation import Observation
+from dtype_mutations.diagnosis.words import listed, span
+from dtype_reference import decode
+from dtype_reference.dtypes import Array, lookup
+from dtype_spec.calls import Answer
+
+# A wrong observation, and the right answer to its call.
+Failure = tuple[Observation, Answer]
+
+_KIND_WORDS = {
+    "nan": "NaNs",
+    "unsigned": "zeros and negative numbers",
+    "infinity": "infinities",
+    "overflow": "numbers past the target's range",
+    "near-overflow": "numbers just over the largest value",
+    "underflow": "numbers under the target's range",
+    "near-normal": "numbers just under the smallest normal",
+    "subnormal": "subnormals",
+    "fp8-negative-zero": "negative zeros",
+    "exact": "numbers that need no rounding",
+    "tie": "ties",
+    "inexact": "numbers between two values",
+}
+
+
+def is_one_step_off(seen: Observation, right: Answer) -> bool:
+    return bool((_steps_off(seen, right) <= 1).all())
+
+
+def describe_casts(
+    failures: Sequence[Failure], same_cast: Sequence[Observation]
+) -> tuple[str, list[str]]:
+    """A title and some sentences. `same_cast` is all that was seen of the first failure's cast."""
+    kinds: set[int] = set()
+    results: set[str] = set()
+    directions: set[str] = set()
+    signs: set[bool] = set()
+    magnitudes, steps = [], []
+    for seen, right in failures:
+        source, target = _dtypes(seen)
+        codes = seen.step.call.args["codes"][seen.wrong]
+        kinds.update(np.unique(classify(source, target, codes)).tolist())
+        numbers = decode(source, codes)
+        numbers = numbers[np.isfinite(numbers)]
+        signs.update(np.unique(np.signbit(numbers)).tolist())
+        magnitudes += _ends(np.abs(numbers))
+        got, wanted = (decode(target, _codes(seen, answer)) for answer in (seen.answer, right))
+        results.add(_result(got))
+        directions.add(_direction(got, wanted))
+        steps += _ends(_steps_off(seen, right))
+    inputs = _listed(kinds)
+    result = results.pop() if len(results) == 1 else ""
+    how = f"to {result}" if result else "one step off" if max(steps) <= 1 else "wrongly"
+    sentences = [f"The wrong inputs are {inputs}."]
+    if magnitudes:
+        sign = "of both signs" if len(signs) > 1 else "negative" if signs.pop() else "positive"
+        sentences.append(f"The finite ones are {sign}, of magnitude {span(magnitudes)}.")
+    if result:
+        sentences.append(f"Each gives {result}.")
+    elif np.isfinite(max(steps)):
+        direction = directions.pop() if len(directions) == 1 else "off"
+        unit = "step" if max(steps) == 1 else "steps"
+        sentences.append(f"Each result is {span(steps)} {unit} {direction}.")
+    sentences += _what_passes(failures[0][0], same_cast)
+    return f"casts {inputs if len(kinds) <= 2 else 'several kinds of number'} {how}", sentences
+
+
+def _what_passes(first: Observation, same_cast: Sequence[Observation]) -> Iterator[str]:
+    source, target = _dtypes(first)
+    options = {name: value for name, value in first.step.call.args.items() if name != "codes"}
+    alike = [seen for seen in same_cast if options.items() <= _options(seen).items()]
+    codes = np.concatenate([seen.step.call.args["codes"] for seen in alike])
+    wrong = np.concatenate([seen.wrong[: len(seen.step.call.args["codes"])] for seen in alike])
+    if np.isin(codes[~wrong], codes[wrong]).any():
+        yield "Some of them are right at another position, or in an array of another length."
+    kinds = classify(source, target, codes)
+    if clean := set(np.unique(kinds).tolist()) - set(np.unique(kinds[wrong]).tolist()):
+        yield f"From {source} to {target}, all the checked {_listed(clean)} pass."
+    example = first.step.call.args["codes"][first.wrong][:1]
+    passing = decode(source, np.setdiff1d(codes, codes[wrong]))
+    number = decode(source, example)[0]
+    beside = [*_ends(passing[passing < number])[1:], *_ends(passing[passing > number])[:1]]
+    if beside and np.isfinite(number):
+        shown = " and ".join(map(repr, beside))
+        yield f"The nearest checked inputs to {float(number)!r} that pass there: {shown}."
+
+
+def _options(seen: Observation) -> dict[str, object]:
+    return {name: value for name, value in seen.step.call.args.items() if name != "codes"}
+
+
+def _dtypes(seen: Observation) -> tuple[str, str]:
+    return seen.step.call.args["source"], seen.step.call.args["target"]
+
+
+def _codes(seen: Observation, answer: Answer) -> Array:
+    """The answer's codes for the wrong inputs, without their spare high bits."""
+    codes: Array = answer.result["codes"][seen.wrong]
+    return np.asarray(codes & codes.dtype.type(2 ** lookup(_dtypes(seen)[1]).bits - 1))
+
+
+def _steps_off(seen: Observation, right: Answer) -> Array:
+    """How many of the target's values each wrong result is from the right one. NaN is nowhere."""
+    target = _dtypes(seen)[1]
+    got, wanted = _codes(seen, seen.answer), _codes(seen, right)
+    numbers = decode(target, got), decode(target, wanted)
+    if (fmt := lookup(target).format) is None:
+        return np.asarray(np.maximum(np.abs(numbers[0] - numbers[1]), 1))
+    sign_bit = got.dtype.type(fmt.sign_bit)
+    a, b = got & ~sign_bit, wanted & ~sign_bit
+    same_sign = (got ^ wanted) & sign_bit == 0
+    steps = np.where(same_sign, np.maximum(a, b) - np.minimum(a, b), a * 1.0 + b + 1)
+    return np.where(np.isnan(numbers[0]) | np.isnan(numbers[1]), np.inf, steps)
+
+
+def _result(got: Array) -> str:
+    for name, test in ("NaN", np.isnan), ("infinity", np.isinf), ("zero", np.logical_not):
+        if test(got).all():
+            return name
+    return ""
+
+
+def _direction(got: Array, wanted: Array) -> str:
+    for direction, holds in (
+        ("too near zero", np.abs(got) < np.abs(wanted)),
+        ("too far from zero", np.abs(got) > np.abs(wanted)),
+        ("too low", got < wanted),
+        ("too high", got > wanted),
+    ):
+        if holds.all():
+            return direction
+    return "off"
+
+
+def _ends(numbers: Array) -> list[float]:
+    return [float(numbers.min()), float(numbers.max())] if numbers.size else []
+
+
+def _listed(kinds: set[int]) -> str:
+    return listed([_KIND_WORDS[KINDS[kind]] for kind in sorted(kinds)])
