@@ -7,16 +7,14 @@ import pkgutil
 import re
 from pathlib import Path
 
-import typer
-from dtype_conformance.grids import FAMILIES
-from typer.main import get_command
-
 import dtype_conformance
 import dtype_reference
+import dtypeproof
+from dtype_conformance import areas
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.casts.input_kinds import KINDS
 from dtype_spec.dtypes import GROUPS
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import AREAS, OPERATIONS
 from dtypeproof import commands, pytest_plugin
 
 ROOT = Path(__file__).parents[1]
@@ -44,12 +42,22 @@ def python_names(module):
             yield full
 
 
+def api_names():
+    """Users read the API's classes and never build them, so their attributes are what is pinned."""
+    for name in dtypeproof.__all__:
+        value, full = getattr(dtypeproof, name), f"dtypeproof.{name}"
+        if inspect.isclass(value):
+            yield full
+            yield from (f"{full}.{member}" for member in vars(value) if not member.startswith("_"))
+        else:
+            yield signature(full, value)
+
+
 def flags():
     for module in pkgutil.iter_modules(commands.__path__):
-        app = typer.Typer(add_completion=False)
-        app.command()(importlib.import_module(f"{commands.__name__}.{module.name}").run)
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").run
         yield f"dtypeproof {module.name}"
-        for parameter in get_command(app).params:
+        for parameter in command.params:
             yield from (f"dtypeproof {module.name} {o}" for o in parameter.opts if o[0] == "-")
     for flag in re.findall(r'add\("(--[\w-]+)"', inspect.getsource(pytest_plugin)):
         yield f"pytest {flag}"
@@ -74,12 +82,14 @@ def c_names():
 
 def offered(spec):
     yield from (*python_names(dtype_reference), *flags(), *operations(), *c_names())
+    yield from api_names()
     yield from (f"target {name}" for name in BUILTIN)
     yield from (f"profile {name}" for name in sorted(spec.profiles))
     yield from (f"rule {name}" for name in sorted(spec.rules))
     yield from (f"group {name}" for name in GROUPS)
     yield from (f"kind {name}" for name in KINDS)
-    yield from (f"family {op} {name}" for op, name in FAMILIES)
+    for area in AREAS:
+        yield from (f"family {op} {name}" for op, name in areas.part(area, "grids").FAMILIES)
 
 
 def test_what_is_offered_is_what_is_pinned(spec):

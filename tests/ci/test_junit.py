@@ -1,11 +1,12 @@
+import copy
 from xml.etree import ElementTree
 
 import pytest
 
 from dtype_conformance.judging.baseline import Baseline, Known
 from dtype_conformance.reports.junit import junit_text
-from dtype_conformance.session import run_checks
-from dtype_conformance.targets.process import Implementation
+from dtype_conformance.session import Session
+from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
 
 ADAPTER = r"""
@@ -27,8 +28,15 @@ FAILS, CRASHES, LACKS, PASSES = (f"size/bool1/n{count}" for count in (3, 8, 9, 1
 def report(spec, tmp_path_factory):
     path = tmp_path_factory.mktemp("junit") / "adapter.py"
     path.write_text(ADAPTER)
-    with Implementation(find_target(str(path))) as implementation:
-        return run_checks(implementation, spec, pattern="size/bool1/n")[0]
+    with Process(find_target(str(path))) as implementation:
+        return Session(implementation, spec).report("size/bool1/n")
+
+
+def held_to(baseline, report):
+    marked = copy.deepcopy(report)
+    for result in marked.results:
+        baseline.mark(result)
+    return marked
 
 
 def tags(text):
@@ -39,7 +47,7 @@ def tags(text):
 
 
 def test_each_verdict_has_its_element_and_text_stays_text(report):
-    text = junit_text(report, None, ["dtypeproof", "check"])
+    text = junit_text(report, ["dtypeproof", "check"])
     assert tags(text) == {FAILS: "failure", CRASHES: "error", LACKS: "skipped", PASSES: ""}
     suite = ElementTree.fromstring(text)[0]
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == list("4111")
@@ -50,7 +58,7 @@ def test_each_verdict_has_its_element_and_text_stays_text(report):
 
 def test_a_baseline_excuses_known_failures_and_nothing_else(report):
     baseline = Baseline("standard", {FAILS: Known("soon"), PASSES: Known()}, {LACKS, "gone"})
-    assert tags(junit_text(report, baseline)) == {
+    assert tags(junit_text(held_to(baseline, report))) == {
         FAILS: "skipped",
         CRASHES: "error",
         LACKS: "failure",
@@ -70,5 +78,6 @@ def test_the_failures_that_a_run_writes_to_its_baseline_are_known(cli, write, tm
 
 
 def test_a_departure_from_the_baseline_has_a_text(report):
-    suite = ElementTree.fromstring(junit_text(report, Baseline("standard", {PASSES: Known()})))[0]
+    baseline = Baseline("standard", {PASSES: Known()})
+    suite = ElementTree.fromstring(junit_text(held_to(baseline, report)))[0]
     assert "now passes" in suite.find(f"testcase[@name='{PASSES}']/failure").text

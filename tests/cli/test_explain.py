@@ -2,15 +2,13 @@ import re
 
 import pytest
 
+from dtype_conformance.explain import spec as explain_spec
 from dtype_conformance.explain.dtypes import print_dtype, print_value
-from dtype_conformance.reports import explain_spec
 from dtype_spec.dtypes import GROUPS
-from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
-from dtypeproof.commands import explain
-from dtypeproof.commands import list as list_command
-from dtypeproof.options import dtype_name
 from dtypeproof.output import stdout
+from dtypeproof.spellings import dtype_name
+from in_process_cli import invoke
 
 
 @pytest.mark.parametrize(
@@ -60,9 +58,9 @@ def test_a_value(spec, capsys, words, patterns):
         ("sym3", "-4 to 3"),
     ],
 )
-def test_a_name(capsys, name, text):
-    explain.run(name)
-    assert text in capsys.readouterr().out
+def test_a_name(name, text):
+    done = invoke("explain", name)
+    assert (done.exit_code, text in done.stdout) == (0, True), done.output
 
 
 def test_every_entry_and_dtype_can_be_explained(spec, capsys):
@@ -89,21 +87,20 @@ def test_every_entry_and_dtype_can_be_explained(spec, capsys):
     ],
 )
 def test_a_mistake_is_named(words, message):
-    with pytest.raises(NoVerdictError, match=message):
-        explain.run(*words.split())
+    done = invoke("explain", *words.split())
+    assert done.exit_code == 2
+    assert re.search(message, done.output)
 
 
-def test_list_shows_four_tables_at_first(spec, capsys):
-    list_command.run()
-    firsts = {text.split()[0] for text in capsys.readouterr().out.splitlines() if text}
+def test_list_shows_four_tables_at_first(spec):
+    firsts = {text.split()[0] for text in invoke("list").stdout.splitlines() if text}
     assert {"torch", *spec.profiles, *GROUPS["floats"], "symN", *spec.rules} <= firsts
-    with pytest.raises(NoVerdictError, match="Did you mean 'rules'"):
-        list_command.run("rulez")
+    done = invoke("list", "rulez")
+    assert (done.exit_code, "Did you mean 'rules'" in done.output) == (2, True), done.output
 
 
-def test_each_listed_signature_is_python(capsys):
-    list_command.run("operations")
-    signatures = re.findall(r"(?m)^(\w+\(.*\)) -> ", capsys.readouterr().out)
+def test_each_listed_signature_is_python():
+    signatures = re.findall(r"(?m)^(\w+\(.*\)) -> ", invoke("list", "operations").stdout)
     functions = {}
     exec("".join(f"def {signature}: pass\n" for signature in signatures), {}, functions)
     assert functions.keys() == OPERATIONS.keys()

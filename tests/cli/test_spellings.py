@@ -2,8 +2,7 @@ import pytest
 
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.errors import NoVerdictError
-from dtypeproof.options import dtype_name
-from dtypeproof.spellings import respelled
+from dtypeproof.spellings import dtype_name, respelled
 
 SPELLINGS = {
     "bfloat16": "bf16 BF16 BFloat16 torch.bfloat16 jax.numpy.bfloat16",
@@ -41,7 +40,6 @@ def test_no_guess_is_made(text, message):
 
 
 def test_a_pattern_is_respelled_only_if_it_matches_nothing(spec):
-    ids = [*spec.cases, *spec.grid_points]
-    assert respelled("bf16", ids) == ["bfloat16"]
-    assert respelled("cast/*/BF16/from-fp32", ids) == ["cast/*/bfloat16/from-float32"]
-    assert respelled("bf16", ["mine/bf16"]) == ["bf16"]
+    assert respelled("bf16", spec) == ["bfloat16"]
+    assert respelled("cast/*/BF16/from-fp32", spec) == ["cast/*/bfloat16/from-float32"]
+    assert respelled("bf16", spec, ["mine/bf16"]) == ["bf16"]

@@ -1,38 +1,31 @@
 """NumPy passes with real capsules, and fails once a fault is planted between it and the harness."""
 
 import ctypes
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from dtype_conformance.adapters import numpy as numpy_adapter
-from dtype_conformance.areas.dlpack.capsules import abi, exchange, terms
+from dtype_conformance.areas.dlpack import harness
+from dtype_conformance.areas.dlpack.capsules import abi, terms
 from dtype_conformance.areas.dlpack.capsules.consumer import Lent, request
 from dtype_conformance.areas.dlpack.capsules.producer import Producer
-from dtype_conformance.judging.verdicts import Runner
-from dtype_conformance.planning.checks import select_checks
-from dtype_conformance.targets.protocol import Greeting
-from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_reference.dlpack_exchange import import_tensor
+from in_process import run as run_in_process
 
 KEPT = []
 
 
 @pytest.fixture
-def check(spec, monkeypatch):
+def check(monkeypatch):
     """The results by id of NumPy's adapter, with some functions replaced, or removed by None."""
-    monkeypatch.setattr(exchange, "_RELEASE_SECONDS", 0)
+    monkeypatch.setattr(harness, "_RELEASE_SECONDS", 0)
 
     def run(pattern, **replaced):
         functions = vars(numpy_adapter) | replaced
-        adapter = Adapter(SimpleNamespace(**{k: v for k, v in functions.items() if v is not None}))
-        implementation = SimpleNamespace(
-            greeting=Greeting(1, adapter.operations), ask=lambda calls: map(adapter.answer, calls)
-        )
-        runner = Runner(implementation, spec.profiles["strict"])
-        checks = select_checks(spec, runner.profile, pattern)
-        return {check.id: runner.run(check).result for check in checks}
+        present = {name: value for name, value in functions.items() if value is not None}
+        outcomes, _ = run_in_process(pattern, "strict", **present)
+        return {outcome.check.id: outcome.result for outcome in outcomes}
 
     return run
 

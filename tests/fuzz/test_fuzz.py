@@ -1,19 +1,23 @@
 import tomllib
+from types import SimpleNamespace
 
 import pytest
-from dtype_conformance.grids import FAMILIES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dtype_conformance import areas
 from dtype_conformance.fuzz.case import case_text
 from dtype_conformance.fuzz.search import Disagreement, Fuzzer
-from dtype_conformance.fuzz.topics import DRAWERS, probe
+from dtype_conformance.fuzz.topics import fuzz_part
+from dtype_conformance.fuzz.trials import Probe
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.judging.verdicts import Outcome
-from dtype_conformance.planning.pieces import observe
-from dtype_conformance.targets.process import Implementation
+from dtype_conformance.planning.checks import grid_check
+from dtype_conformance.session import Session
+from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
 from dtype_spec.loader import _load_step
+from dtype_spec.operations import AREA_OF
 from in_process_cli import invoke
 
 TWICE = """
@@ -99,7 +103,7 @@ def test_a_fault_that_needs_a_sequence_is_found(run, write, spec):
     adapter = write(
         "adapter.py",
         """
-        from dtype_conformance.adapters.reference import storage
+        from dtype_conformance.areas.storage import reference as storage
         filled = None
         def bool_fill(dtype, shape, data, values):
             global filled
@@ -111,10 +115,9 @@ def test_a_fault_that_needs_a_sequence_is_found(run, write, spec):
             return data if stale else storage.bool_set(dtype, shape, data, index, value)
         """,
     )
-    with Implementation(find_target(str(adapter))) as implementation:
-        implementation.load()
-        fuzzer = Fuzzer(implementation, spec, spec.profiles["standard"], "bool/")
-        _, text = case_text(next(fuzzer.search(1, 120)), fuzzer.runner.conventions)
+    with Process(find_target(str(adapter))) as implementation:
+        session = Session(implementation, spec)
+        _, text = case_text(next(Fuzzer(session, "bool/").search(1, 120)), session)
     (case,) = tomllib.loads(text)["case"].values()
     assert [call["op"] for call in case["calls"]][-2:] == ["bool_fill", "bool_set"]
     found = write("found.toml", f"version = 1\n{text}")
@@ -149,27 +152,31 @@ def test_nothing_checked_is_no_pass(run):
     assert (done.exit_code, "nothing was checked" in done.output) == (2, True)
 
 
-class _NoConventions:
-    def complete(self, call):
-        return None
+NO_CONVENTIONS = SimpleNamespace(options=SimpleNamespace(complete=lambda call: None))
+STRATEGIES = {
+    family: strategy
+    for op in AREA_OF
+    for family, strategy in fuzz_part(op, "STRATEGIES", {}).items()
+}
 
 
-@pytest.mark.parametrize("family", DRAWERS, ids="/".join)
+@pytest.mark.parametrize("family", STRATEGIES, ids="/".join)
 def test_each_drawn_call_has_an_answer_and_a_case_that_the_reference_passes(spec, family):
-    assert family in FAMILIES
+    assert family in areas.part(AREA_OF[family[0]], "grids").FAMILIES
     ids = [id_ for id_, p in spec.grid_points.items() if (p.grid.op, p.grid.family) == family]
     profile = spec.profiles[spec.rules[spec.grid_points[ids[0]].grid.rule].profiles[0]]
-    probes = [p for id_ in ids[:: len(ids) // 5 + 1] if (p := probe(spec, profile, id_))]
+    checks = filter(None, (grid_check(spec, profile, id_) for id_ in ids[:: len(ids) // 5 + 1]))
+    probes = [Probe(check, spec.grid_points[check.id]) for check in checks]
 
     @settings(max_examples=8)
     @given(st.data())
     def holds(data):
         chosen = probes[data.draw(st.integers(0, len(probes) - 1))]
-        made = DRAWERS[family](data.draw, chosen.point)
+        made = STRATEGIES[family](data.draw, chosen.point)
         assert right_answer(made.call).status == "result" or made.refusal == "allowed"
         found = Disagreement([(chosen, made)], Outcome(chosen.check, None, []))
-        (case,) = tomllib.loads(case_text(found, _NoConventions())[1])["case"].values()
-        loaded = _load_step(case["calls"][0], is_open=False)
-        assert not observe(chosen.check, loaded, right_answer(loaded.call)).wrong.any()
+        (case,) = tomllib.loads(case_text(found, NO_CONVENTIONS)[1])["case"].values()
+        loaded = _load_step(case["calls"][0], needs_no_value=False)
+        assert not chosen.check.expectation(loaded).wrong(right_answer(loaded.call)).any()
 
     holds()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dtype_conformance import time_limit
+from dtype_conformance.targets import time_limit
 from dtype_conformance.targets.time_limit import TimeLimit
 
 NBYTES = """

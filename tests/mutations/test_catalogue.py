@@ -5,11 +5,10 @@ from collections import defaultdict
 import pytest
 
 from dtype_conformance.planning.checks import case_check
-from dtype_conformance.planning.pieces import observe
 from dtype_mutations.catalogue import load_catalogue, patched_sources
-from dtype_mutations.runner import judged_cases, mutant_host
+from dtype_mutations.runner import MutantHost, judged_cases
 from dtype_spec.calls import Call
-from dtype_spec.operations import OPERATIONS, TOPICS
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 MUTANTS = load_catalogue()
 AREAS = "size padding order offset sign bool rounding special format length copy quant dlpack"
@@ -26,7 +25,7 @@ BOOL_CHANGE = {
 
 
 def topic_of(case):
-    return next(index for index, ops in enumerate(TOPICS) if case.steps[0].call.op in ops)
+    return AREA_OF[case.steps[0].call.op]
 
 
 @pytest.fixture(scope="module")
@@ -41,17 +40,17 @@ def wrong_answers(spec):
             steps_by_topic[topic_of(spec.cases[case_id])].append((check, step._replace(call=call)))
 
     found = {}
-    with mutant_host() as host:
+    with MutantHost() as host:
         for name, mutant in MUTANTS.items():
             steps = steps_by_topic[topic_of(spec.cases[mutant.killer])]
-            host.load(sources=patched_sources(name, mutant))
+            host.become(patched_sources(name, mutant))
             answers = list(host.ask([step.call for _, step in steps]))
             # An exception or a crash shows a broken patch, and not that a case has power.
             found[name] = frozenset(
                 (check.id, f"{index} {answer.status} {as_text(step.call, answer)}")
                 for index, ((check, step), answer) in enumerate(zip(steps, answers, strict=False))
                 if answer.status in ("result", "refused")
-                and observe(check, step, answer).wrong.any()
+                and check.expectation(step).wrong(answer).any()
             )
     return found
 

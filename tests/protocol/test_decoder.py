@@ -1,16 +1,14 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dtype_conformance.targets.protocol import (
-    decode_greeting,
-    decode_reply,
-    encode_batch,
-    encode_hello,
-)
+from dtype_conformance.targets import protocol
+from dtype_conformance.targets.process import Process
+from dtype_conformance.targets.target import find_target
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
@@ -27,6 +25,14 @@ JSON = st.recursive(
     max_leaves=4,
 )
 NBYTES = Call("nbytes", {"dtype": "bool1", "count": 3})
+
+
+def decode_greeting(line):
+    return protocol.read_greeting(protocol.parse_json(line, "greeting"))
+
+
+def decode_reply(line, call, call_id):
+    return protocol.read_reply(protocol.parse_json(line, "reply"), call, call_id)
 
 
 @settings(max_examples=150)
@@ -90,7 +96,9 @@ def test_a_conversation_of_version_1_still_reads():
     call = Call(
         "cast", {"source": "float32", "target": "bfloat16", "codes": one, "overflow": "saturate"}
     )
-    assert json.loads(encode_hello({})) == json.loads(hello)
+    child = mock.Mock()
+    Process(find_target(None, "program"), child=child).start()
+    assert json.loads(*child.send.call_args.args) == json.loads(hello)
     assert decode_greeting(greeting).operations == {"cast": ["overflow"]}
-    assert json.loads(encode_batch([call], 0)) == json.loads(batch)
+    assert json.loads(protocol.json_line(protocol.batch([call], 0, "wire"))) == json.loads(batch)
     assert decode_reply(reply, call, 0).result["codes"].tolist() == [0x3F80]

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from dtype_conformance.session import run_checks
-from dtype_conformance.targets.process import Implementation
+from dtype_conformance.session import Session
+from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import Target
 from dtype_spec.errors import NoVerdictError
 from manual import snippets
@@ -28,9 +28,9 @@ for line in sys.stdin:
 
 
 def check(spec, program, timeout=None):
-    target = Target("fake", (sys.executable, "-S", "-c", program))
-    with Implementation(target, timeout) as implementation:
-        return run_checks(implementation, spec, pattern="size/bool1/n")[0]
+    target = Target("fake", "command", (sys.executable, "-S", "-c", program), timeout=timeout)
+    with Process(target) as implementation:
+        return Session(implementation, spec).report("size/bool1/n")
 
 
 @pytest.mark.parametrize(

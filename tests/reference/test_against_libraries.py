@@ -6,8 +6,8 @@ import pytest
 from dtype_conformance.adapters import gfloat, ml_dtypes
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
-from dtype_conformance.judging.expectation import wrong_codes
 from dtype_reference import cast
+from dtype_spec.arrays import CODES
 from dtype_spec.dtypes import GROUPS
 
 OWN_FLOATS = [
@@ -35,7 +35,7 @@ def differing_kinds(source, target, theirs, skipped=(), **options):
     codes = boundary_codes(source, target)
     codes = codes[~np.isin(classify(source, target, codes), [KINDS.index(k) for k in skipped])]
     ours = cast(source, target, codes, **options)
-    wrong = wrong_codes(target, ours, theirs(codes).view(ours.dtype))
+    wrong = CODES.differs(ours, theirs(codes).view(ours.dtype), target)
     return {KINDS[kind] for kind in classify(source, target, codes[wrong])}
 
 

@@ -11,9 +11,10 @@ SAMPLE = Path(__file__).parents[1] / "fixtures" / "formats" / "check-report-1.js
 
 def test_a_stored_report_is_drawn_with_its_baseline_and_its_rerun_command():
     report = read_report(SAMPLE)
-    (check,) = (result.id for result in report.results)
+    (result,) = report.results
+    check, result.known = result.id, "<i>soon"
     command = ["dtypeproof", "check", "my adapter.py"]
-    page = report_page([Column("<b>mine", report, command, {check: "<i>soon"})])
+    page = report_page([Column("<b>mine", report, command)])
     assert "<title>&lt;b&gt;mine against profile standard" in page
     assert "a known failure: &lt;i&gt;soon" in page
     assert f"dtypeproof check &#39;my adapter.py&#39; -k {check}" in page

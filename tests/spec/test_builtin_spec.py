@@ -1,21 +1,33 @@
 """The built-in spec holds together, and the reference meets it."""
 
+import shutil
+
 import pytest
 from tools.pin_digests import grid_digest, grid_ids
 
+from dtype_conformance import areas
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.planning.checks import case_check
-from dtype_conformance.planning.pieces import observe
 from dtype_reference.dtypes import DTYPES
-from dtype_spec.calls import Call
-from dtype_spec.loader import load_spec
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.dtypes import GROUPS
+from dtype_spec.loader import BUILTIN, is_builtin, load_spec
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 SPEC = load_spec()
 
 
-def test_spec_and_reference_know_the_same_dtypes():
-    assert {name: dtype.bits for name, dtype in DTYPES.items()} == DTYPES
+def test_each_group_holds_only_dtypes_of_the_reference():
+    assert {name for group in GROUPS.values() for name in group} <= DTYPES.keys()
+
+
+def test_every_entry_passes_what_a_users_file_must_pass(tmp_path):
+    """A run reads built-in entries only as it needs them, and takes their ids on trust."""
+    copy = load_spec([shutil.copytree(BUILTIN, tmp_path / "data")], builtin=False)
+    assert copy.ids() == SPEC.ids()
+    assert not any(is_builtin(copy, *entry) for entry in copy.files)
+    for point in copy.grid_points.values():
+        family = point.grid.op, point.grid.family
+        assert family in areas.part(AREA_OF[point.grid.op], "grids").FAMILIES
 
 
 def test_every_operation_has_a_case():
@@ -30,11 +42,10 @@ def test_no_case_contradicts_the_reference_under_a_profile_that_has_it(profile):
             continue
         for step in case.steps:
             if profile.covers(*step.call):
-                call = Call(step.call.op, profile.usual_options(*step.call) | step.call.args)
-                seen = observe(
-                    case_check(SPEC, case_id), step._replace(call=call), right_answer(call)
-                )
-                wrong += [case_id] * bool(seen.wrong.any())
+                usual = profile.as_usual(step)
+                expectation = case_check(SPEC, case_id).expectation(usual)
+                if expectation.wrong(right_answer(usual.call)).any():
+                    wrong.append(case_id)
     assert wrong == []
 
 

@@ -26,7 +26,8 @@ def assert_steps_hold(source, target, options):
     bits = np.array([_block_bits(question, s, s + STRETCH) for s in starts])[codes // STRETCH]
     blocks = codes >> bits << bits
     steps = blocks + (codes > blocks)
-    assert (question.right(codes) == question.right(steps)).all(), (target, options)
+    of_codes, of_steps = (question.expectation(c).result["codes"] for c in (codes, steps))
+    assert (of_codes == of_steps).all(), (target, options)
     assert (question.kinds(codes) == question.kinds(steps)).all(), (target, options)
 
 

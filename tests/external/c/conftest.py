@@ -5,8 +5,8 @@ import pytest
 
 from dtype_conformance.export.as_c import as_c
 from dtype_conformance.planning.checks import select_checks
-from dtype_conformance.session import run_checks
-from dtype_conformance.targets.process import Implementation
+from dtype_conformance.session import Session
+from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
 from manual import ROOT
 
@@ -43,8 +43,8 @@ def check(spec):
     """The results of checking a shared library, by id."""
 
     def results(library, pattern=None, profile=None):
-        with Implementation(find_target(str(library))) as implementation:
-            report, _ = run_checks(implementation, spec, profile, pattern)
+        with Process(find_target(str(library))) as implementation:
+            report = Session(implementation, spec, profile).report(pattern)
         return {result.id: result for result in report.results}
 
     return results

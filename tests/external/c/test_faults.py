@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from dtype_conformance.targets.target import locate
 from dtype_conformance.targets.worker.adapter import FaultError
 from dtype_conformance.targets.worker.loading import load_adapter
 from manual import ROOT
@@ -119,7 +118,7 @@ def test_long_buffers_are_guarded_too(write, cc):
             return DTP_OK;
         }
     """
-    cast = load_adapter(*locate(str(cc("copy.so", write("copy.c", source))))).functions["cast"]
+    cast = load_adapter("library", str(cc("copy.so", write("copy.c", source)))).functions["cast"]
     codes = np.arange(2**20 + 1, dtype=np.uint32)
     with pytest.raises(FaultError, match="past the end"):
         cast("uint32", "int32", codes)

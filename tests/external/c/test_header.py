@@ -19,7 +19,7 @@ IN_MSHADOW = {"cast", "result_type", "binary_op", "negate", "finite_limits"}
 
 
 def declaration(parameter):
-    item = c_abi.c_type(parameter.field)
+    item = parameter.field.type.c_type
     types = {
         "dtype": "const dtp_dtype *",
         "value": item,
@@ -34,11 +34,11 @@ def test_the_header_declares_what_the_operations_imply():
     for name, operation in C_OPERATIONS.items():
         parameters = ",".join(map(declaration, c_abi.parameters(operation)))
         implied.add(f"dtp_status dtp_{name}({parameters});")
-        implied |= {f"extern {c_abi.c_type(o)} dtp_{name}_{o.name};" for o in operation.options}
+        implied |= {f"extern {o.type.c_type} dtp_{name}_{o.name};" for o in operation.options}
     implied |= {"extern const char dtp_library[];", "extern const char dtp_profile[];"}
     declared = re.findall(r'^(?:dtp_status|extern) [^";]*;', HEADER, re.M)
     assert {"".join(d.split()) for d in declared} == {"".join(d.split()) for d in implied}
-    assert f"enum {{ {', '.join(f'DTP_{kind.upper()}' for kind in c_abi.KINDS)} }}" in HEADER
+    assert f"enum {{ {', '.join(f'DTP_{kind.upper()}' for kind in c_abi._KINDS)} }}" in HEADER
 
 
 @pytest.mark.parametrize("compiler", [("gcc", "-std=c99"), ("g++", "-std=c++11", "-xc++")])
