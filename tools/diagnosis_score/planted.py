@@ -1,19 +1,21 @@
 """Faulty implementations whose faults are known: listed mutants, pairs of them, and mutmut's."""
 
+import contextlib
 import random
+import tempfile
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_mutations.catalogue import REFERENCE, load_catalogue
-from dtype_mutations.diagnosis.faults import Fault, area_of, known_faults, sources_of
-from dtype_mutations.worker import patched_reference
-from dtype_spec.calls import Call
+from dtype_mutations.diagnosis.faults import Fault, known_faults, sources_of
+from dtype_mutations.worker import mutant_adapter
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 SPEC = load_spec()
 FAULTS = known_faults(SPEC)
@@ -60,16 +62,17 @@ def unlisted(seed: int) -> Iterator[Planted]:
     from mutmut.mutation.file_mutation import create_mutations
 
     changes = []
-    for path in sorted(REFERENCE.rglob("*.py")):
-        module, mutations, _, _ = create_mutations(str(path), path.read_text("utf-8"))
-        file = path.relative_to(REFERENCE).as_posix()
-        changes += [(file, index, module, change) for index, change in enumerate(mutations)]
+    # mutmut looks for its settings in the working folder, and takes the usual ones if it has src/.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("src").mkdir()
+        for path in sorted(REFERENCE.rglob("*.py")):
+            module, mutations, _, _ = create_mutations(str(path), path.read_text("utf-8"))
+            file = path.relative_to(REFERENCE).as_posix()
+            changes += [(file, index, module, change) for index, change in enumerate(mutations)]
     for file, index, module, change in random.Random(seed).sample(changes, len(changes)):
         mutated: Any = module.deep_replace(change.original_node, change.mutated_node)
-        source = mutated.code
-        yield Planted(
-            f"{file}:{index}", {file: source}, (), "strict", frozenset(OPERATIONS), _DTYPES
-        )
+        name = f"{file}, change {index}"
+        yield Planted(name, {file: mutated.code}, (), "strict", frozenset(OPERATIONS), _DTYPES)
 
 
 def with_faults(*faults: Fault) -> Planted | None:
@@ -88,22 +91,20 @@ def with_faults(*faults: Fault) -> Planted | None:
         return None
     if not profiles:
         return None
-    ops = frozenset(op for call in calls for op in area_of(call.op))
+    ops = frozenset(op for call in calls for op in OPERATIONS if AREA_OF[op] == AREA_OF[call.op])
     dtypes = _DTYPES.union(*(OPERATIONS[op].dtypes(args) for op, args in calls))
     return Planted(" + ".join(f.id for f in faults), sources, faults, profiles[0], ops, dtypes)
 
 
 @cache
 def adapter_of(fault: Fault) -> Adapter:
-    return Adapter(patched_reference(sources_of((fault,))))
+    return mutant_adapter(sources_of((fault,)))
 
 
 def _shows(fault: Fault, beside: Fault, planted: Planted) -> bool:
     """Whether adding the fault to the other changes an answer of its killer."""
     profile = SPEC.profiles[planted.profile]
     steps = SPEC.cases[_MUTANTS[fault.id].killer].steps
-    calls = [
-        Call(op, profile.usual_options(op, args) | args) for op, args in (s.call for s in steps)
-    ]
-    both, other = Adapter(patched_reference(planted.sources)), adapter_of(beside)
+    calls = [profile.as_usual(step).call for step in steps]
+    both, other = mutant_adapter(planted.sources), adapter_of(beside)
     return any(repr(both.answer(call)) != repr(other.answer(call)) for call in calls)

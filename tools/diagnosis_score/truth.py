@@ -10,22 +10,20 @@ from tools.diagnosis_score.planted import FAULTS, Planted, adapter_of
 from dtype_conformance.areas.casts.input_kinds import classify
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.planning.pieces import cut
+from dtype_conformance.planning.pieces import ask_steps
 from dtype_conformance.reports.findings import Cause
 from dtype_conformance.session import Session
-from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_mutations.diagnosis.faults import Ask, Fault, ask_with_faults
 from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Call, Step
 
 
 class Truth:
-    def __init__(self, planted: Planted, adapter: Adapter, session: Session) -> None:
+    def __init__(self, planted: Planted, session: Session, checks: list[Check]) -> None:
         self._planted = planted
-        self._ask: Ask = partial(map, adapter.answer)
+        self._ask: Ask = session.implementation.ask
         self._session = session
-        rules_left_open = session.spec.profiles[planted.profile].open_rules
-        self._checks = [c for c in session.checks() if c.rule_id not in rules_left_open]
+        self._checks = [check for check in checks if session.profile.judges(check.rule_id)]
 
     def faults_named(self, cause: Cause) -> set[Fault]:
         """The planted faults that the cause names, by their own id or by a twin's."""
@@ -69,11 +67,11 @@ class Truth:
         """Each step of the checks, and of a grid each step again with new data."""
         random = np.random.default_rng(0)
         for check in checks:
-            for step in check.steps():
-                call = self._session.options.complete(step.call) or step.call
-                yield check, step._replace(call=call)
+            steps, _ = self._session.options.plan(check)
+            for step in steps:
+                yield check, step
                 if check.is_grid:
-                    yield check, Step(_with_new_data(call, random))
+                    yield check, Step(_with_new_data(step.call, random))
 
 
 def _forms(cause: Cause) -> list[Ask]:
@@ -88,16 +86,12 @@ _right: Ask = partial(map, right_answer)
 
 
 def _differences(check: Check, step: Step, one: Ask, other: Ask) -> Array:
-    calls = cut(step)
-    flags = [
-        check.expectation(step._replace(call=call)).differences(ours, theirs)
-        for call, ours, theirs in zip(calls, one(calls), other(calls), strict=True)
-    ]
-    return np.concatenate(flags)
+    ours, theirs = (list(ask_steps(ask, [step]))[-1][1] for ask in (one, other))
+    return check.expectation(step).differences(ours, theirs)
 
 
 def _with_new_data(call: Call, random: np.random.Generator) -> Call:
-    if call.op == "cast":
+    if call.op == "cast" and call.args["codes"].size:
         source, target, codes = (call.args[name] for name in ("source", "target", "codes"))
         old = random.choice(codes, 2000 + random.integers(16))
         noisy_bits = random.integers(0, lookup(source).bits, old.size, np.uint64)

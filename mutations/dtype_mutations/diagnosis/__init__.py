@@ -8,10 +8,11 @@ from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.reports.findings import Cause
 from dtype_conformance.session import Session
 from dtype_mutations.diagnosis.description import describe
-from dtype_mutations.diagnosis.evidence import Evidence, Record
+from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.faults import Candidate, Fault, known_faults
 from dtype_mutations.diagnosis.grouping import group_unexplained
 from dtype_mutations.diagnosis.matching import Matcher
+from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_mutations.diagnosis.search import Search
 from dtype_mutations.runner import MutantHost
 from dtype_reference.dtypes import Array
@@ -31,7 +32,7 @@ def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome
     matcher = Matcher(host)
     accounts = Search(evidence, matcher, known_faults(session.spec)).run()
     faults: dict[str, Fault] = {}
-    named: dict[str, dict[Record, Array]] = defaultdict(dict)
+    named: dict[str, Inputs] = defaultdict(dict)
     unexplained = {}
     for record in evidence.reported:
         account = accounts[record.signature]
@@ -63,5 +64,5 @@ def _by_fault(
     return [(fault, own) for fault, own in zip(candidate, shares, strict=True) if own.any()]
 
 
-def _narrowed(inputs: dict[Record, Array]) -> dict[str, list[Observation]]:
+def _narrowed(inputs: Inputs) -> dict[str, list[Observation]]:
     return {record.check.id: record.narrowed(own) for record, own in inputs.items()}

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtype_mutations.diagnosis.evidence import Record
 from dtype_mutations.diagnosis.faults import Candidate
 from dtype_mutations.diagnosis.matching import Match, Matcher
+from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_reference.dtypes import Array
 
 _Matches = dict[Candidate, dict[Record, Match]]
@@ -14,8 +14,8 @@ _Matches = dict[Candidate, dict[Record, Match]]
 
 class Account(NamedTuple):
     candidates: list[Candidate]  # those that were weighed, whether or not they hold
-    explained: dict[Candidate, dict[Record, Array]]  # for each that holds, its inputs
-    unexplained: dict[Record, Array]  # only the records that have any such input
+    explained: dict[Candidate, Inputs]  # for each that holds, its inputs
+    unexplained: Inputs  # only the records that have any such input
 
     def unexplained_count(self) -> int:
         return sum(map(np.count_nonzero, self.unexplained.values()))
@@ -28,12 +28,11 @@ def account_for(records: list[Record], candidates: list[Candidate], matcher: Mat
         del matches[min(refuted, key=lambda candidate: _explained_count(matches[candidate]))]
     account = Account(candidates, {candidate: {} for candidate in matches}, {})
     for record in records:
-        rest = record.wrong
-        for candidate, inputs in _shares(record, matches).items():
+        shares = _shares(record, matches)
+        for candidate, inputs in shares.items():
             if inputs.any():
                 account.explained[candidate][record] = inputs
-                rest = rest & ~inputs
-        if rest.any():
+        if (rest := _rest(record, shares)).any():
             account.unexplained[record] = rest
     return account
 
@@ -47,7 +46,7 @@ def _holds(candidate: Candidate, matches: _Matches) -> bool:
         if match.is_contradicted and not may_be_undone:
             return False
     # What fits only some wrong inputs of its checks is likely to be a corner of another fault.
-    in_full = {record: match for record, match in own.items() if _is_covered(record, matches)}
+    in_full = {r: match for r, match in own.items() if not _rest(r, _shares(r, matches)).any()}
     return 2 * _explained_count(in_full) > _explained_count(own)
 
 
@@ -65,11 +64,11 @@ def _shares(record: Record, matches: _Matches) -> dict[Candidate, Array]:
     return shares
 
 
-def _is_covered(record: Record, matches: _Matches) -> bool:
+def _rest(record: Record, shares: dict[Candidate, Array]) -> Array:
     rest = record.wrong
-    for inputs in _shares(record, matches).values():
+    for inputs in shares.values():
         rest = rest & ~inputs
-    return not rest.any()
+    return rest
 
 
 def _erring(record: Record, matches: _Matches) -> dict[Candidate, Match]:

@@ -9,10 +9,7 @@ from dtype_conformance.judging.expectation import Observation
 from dtype_mutations.diagnosis.words import listed, span
 from dtype_reference import decode
 from dtype_reference.dtypes import Array, lookup
-from dtype_spec.calls import Answer
-
-# A wrong observation, and the right answer to its call.
-Failure = tuple[Observation, Answer]
+from dtype_spec.calls import Values
 
 _KIND_WORDS = {
     "nan": "NaNs",
@@ -30,12 +27,20 @@ _KIND_WORDS = {
 }
 
 
-def is_one_step_off(seen: Observation, right: Answer) -> bool:
-    return bool((_steps_off(seen, right) <= 1).all())
+def has_wrong_codes(seen: Observation) -> bool:
+    """Whether it is a cast that gave codes, where other codes are right."""
+    call = seen.step.call
+    if call.op != "cast" or seen.answer.status != "result":
+        return False
+    return len(call.args["codes"]) > 0 and "codes" in seen.expectation.result
+
+
+def is_one_step_off(seen: Observation) -> bool:
+    return bool((_steps_off(seen) <= 1).all())
 
 
 def describe_casts(
-    failures: Sequence[Failure], same_cast: Sequence[Observation]
+    failures: Sequence[Observation], same_cast: Sequence[Observation]
 ) -> tuple[str, list[str]]:
     """A title and some sentences. `same_cast` is all that was seen of the first failure's cast."""
     kinds: set[int] = set()
@@ -43,7 +48,7 @@ def describe_casts(
     directions: set[str] = set()
     signs: set[bool] = set()
     magnitudes, steps = [], []
-    for seen, right in failures:
+    for seen in failures:
         source, target = _dtypes(seen)
         codes = seen.step.call.args["codes"][seen.wrong]
         kinds.update(np.unique(classify(source, target, codes)).tolist())
@@ -51,10 +56,10 @@ def describe_casts(
         numbers = numbers[np.isfinite(numbers)]
         signs.update(np.unique(np.signbit(numbers)).tolist())
         magnitudes += _ends(np.abs(numbers))
-        got, wanted = (decode(target, _codes(seen, answer)) for answer in (seen.answer, right))
+        got, wanted = (decode(target, codes) for codes in _got_and_wanted(seen))
         results.add(_result(got))
         directions.add(_direction(got, wanted))
-        steps += _ends(_steps_off(seen, right))
+        steps += _ends(_steps_off(seen))
     inputs = _listed(kinds)
     result = results.pop() if len(results) == 1 else ""
     how = f"to {result}" if result else "one step off" if max(steps) <= 1 else "wrongly"
@@ -68,14 +73,13 @@ def describe_casts(
         direction = directions.pop() if len(directions) == 1 else "off"
         unit = "step" if max(steps) == 1 else "steps"
         sentences.append(f"Each result is {span(steps)} {unit} {direction}.")
-    sentences += _what_passes(failures[0][0], same_cast)
+    sentences += _what_passes(failures[0], same_cast)
     return f"casts {inputs if len(kinds) <= 2 else 'several kinds of number'} {how}", sentences
 
 
 def _what_passes(first: Observation, same_cast: Sequence[Observation]) -> Iterator[str]:
     source, target = _dtypes(first)
-    options = {name: value for name, value in first.step.call.args.items() if name != "codes"}
-    alike = [seen for seen in same_cast if options.items() <= _options(seen).items()]
+    alike = [seen for seen in same_cast if _options(seen) == _options(first)]
     codes = np.concatenate([seen.step.call.args["codes"] for seen in alike])
     wrong = np.concatenate([seen.wrong[: len(seen.step.call.args["codes"])] for seen in alike])
     if np.isin(codes[~wrong], codes[wrong]).any():
@@ -92,7 +96,7 @@ def _what_passes(first: Observation, same_cast: Sequence[Observation]) -> Iterat
         yield f"The nearest checked inputs to {float(number)!r} that pass there: {shown}."
 
 
-def _options(seen: Observation) -> dict[str, object]:
+def _options(seen: Observation) -> Values:
     return {name: value for name, value in seen.step.call.args.items() if name != "codes"}
 
 
@@ -100,18 +104,20 @@ def _dtypes(seen: Observation) -> tuple[str, str]:
     return seen.step.call.args["source"], seen.step.call.args["target"]
 
 
-def _codes(seen: Observation, answer: Answer) -> Array:
-    """The answer's codes for the wrong inputs, without their spare high bits."""
-    codes: Array = answer.result["codes"][seen.wrong]
-    return np.asarray(codes & codes.dtype.type(2 ** lookup(_dtypes(seen)[1]).bits - 1))
+def _got_and_wanted(seen: Observation) -> tuple[Array, Array]:
+    """The codes for the wrong inputs, without their spare high bits."""
+    got = seen.answer.result["codes"][seen.wrong]
+    mask = got.dtype.type(2 ** lookup(_dtypes(seen)[1]).bits - 1)
+    return got & mask, seen.expectation.result["codes"][seen.wrong]
 
 
-def _steps_off(seen: Observation, right: Answer) -> Array:
+def _steps_off(seen: Observation) -> Array:
     """How many of the target's values each wrong result is from the right one. NaN is nowhere."""
     target = _dtypes(seen)[1]
-    got, wanted = _codes(seen, seen.answer), _codes(seen, right)
+    fmt = lookup(target).format
+    got, wanted = _got_and_wanted(seen)
     numbers = decode(target, got), decode(target, wanted)
-    if (fmt := lookup(target).format) is None:
+    if fmt is None:
         return np.asarray(np.maximum(np.abs(numbers[0] - numbers[1]), 1))
     sign_bit = got.dtype.type(fmt.sign_bit)
     a, b = got & ~sign_bit, wanted & ~sign_bit

@@ -5,15 +5,15 @@ from itertools import chain, islice
 
 import numpy as np
 
+from dtype_conformance.planning.pieces import part_of_result
 from dtype_mutations.diagnosis.account import Account
-from dtype_mutations.diagnosis.evidence import Evidence, Record, right_answer
+from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.faults import Candidate
 from dtype_mutations.diagnosis.matching import Matcher
-from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer
+from dtype_mutations.diagnosis.record import Inputs, Record
+from dtype_mutations.diagnosis.telling_apart import FIRST_SAMPLES
+from dtype_spec.calls import Values
 
-# How many other signatures are always sampled, where the failed ones leave a doubt.
-FIRST_SAMPLES = 12
 # Many faults can give zero. Only one gives this many different wrong values, each on its input.
 _CONVINCING_VALUES = 16
 
@@ -22,11 +22,14 @@ def is_constant(op: str, failed: list[Record], evidence: Evidence) -> bool:
     """Whether the operation gives one value, whatever it is asked, where several are right."""
     own = [record for record in failed if record.signature.op == op]
     should_vary = False
-    for record in chain(own, _samples(op, evidence)):
-        answers = [seen.answer for seen in record.observations]
-        if any(answer.status != "result" for answer in answers) or _variety(answers) > 1:
+    for record in chain(own, _samples(op, evidence, unrun_only=False)):
+        if any(seen.answer.status != "result" for seen in record.observations):
             return False
-        should_vary |= _variety(map(right_answer, record.observations)) > 2
+        right = [seen.expectation.result for seen in record.observations]
+        given = [seen.answer.result for seen in record.observations]
+        if _variety(given if record.wrong.any() else right) > 1:
+            return False
+        should_vary |= _variety(right) > 2
     return should_vary
 
 
@@ -38,13 +41,13 @@ def is_coincidence(
     matcher: Matcher,
 ) -> bool:
     """Whether it rests on few values, and elsewhere errs in another way than the implementation."""
-    explained = [item for a in accounts for item in a.explained.get(candidate, {}).items()]
+    explained = {r: own for a in accounts for r, own in a.explained.get(candidate, {}).items()}
     if _is_convincing(explained):
         return False
-    for op in sorted({record.signature.op for record, _ in explained}):
+    for op in sorted({record.signature.op for record in explained}):
         unexplained = (r for a in accounts for r in a.unexplained if r.signature.op == op)
         cases = (r for r in evidence.cases(op) if r.signature.op == op)
-        for record in chain(unexplained, cases, _samples(op, evidence)):
+        for record in chain(unexplained, cases, _samples(op, evidence, unrun_only=True)):
             if not record.wrong.any():
                 continue
             match = matcher.match(candidate, record)
@@ -56,29 +59,26 @@ def is_coincidence(
     return False
 
 
-def _samples(op: str, evidence: Evidence) -> Iterator[Record]:
-    return chain.from_iterable(islice(evidence.samples(op), FIRST_SAMPLES))
+def _samples(op: str, evidence: Evidence, unrun_only: bool) -> Iterator[Record]:
+    return chain.from_iterable(islice(evidence.samples(op, unrun_only), FIRST_SAMPLES))
 
 
-def _is_convincing(explained: list[tuple[Record, Array]]) -> bool:
-    for record, inputs in explained:
-        answers = [_at(seen.answer, seen.wrong) for seen in record.narrowed(inputs)]
-        if _variety(answers) >= _CONVINCING_VALUES:
+def _is_convincing(explained: Inputs) -> bool:
+    for record, inputs in explained.items():
+        results = [
+            part_of_result(answer.result, wrong) if wrong.size > 1 else answer.result
+            for _, answer, wrong in record.narrowed(inputs)
+        ]
+        if _variety(results) >= _CONVINCING_VALUES:
             return True
     return False
 
 
-def _at(answer: Answer, inputs: Array) -> Answer:
-    if inputs.size == 1:
-        return answer
-    return answer._replace(result={name: array[inputs] for name, array in answer.result.items()})
-
-
-def _variety(answers: Iterable[Answer]) -> int:
+def _variety(results: Iterable[Values]) -> int:
     """How many different values the most varied part of these results takes."""
     values: dict[str, set[object]] = {}
-    for answer in answers:
-        for name, value in answer.result.items():
+    for result in results:
+        for name, value in result.items():
             if isinstance(value, np.ndarray):
                 items = np.unique(value)[:_CONVINCING_VALUES].astype(str).tolist()
             else:

@@ -2,61 +2,35 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import TypeVar
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Expectation, Observation, input_count
+from dtype_conformance.judging.expectation import Observation, input_count
 from dtype_conformance.judging.verdicts import Outcome
-from dtype_conformance.planning.checks import Check
+from dtype_conformance.planning.checks import Check, select_checks
 from dtype_conformance.planning.grids import sample
-from dtype_conformance.planning.pieces import part
+from dtype_conformance.planning.pieces import part_of_step
 from dtype_conformance.session import Session
-from dtype_mutations.diagnosis.faults import area_of
+from dtype_mutations.diagnosis.record import Record, Signature, signature_of
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Answer, Step
-
-_Item = TypeVar("_Item")
+from dtype_spec.model import GridPoint
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 # Each crash or hang costs a new process. After this many of its own, a diagnosis asks no more.
 _MAX_LOST_PROCESSES = 2
-# A probe is two short arrays: whole vectors only, and a vector with a tail.
+# A probe is a few calls, or two short arrays: one of whole vectors, and one with a tail.
+_PROBE_CALLS = 4
 _PROBE_PIECES = (32, 15)
 _PROBE_INPUTS = sum(_PROBE_PIECES)
-_PROBE_CALLS = 4
+# A run does not keep the answers of a check that passed.
+_NOT_KEPT = Answer("result", {})
 
-
-class Signature(NamedTuple):
-    """An operation with its dtypes. A fault is named, or not, for a whole signature."""
-
-    op: str
-    dtypes: tuple[str, ...]
-
-
-def signature_of(check: Check) -> Signature:
-    return Signature(check.ops[0], check.dtypes)
-
-
-class Record:
-    """The answers to one check. Its flags run over the inputs of all its steps, in order."""
-
-    def __init__(self, check: Check, observations: Sequence[Observation]) -> None:
-        self.check = check
-        self.signature = signature_of(check)
-        self.observations = observations
-        self.wrong: Array = np.concatenate([seen.wrong for seen in observations])
-
-    def split(self, flags: Array) -> list[Array]:
-        """The flags of each step."""
-        ends = np.cumsum([seen.wrong.size for seen in self.observations])
-        return np.split(flags, ends[:-1])
-
-    def narrowed(self, flags: Array) -> list[Observation]:
-        """The observations that have any of these inputs, with only those marked as wrong."""
-        steps = zip(self.observations, self.split(flags), strict=True)
-        return [seen._replace(wrong=own) for seen, own in steps if own.any()]
+_Item = TypeVar("_Item")
 
 
 class Evidence:
@@ -64,124 +38,136 @@ class Evidence:
 
     def __init__(self, session: Session, outcomes: Iterable[Outcome]) -> None:
         self._session = session
-        self._outcomes = {outcome.check.id: outcome for outcome in outcomes}
+        self._verdicts: dict[str, str] = {}
+        self._failed: dict[str, Record] = {}
+        self._crashed: set[Signature] = set()
         self._lost_processes = 0
-        self._crashed = {
-            signature_of(outcome.check)
-            for outcome in self._outcomes.values()
-            if outcome.result.verdict == "crashed"
-        }
-        self._failed = {
-            check_id: Record(outcome.check, outcome.observations)
-            for check_id, outcome in self._outcomes.items()
-            if outcome.result.is_failure
-        }
+        self._given: dict[Signature, list[Check]] = defaultdict(list)
+        for outcome in outcomes:
+            self._note(outcome)
+            self._given[signature_of(outcome.check)].append(outcome.check)
         self.reported = list(self._failed.values())  # the failures of the run itself
-        self._passed = lru_cache(maxsize=64)(self._passed_record)
-        self._sampled = cache(self._sampled_records)
+        self._cases = select_checks(replace(session.spec, grid_points={}), session.profile)
+        self._points: dict[Signature, dict[str, GridPoint]] = defaultdict(dict)
+        for point_id, point in session.spec.grid_points.items():
+            if point.grid.rule in session.profile.rules:
+                op = point.grid.op
+                self._points[Signature(op, OPERATIONS[op].dtypes(point.args))][point_id] = point
+        self._checks = cache(self._select_checks)
+        self._sample = cache(self._ask_sample)
+        self._passed = lru_cache(maxsize=256)(self._passed_record)
 
     def records(self, signature: Signature) -> list[Record]:
         """Every judged check of the signature."""
-        records = map(self._record, self._checks[signature].values())
-        return [record for record in records if record]
+        return self._records(self._checks(signature))
 
     def failed(self, signature: Signature) -> list[Record]:
-        for check in self._checks[signature].values():
-            self._outcome(check)
-        return [self._failed[id_] for id_ in self._checks[signature] if id_ in self._failed]
+        checks = self._checks(signature)
+        return [self._failed[c.id] for c in checks if self._verdict(c) in ("failed", "crashed")]
 
     def cases(self, op: str) -> list[Record]:
         """The cases of the operation's area. Each listed mutant fails one."""
-        checks = [
-            check
-            for signature, checks in self._checks.items()
-            if signature.op in area_of(op)
-            for check in checks.values()
-            if not check.is_grid
-        ]
-        return [record for record in map(self._record, checks) if record]
+        return self._records(case for case in self._cases if AREA_OF[case.ops[0]] == AREA_OF[op])
 
-    def samples(self, op: str) -> Iterator[list[Record]]:
+    def samples(self, op: str, unrun_only: bool = False) -> Iterator[list[Record]]:
         """A few inputs of each grid, for one supported signature of the operation after another."""
-        signatures = [signature for signature in self._checks if signature.op == op]
-        return filter(None, map(self._sampled, sorted(signatures, key=shuffled)))
+        signatures = [signature for signature in self._points if signature.op == op]
+        for signature in sorted(signatures, key=shuffled):
+            if unrun_only and all(check.id in self._verdicts for check in self._checks(signature)):
+                continue
+            if records := self._sample(signature):
+                yield records
 
     def probe(self, record: Record, inputs: Array) -> Record | None:
         """A small record with some of these wrong inputs, and some right ones of the same check."""
         steps = list(zip(record.observations, record.split(inputs), strict=True))
         wrong = [(seen, own) for seen, own in steps if own.any()]
         seen, own = wrong[0]
-        if own.size <= _PROBE_INPUTS or seen.step.expect is not None:
-            right = [seen for seen, _ in steps if not seen.wrong.any()]
+        if own.size <= _PROBE_INPUTS or seen.answer.status != "result":
             chosen = _spread([seen for seen, _ in wrong], _PROBE_CALLS)
+            right = [seen for seen, own in steps if own.size == 1 and not seen.wrong.any()]
             return Record(record.check, [*chosen, *_spread(right, _PROBE_CALLS // 2)])
         # A fault may hang on the position or the length, so the shorter array is asked anew.
         elements = np.resize(sample(np.flatnonzero(own), _PROBE_INPUTS), _PROBE_INPUTS)
         right_elements = sample(np.flatnonzero(~seen.wrong), _PROBE_INPUTS // 3)
         elements[::3][: right_elements.size] = right_elements
-        step = seen.step._replace(call=part(seen.step.call, elements), pieces=_PROBE_PIECES)
+        step = part_of_step(seen.step, elements)._replace(pieces=_PROBE_PIECES)
         return self._ask(record.check, [step])
 
-    @cached_property
-    def _checks(self) -> dict[Signature, dict[str, Check]]:
-        checks: dict[Signature, dict[str, Check]] = defaultdict(dict)
-        for check in *self._session.checks(), *(o.check for o in self._outcomes.values()):
-            if self._session.profile.judges(check.rule_id) or check.id in self._failed:
-                checks[signature_of(check)][check.id] = check
-        return checks
+    def _select_checks(self, signature: Signature) -> list[Check]:
+        """Planning all the grids takes a second, so each signature's are planned when needed."""
+        given = self._given[signature]
+        known = {check.id for check in given}
+        points = {id_: point for id_, point in self._points[signature].items() if id_ not in known}
+        own_grids = replace(self._session.spec, cases={}, grid_points=points)
+        cases = [c for c in self._cases if signature_of(c) == signature and c.id not in known]
+        checks = [*given, *cases, *select_checks(own_grids, self._session.profile)]
+        return sorted(checks, key=lambda check: check.id)
 
-    def _record(self, check: Check) -> Record | None:
-        outcome = self._outcome(check)
-        if outcome and outcome.result.verdict == "passed":
-            return self._passed(check.id)
-        return self._failed.get(check.id)
+    def _records(self, checks: Iterable[Check]) -> list[Record]:
+        records = []
+        for check in checks:
+            if self._verdict(check) == "passed":
+                records.append(self._passed(signature_of(check), check.id))
+            elif check.id in self._failed:
+                records.append(self._failed[check.id])
+        return records
 
-    def _outcome(self, check: Check) -> Outcome | None:
-        if check.id not in self._outcomes and (outcome := self._run(check)):
-            self._outcomes[check.id] = outcome
-            if outcome.result.is_failure:
-                self._failed[check.id] = Record(check, outcome.observations)
-        return self._outcomes.get(check.id)
+    def _verdict(self, check: Check) -> str | None:
+        if check.id not in self._verdicts and (outcome := self._run(check)):
+            self._note(outcome)
+        return self._verdicts.get(check.id)
 
-    def _passed_record(self, check_id: str) -> Record:
-        return self._as_passed(self._outcomes[check_id].check)
+    def _note(self, outcome: Outcome) -> None:
+        check, result, observations = outcome
+        self._verdicts[check.id] = result.verdict
+        if result.is_failure:
+            # Under a rule that is left open, only the crash counts.
+            judged = [seen for seen in observations if result.judged or seen.answer.is_fatal]
+            self._failed[check.id] = Record(check, judged)
+        if result.verdict == "crashed":
+            self._crashed.add(signature_of(check))
+
+    def _passed_record(self, signature: Signature, check_id: str) -> Record:
+        return self._as_passed(next(c for c in self._checks(signature) if c.id == check_id))
 
     def _as_passed(self, check: Check) -> Record:
-        """A run does not keep the answers of a check that passed. The right ones stand for them."""
-        expectations = map(check.expectation, self._session.options.plan(check)[0])
-        return Record(check, [_as_if_right(expectation) for expectation in expectations])
+        steps, _ = self._session.options.plan(check)
+        observations = [
+            Observation(check.expectation(step), _NOT_KEPT, np.zeros(input_count(step.call), bool))
+            for step in steps
+        ]
+        return Record(check, observations)
 
-    def _sampled_records(self, signature: Signature) -> list[Record]:
-        grids = [check for check in self._checks[signature].values() if check.is_grid]
-        records = (self._ask(check, _few_steps(check)) for check in grids)
-        return [record for record in records if record]
+    def _ask_sample(self, signature: Signature) -> list[Record]:
+        records = []
+        for check in self._checks(signature):
+            is_supported = self._verdicts.get(check.id) not in ("unsupported", "unspecified")
+            if check.is_grid and is_supported and (record := self._ask(check, _few_steps(check))):
+                records.append(record)
+        return records
 
     def _ask(self, check: Check, steps: list[Step]) -> Record | None:
         """The answers to these steps, judged by the check's rule."""
-        outcome = self._run(check._replace(steps=lambda: steps))
+        check = check._replace(steps=lambda: steps)
+        outcome = self._run(check)
         if outcome and outcome.result.verdict == "passed":
-            return self._as_passed(outcome.check)
-        return Record(check, outcome.observations) if outcome and outcome.observations else None
+            return self._as_passed(check)
+        if outcome and outcome.result.verdict == "failed":
+            return Record(check, outcome.observations)
+        return None
 
     def _run(self, check: Check) -> Outcome | None:
-        if signature_of(check) in self._crashed or self._lost_processes >= _MAX_LOST_PROCESSES:
+        may_ask = self._lost_processes < _MAX_LOST_PROCESSES
+        if not may_ask or signature_of(check) in self._crashed:
             return None
-        outcome: Outcome = self._session.run(check)
+        if self._session.asker.why_given_up(check.ops):
+            return None
+        outcome = self._session.run(check)
         if outcome.result.verdict == "crashed":
             self._crashed.add(signature_of(check))
             self._lost_processes += 1
         return outcome
-
-
-def right_answer(seen: Observation) -> Answer:
-    result = seen.expectation.result
-    return Answer("result" if result else "refused", result)
-
-
-def _as_if_right(expectation: Expectation) -> Observation:
-    none_wrong = np.zeros(input_count(expectation.step.call), bool)
-    seen = Observation(expectation, Answer("refused", {}), none_wrong)
-    return seen._replace(answer=right_answer(seen))
 
 
 def shuffled(key: object) -> bytes:
@@ -192,10 +178,10 @@ def shuffled(key: object) -> bytes:
 def _few_steps(check: Check) -> list[Step]:
     steps = []
     for step in _spread(list(check.steps()), _PROBE_CALLS):
-        if (count := input_count(step.call)) > _PROBE_INPUTS:
-            elements = sample(np.arange(count), _PROBE_INPUTS)
-            step = step._replace(call=part(step.call, elements), pieces=())
-        steps.append(step)
+        count = input_count(step.call)
+        is_long = count > _PROBE_INPUTS
+        elements = sample(np.arange(count), _PROBE_INPUTS)
+        steps.append(part_of_step(step, elements) if is_long else step)
     return steps
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from dtype_mutations.catalogue import Mutant, Patch, load_catalogue, patched_sources
 from dtype_spec.calls import Answer, Call
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.model import Spec
-from dtype_spec.operations import AREA_OF
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +15,7 @@ class Fault:
     title: str  # reads after "it"
     fix: str
     public_bug: str = ""
-    ops: frozenset[str] = frozenset({"cast"})  # those in which it is known to show
+    ops: frozenset[str] = frozenset({"cast"})  # where it is known to show; empty if not known
     patches: tuple[Patch, ...] = ()
     options: dict[str, str] = field(default_factory=dict)  # a cast uses these, whatever is asked
     via: str = ""  # the dtype that a cast goes through
@@ -70,12 +68,6 @@ def known_faults(spec: Spec) -> list[Fault]:
         for other in _OTHER_CASTS
     ]
     return [*listed.values(), *others]
-
-
-@cache
-def area_of(op: str) -> frozenset[str]:
-    """The operations of the same area as this one."""
-    return frozenset(other for other, area in AREA_OF.items() if area == AREA_OF[op])
 
 
 def sources_of(candidate: Candidate) -> dict[str, str]:

@@ -7,17 +7,13 @@ from collections.abc import Hashable
 import numpy as np
 
 from dtype_conformance.judging.expectation import Observation
-from dtype_mutations.diagnosis.cast_description import is_one_step_off
-from dtype_mutations.diagnosis.evidence import Record, right_answer
-from dtype_mutations.diagnosis.faults import area_of
+from dtype_mutations.diagnosis.cast_description import has_wrong_codes, is_one_step_off
+from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_reference.dtypes import DTYPES, Array
-from dtype_spec.calls import Answer
-
-# The wrong inputs of each check that are taken for one fault.
-Group = dict[Record, Array]
+from dtype_spec.operations import AREA_OF
 
 
-def group_unexplained(unexplained: Group) -> list[Group]:
+def group_unexplained(unexplained: Inputs) -> list[Inputs]:
     """Failures are one group if a chain of shared symptoms joins them."""
     parts = [
         (record, inputs, symptoms)
@@ -29,7 +25,7 @@ def group_unexplained(unexplained: Group) -> list[Group]:
         chain = set(symptoms).union(*(joined.get(symptom, ()) for symptom in symptoms))
         if any(joined.get(symptom) != chain for symptom in symptoms):
             joined |= dict.fromkeys(chain, chain)
-    groups: dict[int, Group] = defaultdict(dict)
+    groups: dict[int, Inputs] = defaultdict(dict)
     for record, inputs, symptoms in parts:
         group = groups[id(joined[symptoms[0]])]
         group[record] = inputs | group.get(record, False)
@@ -38,28 +34,27 @@ def group_unexplained(unexplained: Group) -> list[Group]:
 
 def _by_symptoms(record: Record, wrong: Array) -> dict[tuple[Hashable, ...], Array]:
     parts: dict[tuple[Hashable, ...], Array] = defaultdict(lambda: np.zeros_like(wrong))
-    steps = zip(record.observations, record.split(wrong), strict=True)
     start = 0
-    for seen, own in steps:
+    for seen, own in zip(record.observations, record.split(wrong), strict=True):
         if own.any():
-            symptoms = _symptoms(record, seen._replace(wrong=own), right_answer(seen))
+            symptoms = _symptoms(record, seen._replace(wrong=own))
             parts[symptoms][start : start + own.size] = own
         start += own.size
     return parts
 
 
-def _symptoms(record: Record, seen: Observation, right: Answer) -> tuple[Hashable, ...]:
+def _symptoms(record: Record, seen: Observation) -> tuple[Hashable, ...]:
     op, answer = seen.step.call.op, seen.answer
     if answer.is_fatal:  # a signal says too little to join two areas
-        return ((answer.status, area_of(op), _wording(answer.message)),)
+        return ((answer.status, AREA_OF[op], _wording(answer.message)),)
     if answer.status != "result":
         return ((answer.status, _wording(answer.message)),)
-    if right.status == "refused":
+    if seen.step.refusal == "required":
         return (("accepted", record.check.rule_id),)
     # The same rule joins dtypes, and the same dtypes join rules and operations. A cast that is
     # one step off has another fault than one that is far off, unless a rule shows both.
-    is_near = op == "cast" and is_one_step_off(seen, right)
-    return ("rule", record.check.rule_id), ("dtypes", area_of(op), record.check.dtypes, is_near)
+    is_near = has_wrong_codes(seen) and is_one_step_off(seen)
+    return ("rule", record.check.rule_id), ("dtypes", AREA_OF[op], record.check.dtypes, is_near)
 
 
 def _wording(message: str) -> str:

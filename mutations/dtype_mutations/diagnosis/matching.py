@@ -1,17 +1,19 @@
 """Put the implementation's calls to a known fault, and compare the answers input by input."""
 
-from functools import partial
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from dtype_conformance.planning.pieces import ask_steps
-from dtype_mutations.diagnosis.evidence import Record
+from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.planning.pieces import ask_steps, cut
 from dtype_mutations.diagnosis.faults import Candidate, ask_with_faults, sources_of
+from dtype_mutations.diagnosis.record import Record
 from dtype_mutations.runner import MutantHost
 from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer
+from dtype_spec.calls import Answer, Step
 from dtype_spec.errors import NoVerdictError
 
 
@@ -25,7 +27,7 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    """`host` runs the mutants. One that cannot be loaded, hangs or crashes is wrong everywhere."""
+    """`host` runs the mutants. One that cannot be loaded, hangs or crashes fits nothing."""
 
     def __init__(self, host: MutantHost) -> None:
         self._host = host
@@ -41,41 +43,53 @@ class Matcher:
         return matches[candidate]
 
     def _answers(self, candidate: Candidate, record: Record) -> list[Answer] | None:
-        if not self._load(candidate):
+        if candidate in self._broken:
             return None
         steps = [seen.step for seen in record.observations]
-        ask = partial(ask_with_faults, candidate, self._host.ask)
-        answers = [answer for _, answer in ask_steps(ask, steps)]
-        if any(answer.is_fatal for answer in answers):
+        calls = [call for step in steps for call in cut(step)]
+        try:
+            self._load(candidate)
+            answers = ask_with_faults(candidate, self._host.ask, calls)
+        except NoVerdictError:
+            answers = []
+        if not answers or answers[-1].is_fatal:
             self._broken.add(candidate)
             return None
-        # A step whose pieces fared differently comes back as several, and cannot be compared.
-        return answers if len(answers) == len(steps) else None
+        unread = iter(answers)
+        return [_answer_to(step, unread) for step in steps]
 
-    def _load(self, candidate: Candidate) -> bool:
-        if candidate not in self._broken and candidate != self._loaded:
-            self._loaded = None
-            try:
-                if candidate not in self._sources:
-                    self._sources[candidate] = sources_of(candidate)
-                self._host.become(self._sources[candidate])
-                self._loaded = candidate
-            except NoVerdictError:
-                self._broken.add(candidate)
-        return candidate not in self._broken
+    def _load(self, candidate: Candidate) -> None:
+        if candidate not in self._sources:
+            self._sources[candidate] = sources_of(candidate)
+        if candidate != self._loaded:
+            self._loaded = candidate
+            self._host.become(self._sources[candidate])
+
+
+def _answer_to(step: Step, answers: Iterator[Answer]) -> Answer:
+    """The answers to a step's pieces as one. If any piece got no result, that is the answer."""
+    *_, (_, answer) = ask_steps(lambda calls: islice(answers, len(calls)), [step])
+    return answer
 
 
 def _compare(record: Record, answers: list[Answer] | None) -> Match:
     if answers is None:
-        return Match(np.ones_like(record.wrong), np.zeros_like(record.wrong), True, False)
-    errs_by_step, explains_by_step = [], []
-    for seen, answer in zip(record.observations, answers, strict=True):
-        errs_by_step.append(seen.expectation.wrong(answer))
-        both_wrong = seen.wrong & errs_by_step[-1]
-        if both_wrong.any():
-            both_wrong &= ~seen.expectation.differences(seen.answer, answer)
-        explains_by_step.append(both_wrong)
-    errs, explains = np.concatenate(errs_by_step), np.concatenate(explains_by_step)
+        nowhere = np.zeros_like(record.wrong)
+        return Match(nowhere, nowhere, is_contradicted=True, is_exact=False)
+    steps = map(_compare_step, record.observations, answers)
+    errs, explains = map(np.concatenate, zip(*steps, strict=True))
     is_contradicted = bool((errs & ~record.wrong).any())
     is_exact = not is_contradicted and np.array_equal(explains, record.wrong)
     return Match(errs, explains, is_contradicted, is_exact)
+
+
+def _compare_step(seen: Observation, answer: Answer) -> tuple[Array, Array]:
+    """Where the answer is wrong, and where it is wrong just as the implementation's is."""
+    nowhere = np.zeros_like(seen.wrong)
+    if seen.answer.is_fatal:
+        return nowhere, nowhere
+    errs = seen.expectation.wrong(answer)
+    both_wrong = seen.wrong & errs
+    if not both_wrong.any():
+        return errs, nowhere
+    return errs, both_wrong & ~seen.expectation.differences(seen.answer, answer)

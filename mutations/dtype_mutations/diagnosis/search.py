@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import islice, zip_longest
+from itertools import combinations, islice, zip_longest
 
 from dtype_mutations.diagnosis.account import Account, account_for
-from dtype_mutations.diagnosis.coincidence import FIRST_SAMPLES, is_coincidence, is_constant
-from dtype_mutations.diagnosis.evidence import Evidence, Record, Signature, shuffled
-from dtype_mutations.diagnosis.faults import Candidate, Fault, area_of
+from dtype_mutations.diagnosis.coincidence import is_coincidence, is_constant
+from dtype_mutations.diagnosis.evidence import Evidence, shuffled
+from dtype_mutations.diagnosis.faults import Candidate, Fault
 from dtype_mutations.diagnosis.matching import Matcher
+from dtype_mutations.diagnosis.record import Record, Signature
+from dtype_mutations.diagnosis.telling_apart import tell_apart
+from dtype_spec.operations import AREA_OF
 
 # For each area, how many failed checks are put to all its faults, and then to pairs of them.
 _MAX_SEARCHES = 24
 _MAX_PAIR_SEARCHES = 4
-# Faults that still answer alike after a sample of this many signatures are taken for twins.
-_MAX_SAMPLES = 128
+# How many small checks are looked at before whole signatures are.
+_QUICK_LOOK = 4
 
 
 class Search:
@@ -33,13 +36,14 @@ class Search:
             self._accounts[signature] = Account([], {}, unexplained)
         by_area = defaultdict(list)
         for record in self._records_to_explain():
-            by_area[area_of(record.signature.op)].append(record)
+            by_area[AREA_OF[record.signature.op]].append(record)
         for area, records in by_area.items():
-            faults = [fault for fault in self._faults if not fault.ops.isdisjoint(area)]
+            faults = [f for f in self._faults if not f.ops or area in map(AREA_OF.get, f.ops)]
             for record, probe in islice(self._open(records), _MAX_SEARCHES):
-                self._try([(fault,) for fault in faults], record, probe)
+                if not self._try(self._meeting(record), record, probe):
+                    self._try([(fault,) for fault in faults], record, probe)
             for record, probe in islice(self._open(records), _MAX_PAIR_SEARCHES):
-                self._try(self._pairs(faults, probe), record, probe)
+                self._try([*self._meeting(record), *self._hidden(faults, probe)], record, probe)
         self._drop_needless()
         self._drop_coincidences()
         return self._accounts
@@ -69,7 +73,15 @@ class Search:
             self._probes[record] = self._evidence.probe(record, inputs)
         return self._probes[record]
 
-    def _pairs(self, faults: list[Fault], probe: Record) -> list[Candidate]:
+    def _meeting(self, record: Record) -> list[Candidate]:
+        """Pairs of found faults that err in this signature. Together they can look like a third."""
+        if len(self._found) < 2:
+            return []
+        failed = self._evidence.failed(record.signature)
+        match = self._matcher.match
+        return _pairs([c for c in self._found if any(match(c, r).errs.any() for r in failed)])
+
+    def _hidden(self, faults: list[Fault], probe: Record) -> list[Candidate]:
         """A fault that was found, with one that it may hide."""
 
         def errs(fault: Fault) -> bool:
@@ -78,35 +90,14 @@ class Search:
         firsts = [fault for fault, *more in self._found if not more and errs(fault)]
         return [(a, b) for a in firsts[:2] for b in faults if b.id != a.id and errs(b)]
 
-    def _try(self, candidates: list[Candidate], record: Record, probe: Record) -> None:
-        match = self._matcher.match
+    def _try(self, candidates: list[Candidate], record: Record, probe: Record) -> bool:
+        """Weigh the best of the candidates that fit the probe. Whether there is any."""
         weighed = self._accounts[record.signature].candidates
-        fitting = [c for c in candidates if match(c, probe).is_exact and c not in weighed]
+        new = [candidate for candidate in candidates if candidate not in weighed]
+        fitting = [candidate for candidate in new if self._matcher.match(candidate, probe).is_exact]
         if fitting:
-            self._accept(self._tell_apart(fitting, record.signature))
-
-    def _tell_apart(self, fitting: list[Candidate], signature: Signature) -> Candidate:
-        """The one that fits best, on questions that are the same whichever checks were run."""
-        if len(fitting) > 1:
-            fitting = self._best(fitting, self._evidence.records(signature))
-        samples = islice(self._evidence.samples(signature.op), _MAX_SAMPLES)
-        if len(fitting) > 1:
-            first = [record for records in islice(samples, FIRST_SAMPLES) for record in records]
-            fitting = self._best(fitting, [*self._evidence.cases(signature.op), *first])
-        while len(fitting) > 1 and (records := next(samples, None)):
-            fitting = self._best(fitting, records)
-        # Of twins, one that is known to show in this very operation has the fitter words.
-        return max(fitting, key=lambda candidate: signature.op in candidate[-1].ops)
-
-    def _best(self, candidates: list[Candidate], records: list[Record]) -> list[Candidate]:
-        """Those that explain most checks, and of these the ones that fewest contradict."""
-        scores = {}
-        for candidate in candidates:
-            matches = [self._matcher.match(candidate, record) for record in records]
-            explained = sum(m.explains.any() and not m.is_contradicted for m in matches)
-            exact = sum(m.is_exact for m in matches)
-            scores[candidate] = explained, exact, -sum(m.is_contradicted for m in matches)
-        return [c for c in candidates if scores[c] == max(scores.values())]
+            self._accept(tell_apart(fitting, record, self._evidence, self._matcher))
+        return bool(fitting)
 
     def _accept(self, candidate: Candidate) -> None:
         """Weigh it, on every input, in each signature where it explains something new."""
@@ -131,10 +122,21 @@ class Search:
             reach.update({c: len(records) for c, records in account.explained.items()})
         for candidate in sorted(self._found, key=lambda candidate: reach[candidate]):
             others = [other for other in self._found if other != candidate and reach[other]]
+            pairs = [pair for pair in _pairs(others) if pair not in self._found]
             if self._hand_over(candidate, others):
                 self._found.remove(candidate)
+            elif pairs and self._hand_over(candidate, [*others, *pairs]):
+                self._found.remove(candidate)
+                self._found += pairs
 
     def _hand_over(self, candidate: Candidate, others: list[Candidate]) -> bool:
+        """Put the others in its place, unless that leaves more unexplained."""
+        own = [
+            r for account in self._accounts.values() for r in account.explained.get(candidate, {})
+        ]
+        for record in sorted(own, key=lambda record: record.wrong.size)[:_QUICK_LOOK]:
+            if not any(self._matcher.match(other, record).errs.any() for other in others):
+                return False
         accounts = {}
         for signature, old in self._accounts.items():
             if candidate in old.candidates:
@@ -164,6 +166,12 @@ class Search:
         for record in self._accounts[signature].unexplained:
             self._probes.pop(record, None)
         self._accounts[signature] = account
+
+
+def _pairs(candidates: list[Candidate]) -> list[Candidate]:
+    """Each pair of the first three single faults."""
+    faults = [fault for fault, *more in candidates if not more]
+    return list(combinations(sorted(faults[:3], key=lambda fault: fault.id), 2))
 
 
 def _has_wrong_answer(probe: Record) -> bool:

@@ -16,4 +16,5 @@ def span(numbers: Sequence[float]) -> str:
 
 
 def _shown(number: float) -> str:
-    return str(number) if isinstance(number, int) else f"{number:.9g}"
+    """With as many digits as tell it from its neighbours."""
+    return repr(number).removesuffix(".0")
