@@ -3,6 +3,7 @@
 Only the command that is asked for is imported, so that `--help` waits for no library.
 """
 
+import gc
 import importlib
 import signal
 import sys
@@ -78,4 +79,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+    # A run makes many small objects and few cycles, so most collections would find nothing.
+    gc.set_threshold(100_000)
     _root(prog_name="dtypeproof")

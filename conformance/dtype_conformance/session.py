@@ -1,6 +1,6 @@
 """The whole path of a check: plan, ask, judge, find and report."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from dtype_conformance.judging.baseline import Baseline
@@ -12,6 +12,7 @@ from dtype_conformance.reports.findings import Diagnose, causes_of, findings_of
 from dtype_conformance.reports.report import Diagnosis, Report, RuleText, environment, summarize
 from dtype_conformance.targets.asking import Asker, GivenUpError
 from dtype_conformance.targets.implementation import Implementation
+from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
 from dtype_spec.model import Spec
@@ -36,6 +37,7 @@ class Session:
         self.baseline, self.required = baseline, listed(required)
         self._profile_name = profile_name
         self.asker = Asker(implementation)
+        self._declined: set[object] = set()
 
     @cached_property
     def profile(self) -> Profile:
@@ -64,8 +66,19 @@ class Session:
 
     def run(self, check: Check) -> Outcome:
         steps, gaps = self.options.plan(check)
-        answered, declined = self.asker.ask(steps, samples_first=check.is_grid)
-        return judge(check, answered, gaps + declined, self.profile.judges(check.rule_id))
+        is_judged = self.profile.judges(check.rule_id)
+        expectations = {id(step): check.expectation(step) for step in steps}
+
+        def work_out_answers(asked: Sequence[Step]) -> object:
+            is_worthwhile = is_judged and (check.ops, check.dtypes) not in self._declined
+            return is_worthwhile and [expectations[id(step)].result for step in asked]
+
+        answered, declined = self.asker.ask(steps, check.is_grid, meanwhile=work_out_answers)
+        if declined:
+            self._declined.add((check.ops, check.dtypes))
+        # A step whose pieces fared differently has come back as several new ones.
+        pairs = [(expectations.get(id(s)) or check.expectation(s), a) for s, a in answered]
+        return judge(check, pairs, gaps + declined, is_judged)
 
     def attempt(self, check: Check) -> Outcome:
         """Run a check and hold it to the baseline, unless the implementation has been given up."""

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,12 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
 
 def is_builtin(spec: Spec, table: str, entry_id: str) -> bool:
     """The tests read every built-in entry, so a run need not. A user's own are read at once."""
-    return spec.files[table, entry_id].is_relative_to(BUILTIN)
+    return _is_builtin_file(spec.files[table, entry_id])
+
+
+@cache
+def _is_builtin_file(path: Path) -> bool:
+    return path.is_relative_to(BUILTIN)
 
 
 def find_profile(spec: Spec, name: str) -> Profile:

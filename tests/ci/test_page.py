@@ -19,7 +19,7 @@ def test_the_commands_run(cli, write, tmp_path):
 
 
 def test_the_nox_session_and_the_job_run_the_junit_command():
-    command = snippets("ci.md", "sh")[1]
+    [command] = [snippet for snippet in snippets("ci.md", "sh") if "--junit" in snippet]
     session = ast.parse(snippets("ci.md", "python")[0]).body[-1]
     assert [word.value for word in session.body[-1].value.args] == command.split()
     assert f"- run: {command}" in snippets("ci.md", "yaml")[0]

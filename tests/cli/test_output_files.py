@@ -61,7 +61,8 @@ def contents():
 )
 def test_an_output_that_would_destroy_something_is_refused(write, words, message):
     write("specs/mine.toml", 'version = 1\n[profile.mine]\nextends = "standard"\ntext = "Mine."')
-    write("known", "anything")
+    # It will do both as a baseline and as a program.
+    write("known", '#!/usr/bin/env true\nversion = 2\nprofile = "standard"').chmod(0o755)
     write("saved.json", '{\n "schema": 1\n}')
     write("shim.c", "int mine;")
     Path("soft").symlink_to("right.py")
@@ -170,7 +171,7 @@ def test_a_failing_column_is_not_hidden_by_an_idle_one(write):
 @pytest.mark.parametrize("command", ["check", "sweep", "init", "list"])
 def test_windows_is_refused_before_any_posix_import(command):
     program = (
-        "import sys, signal, typer; sys.modules['fcntl'] = None; del signal.SIGHUP; "
+        "import sys, signal, click; sys.modules['fcntl'] = None; del signal.SIGHUP; "
         "sys.platform = 'win32'; from dtypeproof.main import main; main()"
     )
     done = subprocess.run([sys.executable, "-c", program, command], capture_output=True, text=True)

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from dtype_spec.errors import NoVerdictError
 from dtypeproof import commands
-from dtypeproof.commands import check
+from in_process_cli import invoke
 
 COMPARE = [sys.executable, "-m", "dtypeproof", "compare"]
 SAMPLE = Path(__file__).parents[1] / "fixtures" / "formats" / "check-report-1.json"
@@ -60,5 +59,5 @@ def test_a_negative_number_is_a_value_and_no_option(cli):
     [("nearset-even", "Did you mean 'nearest-even'"), ("odt/print", "These profiles do: odt")],
 )
 def test_a_pattern_that_selects_nothing_gets_a_hint(pattern, message):
-    with pytest.raises(NoVerdictError, match=message):
-        check.run(pattern=pattern)
+    done = invoke("check", "-k", pattern)
+    assert (done.exit_code, message in done.output) == (2, True), done.output

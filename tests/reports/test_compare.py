@@ -4,7 +4,6 @@ from pathlib import Path
 
 import msgspec
 import pytest
-import typer
 from markdown_it import MarkdownIt
 
 from dtype_conformance.reports import differences
@@ -12,7 +11,7 @@ from dtype_conformance.reports.comparison import comparison_markdown
 from dtype_conformance.reports.matrix import Column, build_matrix
 from dtype_conformance.reports.saved import read_report
 from dtype_spec.errors import NoVerdictError
-from dtypeproof.commands import check, compare
+from in_process_cli import invoke
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE = FIXTURES / "formats" / "check-report-1.json"
@@ -23,15 +22,18 @@ def saved(tmp_path_factory):
     """The paths of the reports of the careful and the careless adapter."""
     paths = [tmp_path_factory.mktemp("saved") / f"{name}.json" for name in ("careful", "careless")]
     for path in paths:
-        with pytest.raises(typer.Exit):
-            check.run(str(FIXTURES / f"{path.stem}.py"), pattern="from-float32", json_path=path)
+        invoke("check", FIXTURES / f"{path.stem}.py", "-k", "from-float32", "--json", path)
     return paths
 
 
-def status(*names, **options):
-    with pytest.raises(typer.Exit) as end:
-        compare.run(list(map(str, names)), **options)
-    return end.value.exit_code
+def status(*words):
+    return invoke("compare", *words).exit_code
+
+
+def refusal(*words):
+    done = invoke("compare", *words)
+    assert done.exit_code == 2, done.output
+    return done.output
 
 
 def test_the_matrix_counts_each_judged_check_once(saved):
@@ -44,9 +46,9 @@ def test_the_matrix_counts_each_judged_check_once(saved):
     assert len(casts["bfloat16"][1].failures) == columns[1].report.summary["failed"]
 
 
-def test_where_both_conform_and_disagree(saved, capsys):
-    assert status(*saved) == 1
-    output = capsys.readouterr().out
+def test_where_both_conform_and_disagree(saved):
+    exit_code, output, _ = invoke("compare", *saved)
+    assert exit_code == 1
     careful, careless = (str(FIXTURES / f"{path.stem}.py") for path in saved)
     assert f"overflow in float8_e4m3fn\n  {careful}: does not saturate\n" in output
     assert f"0xBF800000 (-1.0)\n  {careful}: 255\n  {careless}: 0\n" in output
@@ -82,25 +84,25 @@ def test_a_convention_with_exceptions_is_a_failure_and_no_disagreement():
 
 def test_a_live_target_beside_a_saved_report(saved, tmp_path):
     markdown = tmp_path / "summary.md"
-    assert status("reference", saved[1], pattern="nan/bf16/from-fp32", markdown_path=markdown) == 1
+    assert status("reference", saved[1], "-k", "nan/bf16/from-fp32", "--markdown", markdown) == 1
     assert "| bfloat16 | ✓ 1 | **✗ 1 of 1** |" in markdown.read_text("utf-8")
-    assert status(*saved, pattern="float8_e4m3fn") == 0
+    assert status(*saved, "-k", "float8_e4m3fn") == 0
 
 
 def test_nothing_checked_is_no_verdict_and_an_incomplete_run_does_not_conform(saved, tmp_path):
-    with pytest.raises(NoVerdictError, match="nothing was checked"):
-        compare.run([str(saved[0])], pattern="int4")
+    assert "nothing was checked" in refusal(saved[0], "-k", "int4")
     path = tmp_path / "partial.json"
     path.write_text(json.dumps(json.loads(saved[0].read_text()) | {"not_run": ["a/b"]}))
     assert status(path) == 1
 
 
-def test_two_reports_of_one_target_go_by_their_files(tmp_path, monkeypatch, capsys):
+def test_two_reports_of_one_target_go_by_their_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("old é.JSON").write_bytes(SAMPLE.read_text("utf-8").encode("utf-16"))
     Path("new.json").write_bytes(codecs.BOM_UTF8 + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
-    assert status("old é.JSON", "new.json") == 1
-    assert capsys.readouterr().out.splitlines()[0].split()[1:] == ["old", "é.JSON", "new.json"]
+    done = invoke("compare", "old é.JSON", "new.json")
+    assert done.exit_code == 1
+    assert done.stdout.splitlines()[0].split()[1:] == ["old", "é.JSON", "new.json"]
 
 
 @pytest.mark.parametrize(
@@ -120,10 +122,8 @@ def test_bad_names_are_refused_before_any_run(write):
         (str(write("cut.json", '{"schema": 1, ')), "not a report"),
         ("numpyy", "Did you mean 'numpy'"),
     ]:
-        with pytest.raises(NoVerdictError, match=message):
-            compare.run([str(write("broken.py", "1 / 0")), name])
-    with pytest.raises(NoVerdictError, match="checked against standard, not onnx"):
-        compare.run([str(SAMPLE)], profile="onnx")
+        assert message in refusal(write("broken.py", "1 / 0"), name)
+    assert "checked against standard, not onnx" in refusal(SAMPLE, "--profile", "onnx")
 
 
 def test_text_stays_text_in_markdown():

@@ -21,7 +21,8 @@ ONE = 0x3F800000
 def ask(spec):
     def question(source, target, profile="standard"):
         held_to = spec.profiles[profile]
-        options = {name: first for name, (first, *_) in held_to.permitted(source, target).items()}
+        permitted = held_to.permitted("cast", {"source": source, "target": target})
+        options = {name: first for name, (first, *_) in permitted.items()}
         covers = coverage(spec, held_to, source, target, options)
         rules = {kind: cover.rule for kind, cover in covers.items()}
         either = {kind: list(cover.either) for kind, cover in covers.items() if cover.either}

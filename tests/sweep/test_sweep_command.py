@@ -1,5 +1,4 @@
 import json
-import shlex
 import signal
 import subprocess
 import sys
@@ -10,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import program
 from dtype_conformance.sweep.report import merge, read_report
 from dtype_conformance.sweep.scan import CHUNK
-from dtype_conformance.targets.target import find_target
 from dtype_spec.errors import NoVerdictError
 from in_process_cli import invoke
 
@@ -60,13 +59,13 @@ def test_a_wrong_input_at_each_end_of_a_shard_is_found(sweep, adapter):
         (0x3FFFFFFF, 0x4000, 0x1234, "cast/nearest-even"),
     ]
     assert "WRONG 0x3FC00000 (1.5)" in output
-    assert "No known fault" in report["ranges"][0]["diagnosis"]
+    assert [finding["fault"] for finding in report["findings"]] == [None]
 
 
 def test_a_fault_of_position_is_named(sweep, adapter):
     _, _, report = sweep(adapter("out[100_000:100_001] = 0"), *TO_BFLOAT16, *SHARD, "--jobs", 1)
     assert report["mismatches"] == 2**22 // CHUNK  # one in each call
-    assert "hangs on the position" in report["ranges"][0]["diagnosis"]
+    assert "depends on the position" in report["ranges"][0]["diagnosis"]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +153,7 @@ def test_a_report_is_not_resumed_after_an_edit_and_is_kept(sweep, adapter):
 
 
 def test_a_program_is_swept_through_its_pipe(sweep, adapter):
-    command = shlex.join(find_target(str(adapter())).command)
+    command = program.command(adapter())
     status, _, report = sweep("--command", command, *TO_BFLOAT16, *SHARD)
     assert (status, report["checked"]) == (0, 2**22)
 

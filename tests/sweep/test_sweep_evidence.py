@@ -1,12 +1,11 @@
 """A sweep keeps the wrong answers that it saw, and trusts no report of other code."""
 
 import json
-import shlex
 from pathlib import Path
 
 import pytest
 
-from dtype_conformance.targets.target import find_target
+import program
 from in_process_cli import invoke
 
 # The sixteen calls from 0x3FC00000 to 0x3FFFFFFF.
@@ -49,7 +48,7 @@ def sweep(*words, jobs=1):
 
 
 def as_program(path):
-    return "--command", shlex.join(find_target(str(path)).command)
+    return "--command", program.command(path)
 
 
 @pytest.mark.parametrize(

@@ -47,13 +47,14 @@ class Expectation:
     def wrong(self, answer: Answer) -> Array:
         """A flag for each input: each element of an elementwise call, or else the call itself."""
         call, refusal = self.step.call, self.step.refusal
+        if answer.status != "result":
+            may_refuse = answer.status == "refused" and refusal != "never"
+            return np.full(input_count(call), not may_refuse)
+        if self.condition and refusal != "required":
+            return np.full(input_count(call), bool(self.condition(call.args, answer.result)))
+        if self.result and _is_identical(self.result, answer.result):
+            return np.zeros(input_count(call), bool)
         wrong = np.ones(input_count(call), bool)
-        if answer.status == "refused" and refusal != "never":
-            return ~wrong
-        if answer.status != "result" or refusal == "required":
-            return wrong
-        if self.condition:
-            return wrong if self.condition(call.args, answer.result) else ~wrong
         for right in self.results():
             wrong &= self._differences(right, answer.result)
             if not wrong.any():
@@ -76,7 +77,9 @@ class Expectation:
                 ours = self._judged_bits(field, right[field.name])
                 theirs = self._judged_bits(field, got[field.name])
                 flags = field.type.differs(ours, theirs, field.dtype(args))
-                differs |= flags if np.shape(flags) == differs.shape else np.any(flags)
+                if isinstance(flags, np.ndarray) and flags.shape != differs.shape:
+                    flags = flags.any()
+                differs |= flags
         return differs
 
     def canonical(self, got: Values) -> list[object]:
@@ -117,6 +120,17 @@ class Observation(NamedTuple):
 def input_count(call: Call) -> int:
     """An elementwise call has an input for each element. Any other, or an empty one, is one."""
     return max(length(call), 1) if OPERATIONS[call.op].elementwise else 1
+
+
+def _is_identical(right: Values, got: Values) -> bool:
+    """Most answers are, and this is far quicker than to compare them element by element."""
+    for name, ours in right.items():
+        theirs = got[name]
+        if isinstance(ours, np.ndarray | np.generic):
+            ours, theirs = (ours.shape, ours.tobytes()), (theirs.shape, theirs.tobytes())
+        if ours != theirs:
+            return False
+    return True
 
 
 def _with(call: Call, options: Values) -> Call:

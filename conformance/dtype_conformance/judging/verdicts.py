@@ -6,12 +6,12 @@ import numpy as np
 
 from dtype_conformance import areas
 from dtype_conformance.judging.examples import example
-from dtype_conformance.judging.expectation import Observation, input_count
+from dtype_conformance.judging.expectation import Expectation, Observation, input_count
 from dtype_conformance.judging.fingerprint import fingerprint
 from dtype_conformance.judging.result import Result
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.words import plural
-from dtype_spec.calls import Answer, Step
+from dtype_spec.calls import Answer
 from dtype_spec.operations import AREA_OF, OPERATIONS
 
 
@@ -22,17 +22,15 @@ class Outcome(NamedTuple):
 
 
 def judge(
-    check: Check, answered: list[tuple[Step, Answer]], gaps: list[str], judged: bool
+    check: Check, answered: list[tuple[Expectation, Answer]], gaps: list[str], judged: bool
 ) -> Outcome:
     """`gaps` says why any step was not answered. An open rule is not `judged`, but for a crash."""
     seen = []
-    for step, answer in answered:
-        expectation = check.expectation(step)
-        wrong = (
-            expectation.wrong(answer)
-            if judged
-            else np.full(input_count(step.call), answer.is_fatal)
-        )
+    for expectation, answer in answered:
+        if judged:
+            wrong = expectation.wrong(answer)
+        else:
+            wrong = np.full(input_count(expectation.step.call), answer.is_fatal)
         seen.append(Observation(expectation, answer, wrong))
     result = Result(check.id, check.rule_id, "passed", check.ops[0], check.dtypes, judged=judged)
     result.inputs = sum(observation.wrong.size for observation in seen)

@@ -36,7 +36,7 @@ def elementwise_step(
     pieces = [min(LONGEST_PIECE, count - start) for start in range(0, count, LONGEST_PIECE)]
     if repeat_short:
         # A prime number of inputs, so that each comes back at ever different positions.
-        again = np.resize(sample(np.arange(count), 31), sum(SHORT_LENGTHS))
+        again = np.resize(_places(count, 31), sum(SHORT_LENGTHS))
         arrays = {name: np.concatenate([array, array[again]]) for name, array in arrays.items()}
         pieces += SHORT_LENGTHS
     return step(point, **(scalars or {}), **arrays)._replace(pieces=tuple(pieces))
@@ -53,10 +53,14 @@ def empty_steps(point: GridPoint) -> Iterator[Step]:
 
 def sample(array: Array, count: int) -> Array:
     """At most `count` elements from all over the array, at uneven gaps, in order."""
-    if array.size <= count:
-        return array
-    gap = array.size // count
-    return np.asarray(array[np.arange(count) * gap + noise_words("sample", count) % 65521 % gap])
+    return np.asarray(array[_places(array.size, count)])
+
+
+def _places(size: int, count: int) -> Array:
+    if size <= count:
+        return np.arange(size)
+    gap = size // count
+    return np.asarray(np.arange(count) * gap + noise_words("sample", count) % 65521 % gap)
 
 
 def noise(label: str, size: int) -> bytes:

@@ -1,7 +1,8 @@
 """Put a check's steps to an implementation, and know when to stop calling one that keeps dying."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from dtype_conformance.planning.pieces import ask_steps
 from dtype_conformance.targets.implementation import Implementation
@@ -20,6 +21,8 @@ HANGS_IN_A_ROW = 6
 HANGS_IN_ALL = 12
 
 Answered = list[tuple[Step, Answer]]
+# Work on some steps that can be done while the implementation answers them.
+Meanwhile = Callable[[Sequence[Step]], object]
 
 
 class GivenUpError(Exception):
@@ -34,21 +37,22 @@ class Asker:
         self._streaks: Counter[tuple[str, Status]] = Counter()
         self._hangs = self._hangs_in_a_row = 0
 
-    def ask(self, steps: Sequence[Step], samples_first: bool) -> tuple[Answered, list[str]]:
+    def ask(
+        self, steps: Sequence[Step], samples_first: bool, meanwhile: Meanwhile
+    ) -> tuple[Answered, list[str]]:
         """The steps that it answers, in order, and its words on declining any other."""
         self._crashes = 0
         # Most libraries lack most dtypes. A few steps from all over a grid show that.
         places = {*FIRST_ASKED, len(steps) - 1} if samples_first else range(len(steps))
-        pairs = list(ask_steps(self._answers, [s for i, s in enumerate(steps) if i in places]))
+        pairs = self._ask([step for index, step in enumerate(steps) if index in places], meanwhile)
         rest = [step for index, step in enumerate(steps) if index not in places]
         if rest and any(answer.status != "unsupported" for _, answer in pairs):
-            pairs += ask_steps(self._answers, rest)
+            pairs += self._ask(rest, meanwhile)
             order = {id(step): index for index, step in enumerate(steps)}
             pairs.sort(key=lambda pair: order.get(id(pair[0]), 0))
         declined = [a.message or "not implemented" for _, a in pairs if a.status == "unsupported"]
-        return [
-            (step, answer) for step, answer in pairs if answer.status != "unsupported"
-        ], declined
+        answered = [(step, answer) for step, answer in pairs if answer.status != "unsupported"]
+        return answered, declined
 
     def probe(self, call: Call) -> Answer:
         """The answer to a call that belongs to no check."""
@@ -77,15 +81,20 @@ class Asker:
                 return self.failed_restart
         return None
 
-    def _answers(self, calls: list[Call]) -> list[Answer]:
+    def _ask(self, steps: list[Step], meanwhile: Meanwhile) -> Answered:
+        return list(ask_steps(partial(self._answers, meanwhile=lambda: meanwhile(steps)), steps))
+
+    def _answers(self, calls: list[Call], meanwhile: Callable[[], object] = list) -> list[Answer]:
         """An answer to each call in turn, until this check has cost too many processes."""
         answers: list[Answer] = []
         while (rest := calls[len(answers) :]) and self._crashes < CRASHES_IN_A_CHECK:
             try:
-                answers += self._implementation.ask([self.as_sent(call) for call in rest])
+                replies = self._implementation.ask([self.as_sent(call) for call in rest])
             except NoVerdictError as error:
                 self.failed_restart = f"it could not be restarted: {error}"
                 return [*answers, Answer("unsupported", {}, self.failed_restart)]
+            meanwhile()
+            answers += replies
             self._record(calls[len(answers) - 1].op, answers[-1].status)
         for call, answer in zip(calls, answers, strict=False):
             if answer.message and answer.status == "result":

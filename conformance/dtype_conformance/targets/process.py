@@ -64,8 +64,12 @@ class Process(Implementation):
         self.require_loaded()
         first_id, self._next_id = self._next_id, self._next_id + len(calls)
         self.send(protocol.batch(calls, first_id, self._form))
+        return self._answers(calls, first_id)
+
+    def _answers(self, calls: Sequence[Call], first_id: int) -> Iterator[Answer]:
+        seconds = self.limit.for_call()
         for call_id, call in enumerate(calls, first_id):
-            answer = self._answer(call, call_id)
+            answer = self._answer(call, call_id, seconds)
             yield answer
             if answer.is_fatal:
                 return
@@ -103,9 +107,9 @@ class Process(Implementation):
         self.stop()
         return f"{error}; its last output was: {output}" if output else str(error)
 
-    def _answer(self, call: Call, call_id: int) -> Answer:
+    def _answer(self, call: Call, call_id: int, seconds: float) -> Answer:
         try:
-            return protocol.read_reply(self.receive(self.limit.for_call()), call, call_id)
+            return protocol.read_reply(self.receive(seconds), call, call_id)
         except (ChildError, ValueError) as error:
             timed_out = isinstance(error, ChildTimeoutError)
             return Answer("timeout" if timed_out else "crashed", {}, self.abandon(error))

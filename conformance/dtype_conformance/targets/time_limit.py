@@ -10,6 +10,7 @@ LOAD_SECONDS = 60.0
 # With a time-out that the user set, loading may take this many times as long as a call.
 LOAD_FACTOR = 6
 MOST_BUSY_FACTOR = 4.0
+_CORES = os.cpu_count() or 1
 
 
 class TimeLimit:
@@ -34,5 +35,5 @@ class TimeLimit:
 
 def _busy_factor() -> float:
     """How many times slower than usual a process runs, when others compete for the cores."""
-    waiting = os.getloadavg()[0] / (os.cpu_count() or 1)
+    waiting = os.getloadavg()[0] / _CORES
     return min(max(round(waiting), 1), MOST_BUSY_FACTOR)

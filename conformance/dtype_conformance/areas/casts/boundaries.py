@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, code_type, format_of, lookup
+from dtype_reference.dtypes import Array, DType, code_type, lookup
 from dtype_reference.formats import Format
 
 # A target with at most this many fraction bits has every one of its boundaries visited.
@@ -16,15 +16,17 @@ def boundary_codes(source: str, target: str) -> Array:
     element = lookup(source)
     if element.bits <= (16 if element.kind == "float" else 8):
         return _every_code(source)
-    if element.kind == "float":
-        magnitudes = _beside(_float_magnitudes(format_of(lookup(source)), target))
-        codes = np.concatenate(
-            [magnitudes, magnitudes | np.uint64(format_of(lookup(source)).sign_bit)]
-        )
-    else:
-        magnitudes = _beside(_integer_magnitudes(element.bits, target))
-        codes = np.concatenate([magnitudes, -magnitudes])
-    codes = np.sort(codes.astype(code_type(element)))
+    item = code_type(element)
+    if fmt := element.format:
+        magnitudes = _beside(_float_magnitudes(fmt, lookup(target))).astype(item)
+        return _sorted_once_each(np.concatenate([magnitudes, magnitudes | item.type(fmt.sign_bit)]))
+    magnitudes = _beside(_integer_magnitudes(element.bits, lookup(target))).astype(item)
+    return _sorted_once_each(np.concatenate([magnitudes, -magnitudes]))
+
+
+def _sorted_once_each(codes: Array) -> Array:
+    """As `np.unique`, which is several times slower in some releases of NumPy."""
+    codes = np.sort(codes)
     return np.asarray(codes[np.append(True, codes[1:] != codes[:-1])])
 
 
@@ -39,7 +41,7 @@ def _beside(magnitudes: list[Array]) -> Array:
     return np.concatenate([joined - np.uint64(1), joined, joined + np.uint64(1)])
 
 
-def _float_magnitudes(fmt: Format, target: str) -> list[Array]:
+def _float_magnitudes(fmt: Format, target: DType) -> list[Array]:
     width = fmt.mantissa_bits
     fields = np.arange(2 ** (fmt.bits - 1 - width), dtype=np.uint64) << np.uint64(width)
     # Every exponent, however far from the target's range; then subnormals and NaN payloads.
@@ -48,23 +50,19 @@ def _float_magnitudes(fmt: Format, target: str) -> list[Array]:
     for exponent in _exponents(target):
         if 0 < exponent + fmt.bias < len(fields) - 1:
             magnitudes.append(fields[exponent + fmt.bias] | _fractions(width, exponent, target))
-    if (
-        lookup(target).kind == "float"
-        and format_of(lookup(target)).min_exponent <= fmt.min_exponent
-    ):
+    if target.format and target.format.min_exponent <= fmt.min_exponent:
         magnitudes.append(_fractions(width, fmt.min_exponent, target))  # the subnormals of both
     return magnitudes
 
 
-def _integer_magnitudes(bits: int, target: str) -> list[Array]:
+def _integer_magnitudes(bits: int, target: DType) -> list[Array]:
     return [np.uint64(1 << top) | _fractions(top, top, target) for top in range(bits)]
 
 
-def _exponents(target: str) -> range:
+def _exponents(target: DType) -> range:
     """The binades of the target's range, and two on either side."""
-    if lookup(target).kind != "float":
-        return range(-2, lookup(target).bits + 2)
-    fmt = format_of(lookup(target))
+    if (fmt := target.format) is None:
+        return range(-2, target.bits + 2)
     return range(max(fmt.min_exponent - fmt.mantissa_bits - 2, -160), min(_top(fmt) + 3, 160))
 
 
@@ -72,11 +70,11 @@ def _top(fmt: Format) -> int:
     return (fmt.largest >> fmt.mantissa_bits) - fmt.bias
 
 
-def _fractions(width: int, exponent: int, target: str) -> Array:
+@cache
+def _fractions(width: int, exponent: int, target: DType) -> Array:
     """Fractions of `width` bits that are worth trying in this binade."""
-    if lookup(target).kind != "float":
+    if (fmt := target.format) is None:
         return _patterns(width, kept=exponent, dense=False, single_bits=exponent < 3)
-    fmt = format_of(lookup(target))
     lowest = fmt.min_exponent
     kept = fmt.mantissa_bits - max(lowest - exponent, 0)
     at_an_edge = exponent <= lowest or exponent in (0, _top(fmt)) or width == exponent

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from dtype_reference.dtypes import Array, format_of, limits, lookup
+from dtype_reference.dtypes import Array, DType, limits, lookup
 from dtype_reference.exact import Exact, leading_exponent, read
+from dtype_reference.formats import Format
 from dtype_reference.rounding import HALF, divide, neighbour_below
+from dtype_reference.speed import CHUNK
 from dtype_spec.dtypes import GROUPS
 
 # An input is of the first kind that fits it. docs/spec.md defines them.
@@ -22,31 +24,26 @@ KINDS = (
     "tie",
     "inexact",
 )
-_CHUNK = 2**14
 
 
 def classify(source: str, target: str, codes: Array) -> Array:
     """The index in `KINDS` of each input."""
     kinds = np.empty(codes.size, np.uint8)
-    for start in range(0, codes.size, _CHUNK):
-        number = read(lookup(source), codes[start : start + _CHUNK])
-        fits = (
-            _float_kinds(number, target)
-            if lookup(target).kind == "float"
-            else _integer_kinds(number, target)
-        )
+    old, new = lookup(source), lookup(target)
+    for start in range(0, codes.size, CHUNK):
+        number = read(old, codes[start : start + CHUNK])
+        fits = _float_kinds(number, new.format) if new.format else _integer_kinds(number, new)
         fits |= {"nan": number.nan, "infinity": number.infinite}
         if source in GROUPS["float8"] and target in ("float16", "bfloat16", "float32"):
             fits["fp8-negative-zero"] = number.negative & (number.significand == 0)
-        chunk = kinds[start : start + _CHUNK]
+        chunk = kinds[start : start + CHUNK]
         chunk[:] = KINDS.index("inexact")
         for kind in sorted(fits, key=KINDS.index, reverse=True):
             chunk[fits[kind]] = KINDS.index(kind)
     return kinds
 
 
-def _float_kinds(number: Exact, target: str) -> dict[str, Array]:
-    fmt = format_of(lookup(target))
+def _float_kinds(number: Exact, fmt: Format) -> dict[str, Array]:
     below, remainder = neighbour_below(number, fmt)
     nonzero, exact = number.significand != 0, remainder == 0
     smallest_normal = int(fmt.has_zero) << fmt.mantissa_bits
@@ -65,10 +62,10 @@ def _float_kinds(number: Exact, target: str) -> dict[str, Array]:
     return fits | {"near-normal": near_normal, "subnormal": tiny | number.subnormal}
 
 
-def _integer_kinds(number: Exact, target: str) -> dict[str, Array]:
-    if lookup(target).kind == "bool":
+def _integer_kinds(number: Exact, target: DType) -> dict[str, Array]:
+    if target.kind == "bool":
         return {"subnormal": number.subnormal, "exact": ~number.subnormal}
-    low, high = limits(lookup(target))
+    low, high = limits(target)
     whole, remainder = divide(number, 0)
     limit = np.where(number.negative, np.uint64(-low), np.uint64(high))
     overflow = (whole + (remainder != 0) > limit) | (leading_exponent(number) >= 64)
