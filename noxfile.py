@@ -68,8 +68,9 @@ def peers(session: nox.Session) -> None:
     session.run("python", "-m", "venv", str(old))
     pip = str(old / "bin" / "pip")
     session.run(pip, "install", "--quiet", "numpy==1.26.4", "ml_dtypes==0.5.3", external=True)
-    session.run("python", "-m", "tools.peers", str(old / "bin" / "python"), *session.posargs)
-    session.run("pytest", "tests/peers")
+    old_python = str(old.absolute() / "bin" / "python")
+    session.run("python", "-m", "tools.peers", old_python, *session.posargs)
+    session.run("pytest", "tests/peers", env={"OLD_PYTHON": old_python})
 
 
 @nox.session
@@ -84,6 +85,13 @@ def mutmut(session: nox.Session) -> None:
     """mutmut over the whole reference, with no unexplained survivor."""
     install(session, "-e", ".[dev]")
     session.run("python", "-m", "tools.mutmut_gate", *session.posargs)
+
+
+@nox.session
+def diagnosis(session: nox.Session) -> None:
+    """The shares of docs/diagnosis.md: how often a planted fault is named rightly."""
+    install(session, "-e", ".[dev]")
+    session.run("python", "-m", "tools.diagnosis_score", *session.posargs)
 
 
 @nox.session

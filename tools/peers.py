@@ -1,6 +1,7 @@
 """Check each real library against its baseline: `python -m tools.peers OLD_PYTHON [FLAG...]`.
 
-OLD_PYTHON has ml_dtypes 0.5.3. The flags go to `dtypeproof check`, so --update-baseline works.
+OLD_PYTHON has ml_dtypes 0.5.3. The flags go to `dtypeproof check`. With --update-baseline,
+docs/findings.md is written afresh too. The reports are left in build/peers for tests/peers.
 """
 
 import os
@@ -10,7 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from tools.findings_page import PAGE, findings_page
+
 BASELINES = Path(__file__).parents[1] / "tests" / "peers" / "baselines"
+REPORTS = Path(__file__).parents[1] / "build" / "peers"
 # jax compiles for the processor that it finds, and a baseline must hold on any x86-64 with AVX2.
 ONE_INSTRUCTION_SET = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
 
@@ -37,7 +41,7 @@ def meets_baseline(peer: Peer, flags: tuple[str, ...]) -> bool:
     baseline = BASELINES / f"{peer.baseline}.toml"
     command = [sys.executable, "-m", "dtypeproof", "check", *peer.arguments, *flags]
     done = subprocess.run(
-        [*command, "--baseline", str(baseline)],
+        [*command, "--baseline", str(baseline), "--json", str(REPORTS / f"{peer.baseline}.json")],
         env=os.environ | ONE_INSTRUCTION_SET | {"MLIR_OPT": peer.mlir_opt},
         capture_output=True,
         text=True,
@@ -48,10 +52,13 @@ def meets_baseline(peer: Peer, flags: tuple[str, ...]) -> bool:
 
 def main(old_python: str, *flags: str) -> None:
     everyone = peers(old_python)
+    REPORTS.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         met = list(pool.map(lambda peer: meets_baseline(peer, flags), everyone))
     if departed := [peer.baseline for peer, ok in zip(everyone, met, strict=True) if not ok]:
         sys.exit(f"Not as their baselines expect: {', '.join(departed)}")
+    if "--update-baseline" in flags:
+        PAGE.write_text(findings_page(REPORTS), "utf-8")
 
 
 if __name__ == "__main__":

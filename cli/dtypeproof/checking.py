@@ -29,15 +29,14 @@ def check_and_report(
     spec_paths: Sequence[Path],
     baseline_path: Path | None,
     update_baseline: bool,
-    json_path: Path | None,
-    junit_path: Path | None,
-    html_path: Path | None,
+    verbose: bool,
+    **report_paths: Path | None,
 ) -> int:
     is_new = update_baseline and baseline_path and not baseline_path.exists()
     with opened(
         target, profile, spec_paths, None if is_new else baseline_path, required, child
     ) as session:
-        outputs = {"--json": json_path, "--junit": junit_path, "--html": html_path}
+        outputs = {f"--{name.removesuffix('_path')}": path for name, path in report_paths.items()}
         command = target.name if target.kind == "command" else None
         inputs = [target.name, target.python, *command_files(command), *session.spec.files.values()]
         if update_baseline:
@@ -50,13 +49,13 @@ def check_and_report(
         report.notes.append("no TARGET was given, so this is dtypeproof's own reference")
 
     rerun = rerun_command(target, profile, spec_paths)
-    print_report(stdout, report, rerun)
+    print_report(stdout, report, rerun, verbose)
     is_idle = not any(result.verdict == "passed" or result.is_failure for result in report.results)
     try:
         if baseline_path and update_baseline and not report.not_run and not is_idle:
             _update(baseline_path, report, complete=not pattern)
     finally:
-        _write_reports(report, rerun, json_path, junit_path, html_path)
+        _write_reports(report, rerun, **report_paths)
 
     if update_baseline and report.not_run:
         raise NoVerdictError("the baseline was not written, as some checks were not run")
@@ -71,11 +70,16 @@ def check_and_report(
 
 
 def _update(path: Path, report: Report, complete: bool) -> None:
+    titles = {
+        result.id: ". ".join(f.title for f in report.findings if result.id in f.checks)
+        for result in report.results
+        if result.is_failure
+    }
     # It is read afresh, as another run may have updated it in the meantime.
     with locked(path):
         old = read_baseline(path) if path.exists() else Baseline(report.profile)
         old.require_profile(report.profile)
-        new = updated(old, report.results, complete)
+        new = updated(old, report.results, titles, complete)
         write_text(path, baseline_text(new))
     for result in report.results:
         new.mark(result)
@@ -88,6 +92,7 @@ def _write_reports(
     json_path: Path | None,
     junit_path: Path | None,
     html_path: Path | None,
+    markdown_path: Path | None,
 ) -> None:
     # A run that writes no such report need not wait for its imports.
     if json_path:
@@ -96,6 +101,10 @@ def _write_reports(
         from dtype_conformance.reports.junit import junit_text
 
         write_report(junit_path, junit_text(report, rerun))
+    if markdown_path:
+        from dtype_conformance.reports.markdown import report_markdown
+
+        write_report(markdown_path, report_markdown(report, rerun))
     if html_path:
         from dtype_conformance.reports.matrix import Column
         from dtype_conformance.reports.page import report_page

@@ -20,9 +20,9 @@ from dtype_spec.errors import NoVerdictError
 # Each set, and how many of it are diagnosed. None is all.
 SETS: dict[str, tuple[Callable[[int], Iterator[Planted]], int | None]] = {
     "listed": (listed, None),
-    "pairs": (partial(pairs, same_operation=False), 100),
+    "pairs": (partial(pairs, same_operation=False), 50),
     "same-operation-pairs": (partial(pairs, same_operation=True), 100),
-    "mutmut": (unlisted, 200),
+    "mutmut": (unlisted, 100),
 }
 # A mutant of mutmut's may loop for ever or fill the memory, and it runs in this process.
 CPU_SECONDS = 60

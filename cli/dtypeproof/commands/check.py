@@ -25,6 +25,8 @@ from dtypeproof import options
 @options.json
 @options.file("--junit", "Write the report as JUnit XML.")
 @options.html
+@options.file("--markdown", "Write the findings as Markdown, for a CI summary or an issue.")
+@click.option("-v", "--verbose", is_flag=True, help="Show each finding in full.")
 def run(
     name: str | None, command: str | None, python: Path | None, timeout: float | None, **rest: Any
 ) -> int:

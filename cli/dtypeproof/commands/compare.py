@@ -67,7 +67,7 @@ def run(
     if html_path:
         write_report(html_path, report_page(columns))
     elif any(column.report.verdict == "fails" for column in columns):
-        stdout.line(("--html FILE shows each failure.", "dim"))
+        stdout.line(("--html FILE shows each fault in full.", "dim"))
     if markdown_path:
         write_report(markdown_path, comparison_markdown(columns))
     verdicts = {column.report.verdict for column in columns}

@@ -12,7 +12,7 @@ import click
 from dtype_conformance.reports.report import Finding
 from dtype_conformance.session import Session
 from dtype_conformance.sweep.cluster import sweep_on_cluster
-from dtype_conformance.sweep.diagnosis import diagnose_ranges
+from dtype_conformance.sweep.diagnosis import diagnose_sweep
 from dtype_conformance.sweep.loaded import LibraryChangedError
 from dtype_conformance.sweep.pool import process_count, started_processes, sweep_here
 from dtype_conformance.sweep.report import SweepReport, merge
@@ -117,9 +117,11 @@ def run(
         cause = None
         try:
             _run(sweep, sweep_spans, json_path)
-            if ranges := sweep.tally.ranges:
+            if sweep.tally.ranges or sweep.crash:
                 with opened(target, profile, spec_paths) as session:
-                    findings, diagnoses = diagnose_ranges(session, sweep.question, ranges, diagnose)
+                    findings, diagnoses = diagnose_sweep(
+                        session, sweep.question, sweep.tally, sweep.crash, diagnose
+                    )
         except (KeyboardInterrupt, NoVerdictError) as error:
             if resume and isinstance(error, LibraryChangedError):
                 raise  # what the report holds against the old library is no evidence

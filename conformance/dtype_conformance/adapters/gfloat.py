@@ -7,34 +7,16 @@ import gfloat
 import numpy as np
 from gfloat import RoundMode, formats
 
+from dtype_conformance.adapters.snippets.gfloat import FORMATS, MODES
 from dtype_reference.dtypes import Array, code_type, lookup
 
 LIBRARY = f"gfloat {version('gfloat')}"
 
-_FORMATS = {
-    "float32": formats.format_info_binary32,
-    "float16": formats.format_info_binary16,
-    "bfloat16": formats.format_info_bfloat16,
-    "float8_e4m3fn": formats.format_info_ocp_e4m3,
-    "float8_e5m2": formats.format_info_ocp_e5m2,
-    "float8_e8m0fnu": formats.format_info_ocp_e8m0,
-    "float6_e2m3fn": formats.format_info_ocp_e2m3,
-    "float6_e3m2fn": formats.format_info_ocp_e3m2,
-    "float4_e2m1fn": formats.format_info_ocp_e2m1,
-}
-_MODES = {
-    "nearest-even": RoundMode.TiesToEven,
-    "nearest-away": RoundMode.TiesToAway,
-    "toward-zero": RoundMode.TowardZero,
-    "up": RoundMode.TowardPositive,
-    "down": RoundMode.TowardNegative,
-}
-
 
 def _format(dtype: str) -> Any:
-    if dtype not in _FORMATS:
+    if dtype not in FORMATS:
         raise NotImplementedError(f"it has no {dtype}")
-    return _FORMATS[dtype]
+    return getattr(formats, FORMATS[dtype])
 
 
 def element_bits(dtype: str) -> int:
@@ -47,7 +29,7 @@ def finite_limits(dtype: str) -> tuple[int, int]:
 
 
 def cast(source: str, target: str, codes: Array, rounding: str, overflow: str) -> Array:
-    if rounding not in _MODES or overflow == "saturate-finite":
+    if rounding not in MODES or overflow == "saturate-finite":
         raise NotImplementedError("it has no such mode")
     with np.errstate(all="ignore"):
         if source == "float64" and target != "float64":
@@ -59,5 +41,7 @@ def cast(source: str, target: str, codes: Array, rounding: str, overflow: str) -
                 raise NotImplementedError("decoding does not saturate")
             return np.asarray(numbers)
         new = _format(target)
-        rounded = gfloat.round_ndarray(new, numbers, _MODES[rounding], sat=overflow == "saturate")
+        rounded = gfloat.round_ndarray(
+            new, numbers, RoundMode[MODES[rounding]], sat=overflow == "saturate"
+        )
         return np.asarray(gfloat.encode_ndarray(new, rounded)).astype(code_type(lookup(target)))

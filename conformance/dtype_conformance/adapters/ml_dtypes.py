@@ -21,7 +21,7 @@ element_bytes = _own.element_bytes
 
 
 def element_bits(dtype: str) -> int:
-    info = ml_dtypes.finfo if "float" in dtype else ml_dtypes.iinfo
+    info = ml_dtypes.finfo if DTYPES[dtype].kind == "float" else ml_dtypes.iinfo
     return int(info(_own.dtype(dtype)).bits)
 
 

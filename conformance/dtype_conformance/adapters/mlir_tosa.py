@@ -8,18 +8,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from dtype_conformance.adapters.snippets.mlir_tosa import TYPES, function
 from dtype_reference.dtypes import DTYPES, Array, code_type, lookup
 from dtype_spec.errors import NoVerdictError
 
 PROFILE = "tosa"
 TIMEOUT = 120
-
-_TYPES = {
-    "bool": "i1",
-    **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
-    **{"float16": "f16", "bfloat16": "bf16", "float32": "f32"},
-    **{"float8_e4m3fn": "f8E4M3FN", "float8_e5m2": "f8E5M2"},
-}
 
 
 def _find_program() -> str:
@@ -47,7 +41,6 @@ def _find_version() -> str:
 
 _PROGRAM = _find_program()
 _VERSION = _find_version()
-_ATTRIBUTE = "values" if int(_VERSION.partition(".")[0]) >= 21 else "value"
 LIBRARY = f"MLIR {_VERSION}"
 
 # Each element is folded on its own, so its place in an array cannot matter, and asking again
@@ -56,7 +49,7 @@ _folded: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
 
 
 def cast(source: str, target: str, codes: Array) -> Array:
-    if not {source, target} <= _TYPES.keys() or (source == "bool" and (codes > 1).any()):
+    if not {source, target} <= TYPES.keys() or (source == "bool" and (codes > 1).any()):
         raise NotImplementedError("TOSA has no such type or value")
     known = _folded[source, target]
     if new := sorted(set(codes.tolist()) - known.keys()):
@@ -66,17 +59,7 @@ def cast(source: str, target: str, codes: Array) -> Array:
 
 def _fold(source: str, target: str, codes: list[int]) -> list[int]:
     """The folder takes only splat constants, so each code gets a function of its own."""
-    old, new = f"tensor<{_TYPES[source]}>", f"tensor<{_TYPES[target]}>"
-    # MLIR prints a float in decimal. As an integer it prints the bits.
-    bits = new if target == "bool" else f"tensor<i{DTYPES[target].bits}>"
-    functions = (
-        f"func.func @f{code}() -> {bits} {{\n"
-        f'%0 = "tosa.const"() <{{{_ATTRIBUTE} = dense<{code:#x}> : {old}}}> : () -> {old}\n'
-        f'%1 = "tosa.cast"(%0) : ({old}) -> {new}\n'
-        f"%2 = arith.bitcast %1 : {new} to {bits}\n"
-        f"return %2 : {bits}\n}}\n"
-        for code in codes
-    )
+    functions = (function(source, target, code, LIBRARY) for code in codes)
     output = _run("--canonicalize", "--mlir-disable-threading", text="".join(functions))
     if "tosa.cast" in output or "arith.bitcast" in output:
         raise NotImplementedError("it does not fold this cast")

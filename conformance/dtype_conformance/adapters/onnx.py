@@ -7,7 +7,7 @@ from onnx import TensorProto, numpy_helper
 from dtype_conformance.adapters.onnx_models import array_type, run_evaluator, tensor_type
 from dtype_conformance.adapters.onnx_operators import Operators
 from dtype_conformance.adapters.releases import require_release
-from dtype_reference.dtypes import Array
+from dtype_reference.dtypes import Array, lookup
 
 require_release("onnx", onnx.__version__)
 
@@ -22,7 +22,7 @@ dequantize = _operators.dequantize
 
 def pack(dtype: str, values: Array) -> bytes:
     item = array_type(dtype)
-    is_float = "float" in dtype
+    is_float = lookup(dtype).kind == "float"
     array = values.astype(f"u{item.itemsize}").view(item) if is_float else values.astype(item)
     return bytes(numpy_helper.from_array(array).raw_data)
 
@@ -30,4 +30,8 @@ def pack(dtype: str, values: Array) -> bytes:
 def unpack(dtype: str, data: bytes, count: int) -> Array:
     tensor = TensorProto(data_type=tensor_type(dtype), dims=[count], raw_data=data)
     array: Array = numpy_helper.to_array(tensor)
-    return array.view(f"u{array.itemsize}") if "float" in dtype else array.astype(np.int64)
+    return (
+        array.view(f"u{array.itemsize}")
+        if lookup(dtype).kind == "float"
+        else array.astype(np.int64)
+    )

@@ -11,46 +11,21 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from dtype_conformance.adapters.arrays import NUMPY_TYPES
+from dtype_conformance.adapters.onnx_terms import TYPES
 from dtype_reference.dtypes import Array
 
 Runner = Callable[[Any, Sequence[Array]], Array]
 
-# Each dtype's name in `TensorProto`, and the first opset whose Cast has it.
-_TYPES = {name: (name.upper(), 6) for name in NUMPY_TYPES} | {
-    "float32": ("FLOAT", 6),
-    "float64": ("DOUBLE", 6),
-    "bfloat16": ("BFLOAT16", 13),
-    "float8_e4m3fn": ("FLOAT8E4M3FN", 19),
-    "float8_e4m3fnuz": ("FLOAT8E4M3FNUZ", 19),
-    "float8_e5m2": ("FLOAT8E5M2", 19),
-    "float8_e5m2fnuz": ("FLOAT8E5M2FNUZ", 19),
-    "int4": ("INT4", 21),
-    "uint4": ("UINT4", 21),
-    "float4_e2m1fn": ("FLOAT4E2M1", 23),
-    "float8_e8m0fnu": ("FLOAT8E8M0", 24),
-    "int2": ("INT2", 25),
-    "uint2": ("UINT2", 25),
-    "float6_e2m3fn": ("FLOAT6E2M3", 28),
-    "float6_e3m2fn": ("FLOAT6E3M2", 28),
-}
-
 
 def tensor_type(dtype: str) -> int:
-    if dtype not in _TYPES or not hasattr(TensorProto, _TYPES[dtype][0]):
+    if dtype not in TYPES or not hasattr(TensorProto, TYPES[dtype][0]):
         raise NotImplementedError(f"it has no {dtype}")
-    return int(getattr(TensorProto, _TYPES[dtype][0]))
+    return int(getattr(TensorProto, TYPES[dtype][0]))
 
 
 def array_type(dtype: str) -> np.dtype[Any]:
     found: np.dtype[Any] = helper.tensor_dtype_to_np_dtype(tensor_type(dtype))
     return found
-
-
-def opset(profile: str, *dtypes: str) -> int:
-    """The oldest opset that behaves as the profile says and has these dtypes."""
-    oldest = 19 if profile == "onnx-19" else 24
-    return max([oldest, *(_TYPES[dtype][1] for dtype in dtypes if dtype in _TYPES)])
 
 
 def one_node(

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from dtype_conformance.adapters.onnx_models import Runner, array_type, one_node, opset, tensor_type
+from dtype_conformance.adapters.onnx_models import Runner, array_type, one_node, tensor_type
+from dtype_conformance.adapters.onnx_terms import cast_attributes, opset
 from dtype_reference.dtypes import Array
 from dtype_reference.quantization import ONNX_DTYPES
-
-_ROUND_MODES = {"up": "up", "down": "down", "nearest-away": "nearest"}
 
 
 class Operators:
@@ -17,7 +16,7 @@ class Operators:
         self, source: str, target: str, codes: Array, rounding: str, overflow: str, profile: str
     ) -> Array:
         version = opset(profile, source, target)
-        attributes = _round_mode(target, rounding) | _saturate(target, overflow, version)
+        attributes = cast_attributes(target, rounding, overflow, version)
         model = one_node("Cast", version, [source], target, to=tensor_type(target), **attributes)
         return self._run(model, [codes.view(array_type(source))])
 
@@ -32,24 +31,6 @@ class Operators:
         inputs = [dtype, "float32", dtype]
         model = one_node("DequantizeLinear", opset("onnx", dtype), inputs, "float32")
         return self._run(model, [values.astype(array_type(dtype)), *parameters])
-
-
-def _round_mode(target: str, rounding: str) -> dict[str, object]:
-    if target == "float8_e8m0fnu" and rounding in _ROUND_MODES:
-        return {"round_mode": _ROUND_MODES[rounding]}
-    if target == "float8_e8m0fnu" or rounding != "nearest-even":
-        raise NotImplementedError(f"Cast to {target} cannot be told to round {rounding}")
-    return {}
-
-
-def _saturate(target: str, overflow: str, version: int) -> dict[str, object]:
-    if target.startswith("float8"):
-        saturating = "saturate-finite" if "fnuz" in target and version < 24 else "saturate"
-        if overflow in ("nonsaturate", saturating):
-            return {"saturate": int(overflow == saturating)}
-    elif overflow == ("saturate" if target.startswith(("float4", "float6_")) else "nonsaturate"):
-        return {}
-    raise NotImplementedError(f"Cast to {target} cannot be told to {overflow}")
 
 
 def _parameters(dtype: str, scale: float, zero_point: int) -> list[Array]:

@@ -9,7 +9,17 @@ import importlib.util
 from functools import cache
 from typing import Any, Literal
 
-Part = Literal["reference", "grids", "conditions", "conventions", "harness", "fuzz", "drawings"]
+Part = Literal[
+    "reference",
+    "grids",
+    "conditions",
+    "conventions",
+    "harness",
+    "fuzz",
+    "drawings",
+    "distance",
+    "snippets",
+]
 
 
 @cache

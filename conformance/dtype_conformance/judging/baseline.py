@@ -26,6 +26,7 @@ _HEADER = """\
 
 class _Group(msgspec.Struct, forbid_unknown_fields=True):
     checks: dict[str, str] | list[str]  # version 1 has a list, which does not say how they fail
+    finding: str = ""
     reason: str = ""
     varies: bool = False
 
@@ -44,6 +45,7 @@ class Known(NamedTuple):
     reason: str = ""
     how: str = ANY_FAILURE  # or as `_how` words it
     varies: bool = False
+    finding: str = ""  # its title, which only groups the failures
 
     def accepts(self, result: Result) -> bool:
         if self.how == ANY_FAILURE:
@@ -119,13 +121,18 @@ def read_baseline(path: Path) -> Baseline:
                     f"{path}: {check}: {how!r} is not how a check fails. "
                     "To accept answers that vary, set `varies = true` beside the reason."
                 )
-            known[check] = Known(group.reason, how, group.varies)
+            known[check] = Known(group.reason, how, group.varies, group.finding)
     passing = {start + end for start, ends in file.passing.items() for end in ends.split()}
     return Baseline(file.profile, known, passing, path)
 
 
-def updated(old: Baseline, results: list[Result], complete: bool) -> Baseline:
-    """The baseline that these results meet. A partial run leaves the other checks as they were."""
+def updated(
+    old: Baseline, results: list[Result], titles: dict[str, str], complete: bool
+) -> Baseline:
+    """The baseline that these results meet. A partial run leaves the other checks as they were.
+
+    `titles` has, for each failure, those of its findings.
+    """
     stale = {*old.known, *old.passing} if complete else {r.id for r in results}
     new = Baseline(
         old.profile,
@@ -137,7 +144,7 @@ def updated(old: Baseline, results: list[Result], complete: bool) -> Baseline:
         if known.varies and result.judged and not old.departure(result):
             new.known[result.id] = known
         elif result.is_failure:
-            new.known[result.id] = known._replace(how=_how(result))
+            new.known[result.id] = known._replace(how=_how(result), finding=titles[result.id])
         elif result.verdict == "passed":
             new.passing.add(result.id)
     return new
@@ -146,17 +153,18 @@ def updated(old: Baseline, results: list[Result], complete: bool) -> Baseline:
 def baseline_text(baseline: Baseline) -> str:
     import tomli_w  # most runs write no baseline
 
-    groups: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
+    groups: dict[tuple[str, str, bool], dict[str, str]] = defaultdict(dict)
     for check, known in sorted(baseline.known.items()):
-        groups[known.reason, known.varies][check] = known.how
+        groups[known.finding, known.reason, known.varies][check] = known.how
     by_start = defaultdict(list)
     for check in sorted(baseline.passing):
         cut = check.rstrip("/").rfind("/") + 1
         by_start[check[:cut]].append(check[cut:])
     parts = [tomli_w.dumps({"version": BASELINE_VERSION, "profile": baseline.profile})]
-    for (reason, varies), checks in groups.items():
+    for (finding, reason, varies), checks in sorted(groups.items()):
         # Given all at once, short groups would be written inline, where they are hard to edit.
-        parts.append("[[known]]\n" + tomli_w.dumps({"reason": reason, "varies": varies}))
+        heading = {"finding": finding, "reason": reason, "varies": varies}
+        parts.append("[[known]]\n" + tomli_w.dumps(heading))
         parts.append(tomli_w.dumps({"known": {"checks": checks}}))
     passing = {start: " ".join(ends) for start, ends in by_start.items()}
     return _HEADER + "\n".join([*parts, tomli_w.dumps({"passing": passing})])

@@ -7,10 +7,9 @@ import numpy as np
 
 from dtype_conformance.judging.expectation import Observation
 from dtype_conformance.judging.result import Example
-from dtype_conformance.planning.pieces import length, part, part_of_result
+from dtype_conformance.planning.pieces import length, numbers_of, part, part_of_result, piece_around
 from dtype_conformance.targets.worker import shortened
 from dtype_reference.dtypes import Array
-from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import Answer, Call, Field, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import DTYPE, SHOWN_ITEMS
@@ -30,7 +29,7 @@ def example(observation: Observation, judged: bool = True) -> Example:
         if answer.status == "result":
             note = expectation.condition(call.args, answer.result) or ""
     elif operation.elementwise and answer.status == "result" and length(call):
-        index = _simplest(call, np.flatnonzero(wrong | (not judged)))
+        index = simplest_input(call, np.flatnonzero(wrong | (not judged)))
         note = _position_note(observation, index) if judged else ""
         one = slice(index, index + 1)
         call, right = part(call, one), part_of_result(right, one)
@@ -53,12 +52,9 @@ def example(observation: Observation, judged: bool = True) -> Example:
     )
 
 
-def _simplest(call: Call, candidates: Array) -> int:
+def simplest_input(call: Call, candidates: Array) -> int:
     """The candidate nearest to 1 in magnitude, as the easiest to read, and positive if it can."""
-    operation = OPERATIONS[call.op]
-    field = operation.parameters[operation.elementwise[0]]
-    assert isinstance(field.type, ArrayType)
-    numbers = field.type.numbers(call.args[field.name][candidates], field.dtype(call.args))
+    numbers = numbers_of(part(call, candidates))
     with np.errstate(all="ignore"):
         binades = np.abs(np.floor(np.log2(np.abs(numbers)))) * 2 + np.signbit(numbers)
     return int(candidates[np.argmin(np.nan_to_num(binades, nan=1e6, posinf=1e5))])
@@ -71,11 +67,9 @@ def _position_note(observation: Observation, index: int) -> str:
         same_input &= step.call.args[name] == step.call.args[name][index]
     if wrong[same_input].all():
         return ""
-    for piece in step.pieces or (wrong.size,):
-        if index < piece:
-            break
-        index -= piece
-    return f"as element {index} of {piece}; the same input is right at other positions"
+    piece = piece_around(step, index)
+    place = f"as element {piece.index(index)} of {len(piece)}"
+    return f"{place}; the same input is right at other positions"
 
 
 def _difference_note(right: Values, got: Values) -> str:

@@ -6,6 +6,7 @@ from itertools import accumulate, islice, pairwise
 import numpy as np
 
 from dtype_reference.dtypes import Array
+from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import Answer, Call, Step, Values
 from dtype_spec.operations import OPERATIONS
 
@@ -45,9 +46,23 @@ def part_of_result(result: Values, elements: Elements) -> Values:
     return {name: array[elements] for name, array in result.items()}
 
 
+def piece_around(step: Step, element: int) -> range:
+    """The elements that are in one call with this one."""
+    edges = _edges(step.pieces or [length(step.call)])
+    return next(range(start, end) for start, end in edges if element < end)
+
+
 def length(call: Call) -> int:
     """How many elements an elementwise call has."""
     return len(call.args[OPERATIONS[call.op].elementwise[0]])
+
+
+def numbers_of(call: Call) -> Array:
+    """What the elements of an elementwise call stand for."""
+    operation = OPERATIONS[call.op]
+    field = operation.parameters[operation.elementwise[0]]
+    assert isinstance(field.type, ArrayType)
+    return field.type.numbers(call.args[field.name], field.dtype(call.args))
 
 
 def _edges(lengths: Sequence[int]) -> list[tuple[int, int]]:

@@ -1,12 +1,12 @@
 """Reports side by side, in the terminal and as Markdown. Both show the same tables."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dtype_conformance.reports import differences
+from dtype_conformance.reports import differences, markdown
 from dtype_conformance.reports.matrix import LEGEND, Column, build_matrix
-from dtype_conformance.reports.text import Console, Styled, printable
+from dtype_conformance.reports.terminal import print_title
+from dtype_conformance.reports.text import Console, Styled
 
 _DIFFERENCES = "Where they conform and still disagree"
 _NO_DIFFERENCE = "No such input was seen."
@@ -32,12 +32,21 @@ def print_comparison(console: Console, compared: Sequence[Column]) -> None:
                 console.line(f"  {', '.join(names)}: ", (answer, "cyan"))
         if not found:
             console.line(_NO_DIFFERENCE)
+    for column in compared:
+        if column.report.findings:
+            console.line()
+            console.line((f"The faults of {column.name}", "bold"))
+        for finding in column.report.findings:
+            print_title(console, finding, indent="  ")
     console.line()
     console.columns(*_verdicts(compared))
 
 
 def comparison_markdown(compared: Sequence[Column]) -> str:
-    tables = [_verdicts(compared), *_matrix_tables(compared, "✓", "✗")]
+    faults = [[c.name, f.severity, f.title, f.reach] for c in compared for f in c.report.findings]
+    tables = [_verdicts(compared)]
+    tables += [_Table(["", "severity", "fault", "reach"], faults)] if faults else []
+    tables += _matrix_tables(compared, "✓", "✗")
     parts = ["## dtypeproof", *map(_markdown, tables), LEGEND]
     if len(compared) > 1:
         body = [[subject, *answers] for subject, answers in _differences(compared)]
@@ -74,11 +83,4 @@ def _styled(text: str) -> Styled:
 
 
 def _markdown(table: _Table) -> str:
-    head, *body = ([_markdown_cell(text) for text in row] for row in (table.head, *table.body))
-    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
-
-
-def _markdown_cell(text: str) -> str:
-    # An underscore inside a word means nothing, and dtypes are full of them.
-    escaped = re.sub(r"[\\`*\[\]<>|&~$@:]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
-    return f"**{escaped}**" if re.fullmatch(r"✗ \d+ of \d+", text) else escaped
+    return markdown.table(*table)

@@ -97,4 +97,4 @@ def _meaning(got: str) -> str:
 def _tally(counts: Counter[str]) -> str:
     if len(counts) == 1:
         return next(iter(counts))
-    return "; ".join(f"{habit} ({plural(n, 'cast')})" for habit, n in counts.most_common())
+    return "; ".join(f"{habit} ({plural(n, 'check')})" for habit, n in counts.most_common())

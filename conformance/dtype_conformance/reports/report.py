@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from dtype_conformance import VERSION
 from dtype_conformance.judging.result import Example, Result, Verdict
+from dtype_conformance.words import plural, some
 
 REPORT_SCHEMA = 1
 
@@ -27,9 +28,26 @@ class Finding(Struct, kw_only=True):
     rule: str  # that the example breaks
     subject: str  # what the example calls
     example: Example
+    dtypes: list[str] = []  # that its checks name
+    wrong: int = 0  # the inputs that it accounts for
+    inputs: int = 0  # all the inputs of its checks
+    steps: int | None = None  # its largest error, if steps of the result's dtype measure that
     description: str = ""  # what was seen, if the fault has no name
     fix: str = ""
     public_bug: str = ""
+    reproduction: str = ""  # lines that show it without dtypeproof
+    language: str = ""  # of those lines: "python", "c" or "sh"
+
+    @property
+    def reach(self) -> str:
+        """How far it reaches, in words."""
+        parts = [plural(len(self.checks), "check")]
+        if self.inputs and self.severity != "crash":
+            share = f"{float(f'{100 * self.wrong / self.inputs:.2g}'):g}%"
+            parts.append(f"{self.wrong:,} of {plural(self.inputs, 'checked input')} ({share})")
+        if self.steps:
+            parts.append(f"off by up to {plural(self.steps, 'step')}")
+        return "; ".join(filter(None, [", ".join(parts), some(self.dtypes, 4)]))
 
 
 class Diagnosis(Struct):
@@ -71,6 +89,24 @@ class Report(Struct, kw_only=True):
         return "conforms" if self.summary["passed"] else "nothing checked"
 
     @property
+    def headline(self) -> str:
+        """The verdict, as a sentence that goes on from the target's name."""
+        against = f"profile {self.profile}"
+        if self.verdict == "fails":
+            return f"fails {against}, with {plural(len(self.findings), 'fault')}"
+        return {
+            "conforms": f"passes {against}",
+            "incomplete": f"was not checked in full against {against}",
+            "nothing checked": f"answers nothing that {against} judges",
+        }[self.verdict]
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        """Those that a baseline does not accept in full."""
+        known = {result.id for result in self.results if result.known is not None}
+        return [finding for finding in self.findings if not known.issuperset(finding.checks)]
+
+    @property
     def ok(self) -> bool:
         """Whether `dtypeproof check` would exit with 0."""
         is_red = bool(self.not_run) or any(result.is_red for result in self.results)
@@ -84,7 +120,8 @@ class Report(Struct, kw_only=True):
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (get_args(Severity).index(f.severity), -len(f.checks)))
+    ranks = get_args(Severity)
+    return sorted(findings, key=lambda f: (ranks.index(f.severity), -len(f.checks), f.title))
 
 
 def summarize(results: Iterable[Result]) -> dict[Verdict, int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from dtype_conformance.planning.patterns import Patterns, matches
-from dtype_conformance.reports.report import REPORT_SCHEMA, Report, summarize
+from dtype_conformance.reports.report import REPORT_SCHEMA, Finding, Report, summarize, worst_first
 from dtype_spec.errors import NoVerdictError
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -23,11 +23,37 @@ def read_report(path: Path) -> Report:
         for result in report.results:
             if result.rule not in report.rules or (result.is_failure and not result.example):
                 raise ValueError(f"{result.id} lacks its rule or its example")
+        for finding in report.findings:
+            if finding.rule not in report.rules or not finding.checks:
+                raise ValueError(f"the finding {finding.title!r} lacks its rule or its checks")
+        report.findings = report.findings or _findings_by_rule(report)
     except OSError as error:
         raise NoVerdictError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise NoVerdictError(f"{path} is not a report of `check --json`: {error}") from None
     return report
+
+
+def _findings_by_rule(report: Report) -> list[Finding]:
+    """Release 0.1.0 wrote no findings, so its failures are grouped as it showed them."""
+    findings: dict[str, Finding] = {}
+    for result in report.results:
+        if result.is_failure and result.example:
+            said = [d.text for d in report.diagnoses if result.id in d.checks]
+            first = Finding(
+                fault=None,
+                title=f"It breaks the rule {result.rule}",
+                severity="wrong",
+                checks=[],
+                rule=result.rule,
+                subject=result.subject,
+                example=result.example,
+                description=" ".join(said),
+            )
+            finding = findings.setdefault(result.rule, first)
+            finding.checks.append(result.id)
+            finding.severity = "crash" if result.verdict == "crashed" else finding.severity
+    return worst_first(findings.values())
 
 
 def narrowed(report: Report, pattern: Patterns) -> Report:

@@ -1,14 +1,18 @@
 """A report in the terminal: the verdict, the findings, and then the counts."""
 
 import io
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from dtype_conformance.reports.report import Finding, Report, RuleText
 from dtype_conformance.reports.text import Console
+from dtype_conformance.reports.wording import details, in_brief
 from dtype_conformance.words import plural, some
 from dtype_spec.operations import OPERATIONS
+
+# Without -v, this many findings get a few lines each, and this many more get their titles.
+_BRIEF_FINDINGS = 4
+_TITLED_FINDINGS = 8
 
 
 def report_text(report: Report) -> str:
@@ -17,17 +21,24 @@ def report_text(report: Report) -> str:
     return text.getvalue()
 
 
-def print_report(console: Console, report: Report, command: Sequence[str] = ()) -> None:
+def print_report(
+    console: Console, report: Report, command: Sequence[str] = (), verbose: bool = False
+) -> None:
     """`command` reruns a check when `-k` is added. What a baseline accepts is only counted."""
     library = f" ({report.library})" if report.library else ""
-    console.line((report.target, "bold"), f"{library} against profile {report.profile}")
-    known = {result.id for result in report.results if result.known is not None}
-    findings = [finding for finding in report.findings if not known.issuperset(finding.checks)]
-    print_findings(console, findings, report.rules, command)
+    findings = report.findings if verbose else report.new_findings
+    known = len(report.findings) - len(report.new_findings)
+    accepted = f", of which the baseline accepts {known}" if known else ""
+    console.line((report.target, "bold"), f"{library} {report.headline}{accepted}")
+    is_brief = len(findings) > 1 and not verbose
+    if is_brief:
+        _print_in_brief(console, findings)
+    else:
+        print_findings(console, findings, report.rules, command, with_checks=verbose)
     console.line()
-    for subject, convention in _grouped_conventions(report):
+    for subject, convention in () if is_brief else _grouped_conventions(report):
         console.line(("permitted    ", "dim"), f"{subject}: {convention}")
-    if gaps := _unsupported(report):
+    if gaps := _unsupported(report, most=len(OPERATIONS) if verbose else 3):
         console.line(("unsupported  ", "dim"), gaps)
     if partial := [r for r in report.results if r.verdict == "unsupported" and r.inputs]:
         why = f"such as {partial[0].id}, where it declined the rest: {partial[0].detail}"
@@ -38,6 +49,10 @@ def print_report(console: Console, report: Report, command: Sequence[str] = ()) 
     console.line((counts, "bold green" if report.ok else "bold red"))
     for why, checks in _by_reason((r.id, r.unmet) for r in report.results).items():
         console.line(("REQUIRED ", "bold red"), f"but not judged ({why}): {some(checks)}")
+    if is_brief and command:
+        console.line(
+            ("Add -v for each fault's rule, usual fix and a reproduction to paste.", "dim")
+        )
 
 
 def print_baseline_verdict(console: Console, report: Report) -> None:
@@ -57,25 +72,33 @@ def print_findings(
     findings: Sequence[Finding],
     rules: Mapping[str, RuleText],
     command: Sequence[str] = (),
+    with_checks: bool = False,
 ) -> None:
     for finding in findings:
-        example, rule = finding.example, rules[finding.rule]
         console.line()
-        console.line((f"{finding.severity.upper()} ", "bold red"), finding.title)
-        console.rows(
-            [
-                ("call", finding.subject),
-                ("input", example.input),
-                ("expected", example.expected),
-                ("got", example.got),
-                ("note", example.note),
-                ("seen", finding.description),
-                ("rule", f"{finding.rule}: {rule.text}"),
-                ("source", rule.source),
-                ("fix", finding.fix),
-                ("rerun", shlex.join([*command, "-k", finding.checks[0]]) if command else ""),
-            ]
-        )
+        print_title(console, finding)
+        console.rows(details(finding, rules[finding.rule], command))
+        console.rows([("checks", some(finding.checks, 12) * with_checks)])
+        if finding.reproduction:
+            console.line(("  To see it without dtypeproof:", "dim"))
+            console.line()
+            # Not indented, so that it can be pasted as it is.
+            for line in finding.reproduction.split("\n"):
+                console.line((line, "cyan"))
+
+
+def print_title(console: Console, finding: Finding, indent: str = "") -> None:
+    colour = "yellow" if finding.severity == "rounding" else "red"
+    console.line((f"{indent}{finding.severity.upper():<11} ", f"bold {colour}"), finding.title)
+
+
+def _print_in_brief(console: Console, findings: Sequence[Finding]) -> None:
+    console.line()
+    for place, finding in enumerate(findings[: _BRIEF_FINDINGS + _TITLED_FINDINGS]):
+        print_title(console, finding)
+        console.rows(in_brief(finding) if place < _BRIEF_FINDINGS else ())
+    if rest := findings[_BRIEF_FINDINGS + _TITLED_FINDINGS :]:
+        console.line(f"and {plural(len(rest), 'more fault')}")
 
 
 def _by_reason(reasons: Iterable[tuple[str, str | None]]) -> dict[str, list[str]]:
@@ -98,11 +121,11 @@ def _grouped_conventions(report: Report) -> list[tuple[str, str]]:
     ]
 
 
-def _unsupported(report: Report) -> str:
+def _unsupported(report: Report, most: int) -> str:
     total = Counter(result.op for result in report.results)
     gaps = Counter(result.op for result in report.results if result.verdict == "unsupported")
     answered = {result.op for result in report.results if result.inputs}
     in_part = [f"{op} ({gaps[op]} of {total[op]})" for op in gaps if op in answered]
     whole = [op for op in OPERATIONS if gaps[op] and op not in answered]
-    parts = {"part of": ", ".join(in_part), "all of": some(whole)}
+    parts = {"part of": some(in_part, most), "all of": some(whole, most)}
     return "; ".join(f"{share} {names}" for share, names in parts.items() if names)

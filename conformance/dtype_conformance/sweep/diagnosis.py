@@ -4,37 +4,69 @@ import numpy as np
 
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.input_kinds import KINDS
+from dtype_conformance.judging.verdicts import judge
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.grids import noise_words, sample
 from dtype_conformance.reports.findings import Cause, Diagnose, causes_of, findings_of
 from dtype_conformance.reports.report import Finding
 from dtype_conformance.session import Session
+from dtype_conformance.sweep.process import Crash
 from dtype_conformance.sweep.question import Question
+from dtype_conformance.sweep.scan import CHUNK
 from dtype_conformance.sweep.steps import input_count
-from dtype_conformance.sweep.tally import WrongRange
-from dtype_reference.dtypes import Array
-from dtype_spec.calls import Step
+from dtype_conformance.sweep.tally import Tally, WrongRange
+from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_spec.calls import Answer, Status, Step
 
 _SAMPLE = 1024
+_IN_SOME_CALLS = "casts an input wrongly in some calls, and rightly in others"
 _DEPENDS_ON_THE_CALL = (
     "The same input is right in another array, so the fault depends on the position, "
     "the array's length or an earlier call."
 )
 
 
-def diagnose_ranges(
-    session: Session, question: Question, ranges: list[WrongRange], diagnose: Diagnose
+def diagnose_sweep(
+    session: Session, question: Question, tally: Tally, crash: Crash | None, diagnose: Diagnose
 ) -> tuple[list[Finding], list[str]]:
     """The findings, and a sentence on each range."""
-    codes = np.unique(np.concatenate([_sample(question, found) for found in ranges]))
+    samples = [_sample(question, found) for found in tally.ranges]
+    codes = np.unique(np.concatenate([*samples, np.zeros(0, np.int64)]))
     kinds = question.kinds(codes)
-    checks = [_check(session, question, KINDS[k], codes[kinds == k]) for k in np.unique(kinds)]
+    checks = [_check(session, question, codes[kinds == kind]) for kind in np.unique(kinds)]
     outcomes = [session.run(check) for check in checks]
     causes = causes_of(session, outcomes, diagnose)
-    return findings_of(session, outcomes, causes), [_sentence(found, causes) for found in ranges]
+    sentences = [_sentence(found, causes) for found in tally.ranges]
+
+    # What the sweep saw is a finding even if a shorter call does not show it.
+    seen: list[tuple[Array, Answer, str]] = []
+    if _DEPENDS_ON_THE_CALL in sentences:
+        found = tally.ranges[sentences.index(_DEPENDS_ON_THE_CALL)]
+        got = np.array([found.got], code_type(lookup(question.target)))
+        seen.append((np.array([found.first]), Answer("result", {"codes": got}), _IN_SOME_CALLS))
+    if crash:
+        inputs = np.arange(crash.first, min(crash.last + 1, crash.first + CHUNK))
+        status: Status = "timeout" if "no answer in" in crash.what else "crashed"
+        answer = Answer(status, {}, crash.what)
+        seen.append((inputs[question.judged(inputs)], answer, "gives no answer to some inputs"))
+    for inputs, answer, title in seen:
+        if inputs.size:
+            check = _check(session, question, inputs)._replace(id=f"sweep/0x{inputs[0]:X}")
+            [step] = check.steps()
+            outcomes.append(judge(check, [(check.expectation(step), answer)], [], judged=True))
+            causes.append(Cause(None, title, {check.id: outcomes[-1].observations}))
+
+    findings = findings_of(session, outcomes, causes)
+    # A share of the sample would mislead. The sweep's own count is known only of a lone fault.
+    for finding in findings:
+        counts = (sum(tally.by_rule.values()), tally.checked) if len(findings) == 1 else (0, 0)
+        finding.wrong, finding.inputs = counts
+    return findings, sentences
 
 
-def _check(session: Session, question: Question, kind: str, codes: Array) -> Check:
+def _check(session: Session, question: Question, codes: Array) -> Check:
+    """These inputs, under the rule for the first."""
+    kind = KINDS[question.kinds(codes[:1])[0]]
     rule_id, steps = question.rules[kind], [Step(question.call(codes))]
     rule, dtypes = session.spec.rules[rule_id], (question.source, question.target)
     either = tuple(question.either.get(kind, ()))

@@ -28,10 +28,10 @@ def print_sweep(console: Console, report: SweepReport) -> None:
     cast = ", ".join([" -> ".join(swept.cast), *unusual, *shard])
     console.line((swept.target, "bold"), f"{library} against profile {swept.profile}: {cast}")
     print_findings(console, report.findings, report.rules)
-    told: set[str] = set()
-    for found in report.ranges:
+    if report.ranges:
         console.line()
-        _print_range(console, report, found, told)
+    for found in report.ranges:
+        _print_range(console, report, found)
     if crash := report.crash:
         console.line()
         console.line(("CRASHED ", "bold red"), _inputs(report, crash.first, crash.last))
@@ -56,25 +56,15 @@ def print_sweep(console: Console, report: SweepReport) -> None:
     console.line((f"{report.verdict.upper()}: {counts}", f"bold {colour}"))
 
 
-def _print_range(console: Console, report: SweepReport, found: Range, told: set[str]) -> None:
-    """A rule that is in `told` is not repeated."""
-    source, target = report.swept.cast
+def _print_range(console: Console, report: SweepReport, found: Range) -> None:
     length = found.last - found.first + 1
     share = f"all {length:,}" if found.wrong == length else f"{found.wrong:,} of {length:,}"
     heading = _inputs(report, found.first, found.last) + f"   ({share} inputs)" * (length > 1)
-    console.line(("WRONG ", "bold red"), heading)
-    rule = report.rules[found.rule]
-    console.rows(
-        [
-            ("input", show_code(source, found.first)),
-            ("expected", show_code(target, found.expected)),
-            ("got", show_code(target, found.got)),
-            ("rule", found.rule + ("" if found.rule in told else f": {rule.text}")),
-            ("source", "" if found.rule in told else rule.source),
-            ("diagnosis", found.diagnosis),
-        ],
-    )
-    told.add(found.rule)
+    console.line(("wrong inputs ", "red"), heading)
+    # A lone finding speaks for every range.
+    if len(report.findings) != 1:
+        got, expected = (show_code(report.swept.cast[1], c) for c in (found.got, found.expected))
+        console.rows([("first", f"gives {got}, not {expected}"), ("fault", found.diagnosis)])
 
 
 def _inputs(report: SweepReport, first: int, last: int) -> str:

@@ -61,7 +61,7 @@ class Asker:
         self._crashes = 0
         [answer] = self._answers([call])
         if answer.is_fatal:
-            note = f"while its conventions were being found, it {answer.message}"
+            note = f"on a call that belongs to no check, it {answer.message}"
             self._implementation.notes.setdefault("probe", note)
         return answer
 

@@ -56,6 +56,7 @@ class InProcess(Implementation):
 
     def __init__(self, module: object) -> None:
         super().__init__(getattr(module, "__name__", type(module).__name__))
+        self.module = module
         self._adapter = Adapter(module)
         self.notes["process"] = (
             "it ran in the caller's process and is not isolated: a crash or a hang ends that too"

@@ -25,7 +25,9 @@ class Greeting(Struct, frozen=True):
     profile: str | None = None
     timeout: Annotated[float, Meta(gt=0, le=3600)] | None = None
     error: str | None = None
-    worker_notes: list[str] = []  # from our own worker, on the module that it loaded
+    # From our own worker, on the module that it loaded.
+    worker_notes: list[str] = []
+    worker_harnessed: list[str] = []  # the operations that an area's harness carries out
 
 
 class _Reply(Struct):

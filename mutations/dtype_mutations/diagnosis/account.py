@@ -24,7 +24,9 @@ class Account(NamedTuple):
 def account_for(records: list[Record], candidates: list[Candidate], matcher: Matcher) -> Account:
     """`records` are all the checks of one signature, passed ones too."""
     matches = {c: {record: matcher.match(c, record) for record in records} for c in candidates}
-    while refuted := [candidate for candidate in matches if not _holds(candidate, matches)]:
+    while refuted := [
+        candidate for candidate in matches if not _holds(candidate, matches, matcher)
+    ]:
         del matches[min(refuted, key=lambda candidate: _explained_count(matches[candidate]))]
     account = Account(candidates, {candidate: {} for candidate in matches}, {})
     for record in records:
@@ -37,13 +39,16 @@ def account_for(records: list[Record], candidates: list[Candidate], matcher: Mat
     return account
 
 
-def _holds(candidate: Candidate, matches: _Matches) -> bool:
+def _holds(candidate: Candidate, matches: _Matches, matcher: Matcher) -> bool:
     own = matches[candidate]
     shows_alone = any(match.is_exact and match.explains.any() for match in own.values())
     for record, match in own.items():
+        if not match.is_contradicted:
+            continue
         # One fault can undo another: a tie that is rounded up to a subnormal, and then flushed.
-        may_be_undone = shows_alone and len(_erring(record, matches)) > 1
-        if match.is_contradicted and not may_be_undone:
+        others = [other for other in _erring(record, matches) if other != candidate]
+        together = (matcher.match(tuple(dict.fromkeys(candidate + o)), record) for o in others)
+        if not shows_alone or all(both.is_contradicted for both in together):
             return False
     # What fits only some wrong inputs of its checks is likely to be a corner of another fault.
     in_full = {r: match for r, match in own.items() if not _rest(r, _shares(r, matches)).any()}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dtype_conformance.areas.casts.distance import steps_between
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.judging.expectation import Observation
 from dtype_mutations.diagnosis.words import listed, span
@@ -112,18 +113,7 @@ def _got_and_wanted(seen: Observation) -> tuple[Array, Array]:
 
 
 def _steps_off(seen: Observation) -> Array:
-    """How many of the target's values each wrong result is from the right one. NaN is nowhere."""
-    target = _dtypes(seen)[1]
-    fmt = lookup(target).format
-    got, wanted = _got_and_wanted(seen)
-    numbers = decode(target, got), decode(target, wanted)
-    if fmt is None:
-        return np.asarray(np.maximum(np.abs(numbers[0] - numbers[1]), 1))
-    sign_bit = got.dtype.type(fmt.sign_bit)
-    a, b = got & ~sign_bit, wanted & ~sign_bit
-    same_sign = (got ^ wanted) & sign_bit == 0
-    steps = np.where(same_sign, np.maximum(a, b) - np.minimum(a, b), a * 1.0 + b + 1)
-    return np.where(np.isnan(numbers[0]) | np.isnan(numbers[1]), np.inf, steps)
+    return steps_between(lookup(_dtypes(seen)[1]), *_got_and_wanted(seen))
 
 
 def _result(got: Array) -> str:

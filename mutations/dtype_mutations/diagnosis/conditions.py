@@ -22,7 +22,7 @@ class Condition(NamedTuple):
 
 
 def conditions(wrong: Sequence[Call], right: Sequence[Call]) -> list[Condition]:
-    """For each argument, the most telling thing that holds in every wrong call, but not in all."""
+    """For each argument, the most telling things that hold in every wrong call, but not in all."""
     found = []
     for name, first in wrong[0].args.items():
         is_dtype = isinstance(first, str) and first in OPERATIONS[wrong[0].op].dtypes(wrong[0].args)
@@ -33,7 +33,8 @@ def conditions(wrong: Sequence[Call], right: Sequence[Call]) -> list[Condition]:
         for text, holds in _tests(f"`{name}`", values).items():
             if all(map(holds, values)) and not all(map(holds, others)):
                 found.append(Condition(text, not any(map(holds, others))))
-                break
+                if found[-1].sets_apart:
+                    break
     return found
 
 

@@ -15,6 +15,8 @@ from dtype_mutations.diagnosis.words import listed, span
 from dtype_spec.calls import Call, Values
 from dtype_spec.operations import OPERATIONS
 
+_PRESENT_TENSE = {"raised": "raises", "was": "is", "wrote": "writes", "read": "reads"}
+
 
 def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
     """A title, which reads after "it", and a description."""
@@ -52,9 +54,9 @@ def _symptom(failures: Sequence[Observation]) -> str:
         return "gives a wrong result from"
     # "raised IndexError: ...", "was killed by SIGABRT; its last output was ...", "wrote past ..."
     what = seen.answer.message.partition(":")[0].partition(";")[0]
-    for past, present in ("raised ", "raises "), ("was killed ", "is killed "):
-        if what.startswith(past):
-            return f"{what.replace(past, present)} in"
+    verb, _, rest = what.partition(" ")
+    if verb in _PRESENT_TENSE:
+        return f"{_PRESENT_TENSE[verb]} {rest} in"
     return {"timeout": "hangs in", "crashed": "crashes in"}.get(seen.answer.status, "breaks in")
 
 
@@ -71,9 +73,6 @@ def _differences(failures: Sequence[Observation]) -> Iterator[str]:
     """How the wrong results differ from the right ones, part by part."""
     first = failures[0].answer
     if first.status != "result":
-        if first.message:
-            said = "It said:" if first.status == "refused" else "It"
-            yield f"{said} {first.message.rstrip('.')}."
         return
     pairs: dict[str, list[tuple[Any, Any]]] = {}
     expectation = failures[0].expectation

@@ -12,12 +12,12 @@ import numpy as np
 from dtype_conformance.judging.expectation import Observation, input_count
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.checks import Check, select_checks
-from dtype_conformance.planning.grids import sample
-from dtype_conformance.planning.pieces import part_of_step
+from dtype_conformance.planning.grids import empty_steps, sample
+from dtype_conformance.planning.pieces import numbers_of, part_of_step
 from dtype_conformance.session import Session
 from dtype_mutations.diagnosis.record import Record, Signature, signature_of
 from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer, Step
+from dtype_spec.calls import Answer, Call, Step
 from dtype_spec.model import GridPoint
 from dtype_spec.operations import AREA_OF, OPERATIONS
 
@@ -54,6 +54,7 @@ class Evidence:
                 op = point.grid.op
                 self._points[Signature(op, OPERATIONS[op].dtypes(point.args))][point_id] = point
         self._checks = cache(self._select_checks)
+        self._is_declined = cache(self._declines_a_zero)
         self._sample = cache(self._ask_sample)
         self._passed = lru_cache(maxsize=256)(self._passed_record)
 
@@ -73,6 +74,8 @@ class Evidence:
         """A few inputs of each grid, for one supported signature of the operation after another."""
         signatures = [signature for signature in self._points if signature.op == op]
         for signature in sorted(signatures, key=shuffled):
+            if self._is_declined(signature):
+                continue
             if unrun_only and all(check.id in self._verdicts for check in self._checks(signature)):
                 continue
             if records := self._sample(signature):
@@ -139,6 +142,21 @@ class Evidence:
         ]
         return Record(check, observations)
 
+    def _declines_a_zero(self, signature: Signature) -> bool:
+        """Conversions have hundreds of signatures, and one call costs less than planning one."""
+        if not OPERATIONS[signature.op].converts or self._lost_processes >= _MAX_LOST_PROCESSES:
+            return False
+        if signature in self._crashed:
+            return True
+        *_, zero = empty_steps(next(iter(self._points[signature].values())))
+        bare = {
+            field.name: zero.call.args[field.name] for field in OPERATIONS[zero.call.op].arguments
+        }
+        step = self._session.profile.as_usual(Step(Call(signature.op, bare)))
+        answer = self._session.asker.probe(step.call)
+        self._lost_processes += answer.is_fatal
+        return answer.status == "unsupported" or answer.is_fatal
+
     def _ask_sample(self, signature: Signature) -> list[Record]:
         records = []
         for check in self._checks(signature):
@@ -178,11 +196,16 @@ def shuffled(key: object) -> bytes:
 def _few_steps(check: Check) -> list[Step]:
     steps = []
     for step in _spread(list(check.steps()), _PROBE_CALLS):
-        count = input_count(step.call)
-        is_long = count > _PROBE_INPUTS
-        elements = sample(np.arange(count), _PROBE_INPUTS)
-        steps.append(part_of_step(step, elements) if is_long else step)
+        is_long = input_count(step.call) > _PROBE_INPUTS
+        steps.append(part_of_step(step, _few_elements(step.call)) if is_long else step)
     return steps
+
+
+def _few_elements(call: Call) -> Array:
+    """Some from all over, and the infinities, which are too rare to be met by chance."""
+    numbers = numbers_of(call)
+    anywhere = sample(np.arange(numbers.size), _PROBE_INPUTS)
+    return np.union1d(anywhere, np.flatnonzero(np.isinf(numbers))[:2])
 
 
 def _spread(items: list[_Item], count: int) -> list[_Item]:

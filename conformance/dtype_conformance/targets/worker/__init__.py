@@ -10,6 +10,8 @@ from typing import Any
 PROTOCOL_VERSION = 1
 # The characters that are kept of any text from an implementation.
 MAX_TEXT = 1000
+# How the error of a C function begins if it touched a guard page.
+STRAY_ACCESSES = "read before", "read past", "wrote before", "wrote past"
 
 Message = dict[str, Any]
 

@@ -44,6 +44,7 @@ class Adapter:
             # A setting can be any object. As plain data, the runner can say what is wrong with it.
             **json.loads(json.dumps(settings, default=repr)),
             "operations": self.operations,
+            "worker_harnessed": [op for op in self.operations if not offers(self._module, op)],
             "worker_notes": [shortened(note) for note in self.notes],
         }
 

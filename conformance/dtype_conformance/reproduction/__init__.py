@@ -1,0 +1,72 @@
+"""A few lines that show a fault without dtypeproof, in the language of the implementation."""
+
+import importlib
+import importlib.util
+import shlex
+from typing import NamedTuple
+
+import numpy as np
+
+from dtype_conformance.judging.examples import example, simplest_input
+from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.reports.text import printable
+from dtype_conformance.reproduction import c, python
+from dtype_conformance.session import Session
+from dtype_conformance.targets import protocol
+from dtype_conformance.targets.process import Process
+from dtype_conformance.targets.worker import PROTOCOL_VERSION
+from dtype_spec.calls import Call
+from dtype_spec.operations import OPERATIONS
+
+# Past this it is no longer a few lines to paste, and the command that reruns the check must do.
+MAX_CHARACTERS = 20_000
+
+
+class Reproduction(NamedTuple):
+    language: str = ""
+    text: str = ""
+
+
+def reproduction(session: Session, seen: Observation, is_judged: bool) -> Reproduction:
+    """Lines that make this call and print its answer, with a comment on what is right."""
+    call, is_answered = seen.step.call, seen.answer.status == "result"
+    place = None
+    if OPERATIONS[call.op].elementwise and is_answered and seen.wrong.size > 1:
+        place = simplest_input(call, np.flatnonzero(seen.wrong))
+    language, text = lines_for(session, call, is_answered, place)
+    if not text or len(text) > MAX_CHARACTERS:
+        return Reproduction()
+    shown = example(seen, is_judged)
+    remarks = [f"expected: {shown.expected or 'any answer'}", f"got:      {shown.got}"]
+    if language == "c":
+        comments = [f"/* {printable(remark).replace('*/', '* /')} */" for remark in remarks]
+    else:
+        comments = [f"# {printable(remark)}" for remark in remarks]
+    return Reproduction(language, "\n".join([text, *comments]))
+
+
+def lines_for(
+    session: Session, call: Call, is_answered: bool = True, place: int | None = None
+) -> Reproduction:
+    """Of a long answer, only the element at `place` is printed."""
+    implementation, sent = session.implementation, session.asker.as_sent(call)
+    target = implementation.target if isinstance(implementation, Process) else None
+    if target and target.kind == "command":
+        messages = {"protocol": PROTOCOL_VERSION}, protocol.batch([sent], 0, "wire")
+        lines = [protocol.json_line(message).decode().strip() for message in messages]
+        return Reproduction(
+            "sh", f"printf '%s\\n' {shlex.join(lines)} | {shlex.join(target.words)}"
+        )
+    if target and target.kind == "library":
+        return Reproduction("c", c.program(target.name, sent, place))
+    library = None
+    args = call.args | {"library": implementation.greeting.library}
+    if target and target.kind == "builtin":
+        name = f"dtype_conformance.adapters.snippets.{target.words[0].replace('-', '_')}"
+        if not importlib.util.find_spec(name):  # the reference is no library without us
+            return Reproduction()
+        library = importlib.import_module(name)
+        if hasattr(library, "LANGUAGE"):
+            return Reproduction(library.LANGUAGE, getattr(library, call.op)(args))
+    imports, body = python.calls(implementation, library, sent, args)
+    return Reproduction("python", python.script(imports, body, call, is_answered, place))

@@ -1,0 +1,119 @@
+"""A call as a C program that links with the shared library."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dtype_conformance.reports.text import printable
+from dtype_conformance.targets.worker import c_abi
+from dtype_reference.dtypes import DTYPES
+from dtype_spec.calls import Call, Field, Values
+from dtype_spec.operations import OPERATIONS
+from dtype_spec.values import BYTES, Text
+
+_KINDS = "BOOL", "INT", "UINT", "FLOAT", "SYM", "ASYM", "SYM_INT32"
+# Each buffer is allocated on its own, so that AddressSanitizer sees any access past its ends.
+_START = """\
+/* {build} */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include "dtypeproof.h"
+
+int main(void) {{"""
+
+
+def program(library: str, call: Call, place: int | None) -> str:
+    operation, args = OPERATIONS[call.op], call.args
+    lines, passed, printing = [], [], []
+    for option in operation.options:
+        if option.name in args:
+            lines.append(f"dtp_{call.op}_{option.name} = {_scalar(args[option.name])};")
+    for name, role, field in c_abi.parameters(operation):
+        if role == "dtype":
+            dtype = DTYPES[args[field.name]]
+            kind = _KINDS[c_abi.kind_of(dtype.name)]
+            lines.append(f"dtp_dtype {name} = {{{_scalar(dtype.name)}, DTP_{kind}, {dtype.bits}}};")
+            passed.append(f"&{name}")
+        elif role == "value":
+            passed.append(_scalar(args[field.name]))
+        elif role == "length":
+            passed.append(str(len(args[field.name])))
+        else:
+            count = (
+                c_abi.buffer_size(operation, role, field, args)
+                // c_abi.item_type(field, args).itemsize
+            )
+            lines += _buffer(name, role, field, args, count)
+            passed.append(name)
+            printing += [] if role == "in" else [_printing(name, field, args, count, place)]
+    lines.append(f"dtp_status status = dtp_{call.op}({', '.join(passed)});")
+    lines.append('printf("status %d:", status);')
+    lines += [*printing, 'puts("");', "fflush(stdout);", "_Exit(0);"]
+    path = shlex.quote(library if Path(library).is_absolute() else f"./{library}")
+    build = printable(f"cc -fsanitize=address repro.c {path} -o repro && ./repro")
+    start = _START.format(build=build.replace("*/", "* /"))
+    return "\n".join([start, *(f"    {line}" for line in lines), "}"])
+
+
+def _buffer(name: str, role: str, field: Field, args: Values, count: int) -> list[str]:
+    item_type = _c_type(field, args)
+    lines = [f"{item_type} *{name} = malloc({count} * sizeof *{name});"]
+    if role == "out":
+        fill = 0 if isinstance(field.type, Text) else c_abi.DIRT
+        return [*lines, f"memset({name}, {fill:#x}, {count} * sizeof *{name});"]
+    write: Any = hex if field.type is BYTES or field.type.c_type == "void" else _scalar
+    items = [write(item) for item in np.ravel(np.array(list(args[field.name]), object))]
+    if len(set(items)) == 1:
+        lines.append(f"for (size_t i = 0; i < {count}; i++) {name}[i] = {items[0]};")
+    elif items:
+        lines.append(
+            f"memcpy({name}, ({item_type}[]){{{', '.join(items)}}}, {count} * sizeof *{name});"
+        )
+    return lines
+
+
+def _printing(name: str, field: Field, args: Values, count: int, place: int | None) -> str:
+    form, value = "%lld", f"(long long){name}[i]"
+    if isinstance(field.type, Text):
+        form, value = "%s", f'{name}[i] ? {name}[i] : "NULL"'
+    elif field.type.c_type == "float":
+        form, value = "%.9g", f"{name}[i]"
+    elif c_abi.item_type(field, args).kind == "u":
+        is_code = field.type is BYTES or field.type.c_type in ("void", "uint64_t")
+        form, value = "0x%llx" if is_code else "%llu", f"(unsigned long long){name}[i]"
+    start, end = (0, count) if place is None else (place, place + 1)
+    return f'for (size_t i = {start}; i < {end}; i++) printf(" {form}", {value});'
+
+
+def _c_type(field: Field, args: Values) -> str:
+    return (
+        f"{c_abi.item_type(field, args).name}_t"
+        if field.type.c_type == "void"
+        else field.type.c_type
+    )
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, str):
+        plain = [
+            chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}"
+            for b in value.encode()
+        ]
+        return f'"{"".join(plain)}"'
+    if isinstance(value, float | np.floating):
+        number = float(value)
+        return (
+            f"{number!r}f"
+            if np.isfinite(number)
+            else repr(number).upper().replace("INF", "INFINITY")
+        )
+    return (
+        f"{int(value)}u"
+        if value >= 2**63
+        else "INT64_MIN"
+        if value == -(2**63)
+        else str(int(value))
+    )

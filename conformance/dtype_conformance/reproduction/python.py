@@ -1,0 +1,119 @@
+"""A call as a Python script: direct calls of a library, or a call of the user's own function."""
+
+import keyword
+import re
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from dtype_conformance import areas
+from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.targets.process import Process
+from dtype_reference.dtypes import Array
+from dtype_spec.arrays import Codes
+from dtype_spec.calls import Call, Values
+from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.values import BYTES
+
+_STANDARD_MODULES = "contextlib", "ctypes", "gc", "importlib", "mmap", "struct", "sys"
+
+
+def calls(
+    implementation: Implementation, library: Any, sent: Call, args: Values
+) -> tuple[str, str]:
+    """The imports, and the lines that set `result`. `library` has a built-in adapter's snippets."""
+    imports = library.IMPORTS if library else _adapter_import(implementation)
+    if sent.op in implementation.greeting.worker_harnessed:
+        snippets = areas.part(AREA_OF[sent.op], "snippets")
+        return imports, getattr(snippets, sent.op)(args, library or snippets.of_adapter())
+    if library:
+        return imports, getattr(library, sent.op)(args)
+    operation = OPERATIONS[sent.op]
+    passed = [_argument(field.name, sent.args) for field in operation.arguments]
+    options = [option.name for option in operation.options if option.name in sent.args]
+    passed += [f"{name}={_argument(name, sent.args)}" for name in options]
+    return imports, f"result = adapter.{sent.op}({', '.join(passed)})"
+
+
+def script(imports: str, body: str, call: Call, is_answered: bool, place: int | None) -> str:
+    """With the arrays that the body names, and a last line that prints the result."""
+    inputs = [
+        f"{name} = {_literal(value)}"
+        for name, value in call.args.items()
+        if isinstance(value, np.ndarray | bytes) and re.search(rf"(?<![.\w]){name}\b(?!=)", body)
+    ]
+    text = "\n".join([*inputs, body, _printing(call, place) if is_answered else "print(result)"])
+    header = [f"import {name}" for name in _STANDARD_MODULES if _uses(name, f"{imports}\n{text}")]
+    header += ["import numpy as np"] if _uses("np", text) else []
+    return "\n".join([*header, *filter(None, [imports]), "", text])
+
+
+def _uses(module: str, text: str) -> bool:
+    return re.search(rf"(?<![.\w]){module}\.", text) is not None
+
+
+def _adapter_import(implementation: Implementation) -> str:
+    if isinstance(implementation, Process):
+        path = Path(implementation.target.name)
+        root, parts = path.parent, [path.stem]
+        while (root / "__init__.py").is_file():
+            parts.insert(0, root.resolve().name)
+            root = root.parent if root.name not in ("", "..") else root / ".."
+        return f"sys.path.insert(0, {str(root)!r})\n{_import_as_adapter('.'.join(parts))}"
+    module = getattr(implementation, "module", None)
+    if isinstance(module, ModuleType):
+        return _import_as_adapter(module.__name__)
+    return "# `adapter` is the object that was checked."
+
+
+def _import_as_adapter(name: str) -> str:
+    if all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".")):
+        return "import adapter" if name == "adapter" else f"import {name} as adapter"
+    return f"adapter = importlib.import_module({name!r})"
+
+
+def _argument(name: str, args: Values) -> str:
+    return name if isinstance(args[name], np.ndarray | bytes) else _literal(args[name])
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, bytes):
+        return f"bytes.fromhex({value.hex()!r})"
+    if isinstance(value, np.float32):
+        return f"np.float32({_number(value)})"
+    return _array(value) if isinstance(value, np.ndarray) else repr(value)
+
+
+def _array(array: Array) -> str:
+    """Codes are written in hex, and a long run of one value is written once."""
+    if array.dtype.kind == "f" and np.isnan(array).any():  # its bits may matter
+        return f"{_array(array.view(np.uint32))}.view(np.float32)"
+    write: Any = {"u": hex, "f": _number}.get(array.dtype.kind, str)
+    items, item_type = [write(item) for item in array.flat], f"np.{array.dtype.name}"
+    if len(items) > 1 and len(set(items)) == 1:
+        return f"np.full({array.shape}, {items[0]}, {item_type})"
+    flat = f"np.array([{', '.join(items)}], {item_type})"
+    return flat if array.ndim == 1 else f"{flat}.reshape{array.shape}"
+
+
+def _number(value: np.float32) -> str:
+    """With the fewest digits that give this float32."""
+    return (
+        str(value)
+        if np.isfinite(value)
+        else str(value).replace("inf", "np.inf").replace("nan", "np.nan")
+    )
+
+
+def _printing(call: Call, place: int | None) -> str:
+    field, *others = OPERATIONS[call.op].results
+    result = "result" if place is None else f"result[{place}:{place + 1}]"
+    if not others and field.type is BYTES:
+        return 'print(bytes(result).hex(" "))'
+    if not others and isinstance(field.type, Codes):
+        bits = 8 * field.type.item_type(field.dtype(call.args)).itemsize
+        flat = f"{result}.ravel()" if field.type.shaped else result
+        return f"print(*map(hex, {flat}.view(np.uint{bits})))"
+    return f"print({result})"

@@ -1,0 +1,113 @@
+"""Each peer's snippets call the library as its adapter does, and show each fault that was found."""
+
+import contextlib
+import io
+import os
+import re
+import subprocess
+import sys
+from itertools import islice
+
+import pytest
+from tools.findings_page import PAGE, findings_page
+from tools.peers import REPORTS, peers
+
+from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.planning.pieces import cut
+from dtype_conformance.reports.saved import read_report
+from dtype_conformance.reproduction import MAX_CHARACTERS, lines_for
+from dtype_conformance.targets.target import find_target
+from dtype_conformance.targets.worker.adapter import accept
+from dtype_spec.calls import Answer
+from dtype_spec.operations import OPERATIONS
+from dtypeproof.api import opened
+
+PEERS = peers(os.environ["OLD_PYTHON"])
+
+
+def test_the_page_of_findings_is_current():
+    assert PAGE.read_text("utf-8") == findings_page(REPORTS)
+
+
+def test_torch_has_its_abort_first_and_its_double_rounding_once():
+    findings = read_report(REPORTS / "torch.json").findings
+    assert (findings[0].severity, findings[0].checks) == ("crash", ["dlpack/strides/negative"])
+    of_casts = [(f.title, f.severity) for f in findings if f.rule.startswith("cast/")]
+    assert of_casts == [("It rounds twice, by way of float32", "rounding")]
+
+
+@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.baseline)
+def test_each_finding_is_seen_without_dtypeproof(peer):
+    python = peer.arguments[-1] if "--python" in peer.arguments else sys.executable
+    for finding in read_report(REPORTS / f"{peer.baseline}.json").findings:
+        assert not re.search("dtypeproof|dtype_[crs][eop][fne]", finding.reproduction)
+        command = [{"python": python, "sh": "sh"}[finding.language], "-c", finding.reproduction]
+        environment = os.environ | {"MLIR_OPT": peer.mlir_opt}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if finding.severity == "crash":
+            assert done.returncode < 0, finding.title
+        else:
+            assert done.returncode == 0, done.stderr
+            assert shows(done.stdout, finding.example.call), (finding.title, done.stdout)
+
+
+def shows(printed, call):
+    """Whether what was printed is the wrong answer that the check got."""
+    if call.get("refusal") == "required":
+        return True  # it ran to its end
+    got, expected = call["got"], call["expect"]
+    if isinstance(got, dict):
+        wrong = [name for name in expected if got[name] != expected[name]]
+        return all(f"'{name}': {got[name]}" in printed for name in wrong)
+    if constant := re.search(r"dense<(\S+)>", printed):
+        return int(constant[1].replace("true", "1").replace("false", "0")) % 2**32 == got[0] % 2**32
+    return [int(word, 0) for word in printed.strip("[] \n").split()] == got != expected
+
+
+@pytest.mark.parametrize("name", sorted(BUILTIN.keys() - {"reference", "mlir-tosa"}))
+def test_a_snippet_answers_as_the_adapter_does(name):
+    """For calls that pass too, since any of them may fail in another release."""
+    with opened(find_target(name), None, ()) as session:
+        offered, shown = session.implementation.greeting, set()
+        for check in session.checks():
+            if check.is_grid and (check.ops, check.dtypes[-1:]) in shown:
+                continue
+            if check.rule_id in ("dlpack/strides", "dlpack/deleter") and "n" in check.id[-8:]:
+                continue  # a negative stride or a NULL deleter would end this process
+            for step in islice(session.options.plan(check)[0], 0, None, 40):
+                if step.call.op in offered.operations and is_held_to_the_adapter(
+                    session, check, step
+                ):
+                    shown.add((check.ops, check.dtypes[-1:]))
+    assert {op for ops, _ in shown for op in ops} >= set(offered.operations) - {"dlpack_write"}
+
+
+def is_held_to_the_adapter(session, check, step):
+    step = step._replace(call=cut(step)[-1], pieces=(), expect=None)
+    answer = session.asker.probe(step.call)
+    text = lines_for(session, step.call).text if answer.status == "result" else ""
+    if not 0 < len(text) < MAX_CHARACTERS:
+        return False
+    if step.call.op in session.implementation.greeting.worker_harnessed:
+        KEPT.append(names := run(text))
+        for part in set(names["result"] if isinstance(names["result"], dict) else ()) & SAME_PARTS:
+            assert names["result"][part] == answer.result[part], text
+        return True
+    result = accept(OPERATIONS[step.call.op], run(text)["result"], step.call.args)
+    assert not check.expectation(step).differences(answer, Answer("result", result)).any(), text
+    return True
+
+
+# A capsule's memory must outlive the tensor that was made from it.
+KEPT = []
+SAME_PARTS = {"code", "bits", "changed"}
+
+
+def run(text):
+    names = {}
+    with contextlib.redirect_stdout(io.StringIO()):
+        try:
+            exec(text, names)
+        except Exception as error:
+            raise AssertionError(text) from error
+    return names
