@@ -8,6 +8,7 @@ import nox
 nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mutants"]
 nox.options.reuse_venv = "yes"
 
+FIRST_RELEASE = "824c4cd"
 PEERS = "gfloat,jax,ml-dtypes,onnxruntime,pyarrow,torch,tvm-ffi"
 
 
@@ -97,7 +98,11 @@ def diagnosis(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """The ratios of docs/performance.md. Run it on a quiet machine."""
-    install(session, "-e", ".[gfloat,ml-dtypes]")
+    install(session, "-e", ".[gfloat,ml-dtypes,torch]")
+    first = f"build/{FIRST_RELEASE}"
+    session.run("python", "-m", "venv", first)
+    source = f"dtypeproof[ml-dtypes] @ git+{Path.cwd().as_uri()}@{FIRST_RELEASE}"
+    session.run(f"{first}/bin/pip", "install", "-qc", "constraints.txt", source, external=True)
     session.run("python", "-m", "tools.bench", *session.posargs)
 
 

@@ -1,0 +1,72 @@
+"""The rows on `dtypeproof check`."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from tools.bench.measures import Row, in_turns, wall_seconds
+
+from dtype_conformance.session import Session
+from dtype_conformance.targets.process import Process
+from dtype_conformance.targets.target import find_target
+from dtype_spec.calls import Answer, Call
+from dtype_spec.loader import load_spec
+
+HERE = Path(__file__).parent
+FIRST_RELEASE = "824c4cd"
+# `nox -s bench` installs that release here.
+OLD_CHECK = str(HERE.parents[1] / "build" / FIRST_RELEASE / "bin" / "dtypeproof"), "check"
+CHECK = sys.executable, "-m", "dtypeproof", "check"
+
+
+def checks() -> Iterator[Row]:
+    # First, as a child starts with its parent's peak, and this process is still small.
+    peaks = _run(CHECK), _run(OLD_CHECK)
+    yield Row("`check` of the reference, peak memory", FIRST_RELEASE, *peaks, "at most", 0.5, "MB")
+    adapter = str(HERE / "all_casts.py")
+    walls = walls_of([*CHECK, adapter], [*OLD_CHECK, adapter])
+    yield Row(
+        "`check` of every cast of ml_dtypes, wall time", FIRST_RELEASE, *walls, "at most", 0.4
+    )
+    with replay_of("torch") as replay:
+        walls = walls_of([*CHECK, "torch"], replay)
+    yield Row("`check torch`, wall time", "its import and its calls", *walls, "at most", 2)
+    walls = walls_of([*CHECK, "-k", "size/bool1/n3"], [sys.executable, "-c", "import numpy"])
+    yield Row("one check, wall time", "`import numpy`", *walls, "at most", 3)
+
+
+def walls_of(ours: Sequence[str], theirs: Sequence[str]) -> tuple[float, float]:
+    return in_turns(*(partial(wall_seconds, partial(_run, command)) for command in (ours, theirs)))
+
+
+@contextmanager
+def replay_of(adapter: str, pattern: str | None = None) -> Iterator[list[str]]:
+    """A command that makes the calls that the library answers in a check, and judges nothing."""
+    with _Recorder(find_target(adapter)) as recorder, tempfile.NamedTemporaryFile() as file:
+        Session(recorder, load_spec()).report(pattern)
+        Path(file.name).write_bytes(pickle.dumps(recorder.answered))
+        yield [sys.executable, str(HERE / "replay.py"), adapter, file.name]
+
+
+class _Recorder(Process):
+    answered: tuple[Call, ...] = ()
+
+    def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
+        pairs = list(zip(super().ask(calls), calls, strict=False))
+        self.answered += tuple(call for answer, call in pairs if answer.status == "result")
+        return (answer for answer, _ in pairs)
+
+
+def _run(command: Sequence[str]) -> float:
+    """Run it, and return the peak memory of its largest process in MB."""
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        raise SystemExit(f"this gave no verdict, so it has no time: {' '.join(command)}")
+    return usage.ru_maxrss * 1024 / 1e6
