@@ -24,7 +24,7 @@ def findings_page(folder: Path) -> str:
     reports = [read_report(path) for path in folder.glob("*.json")]
     reports.sort(key=lambda report: (report.library.lower(), report.profile))
     rows = [
-        [report.library, report.profile, finding.severity, finding.title]
+        [report.library, report.profile, finding.severity, markdown.Prose(finding.title)]
         for report in reports
         for finding in report.findings
     ]

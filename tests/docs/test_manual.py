@@ -23,12 +23,14 @@ def test_snippets(page, cli, write, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     blocks = BLOCK.findall((ROOT / page).read_text("utf-8"))
     assert {"console", "pycon"} & {language for language, _, _ in blocks}
+    names = {}  # a page's doctests go on from one another
     for language, title, body in blocks:
         if title:
             write(title, body)
         elif language == "pycon":
-            examples = doctest.DocTestParser().get_doctest(body, {}, page, page, 0)
-            assert doctest.DocTestRunner().run(examples).failed == 0
+            examples = doctest.DocTestParser().get_doctest(body, names, page, page, 0)
+            assert doctest.DocTestRunner().run(examples, clear_globs=False).failed == 0
+            names = examples.globs
         elif language == "console":
             for command, *lines in map(str.splitlines, body.split("$ dtypeproof ")[1:]):
                 run = cli(*shlex.split(command))

@@ -130,7 +130,7 @@ def test_changing_an_argument_is_noted_and_cannot_change_the_right_answer(cli, w
 @pytest.mark.parametrize(
     ("result", "message"),
     [
-        ("codes.astype('u4')[:-1]", "wrong length: 1 elements for 2"),
+        ("codes.astype('u4')[:-1]", "wrong length: 0 elements for 1"),
         ("codes", "expected 4-byte items for int32, got uint8"),
         ("codes.tolist()", "got list"),
     ],

@@ -119,7 +119,8 @@ def test_a_huge_text_is_cut(cli, write, key):
                 print(json.dumps(reply | {{"{key}": "E" * 10**5}}), flush=True)
         """
     command = f"python {write('program.py', source)}"
-    done = cli("check", "--command", command, "--profile", "strict", "-k", "print", report=True)
+    flags = "--profile", "strict", "-k", "print", "-v"
+    done = cli("check", "--command", command, *flags, report=True)
     assert done.report["summary"]["failed"] > 0
     assert "E" * 900 in done.output
     assert not re.search("E{1001}|L{1001}", done.output + json.dumps(done.report))

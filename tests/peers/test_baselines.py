@@ -45,11 +45,11 @@ def test_what_is_permitted_passes(name):
 @pytest.mark.parametrize(
     ("arguments", "fault"),
     [
-        (["torch", "-k", "bfloat16/from-float64"], '"rounds twice, by way of float32"'),
-        (["mlir-tosa", "-k", "cast/from-bool/int32"], '"sign-extends true to -1"'),
+        (["torch", "-k", "bfloat16/from-float64"], "rounds twice, by way of float32"),
+        (["mlir-tosa", "-k", "cast/from-bool/int32"], "sign-extends true to -1"),
     ],
 )
 def test_a_real_fault_is_diagnosed(cli, monkeypatch, arguments, fault):
     monkeypatch.setenv("MLIR_OPT", "mlir-opt-19")
     run = cli("check", *arguments, report=True)
-    assert [fault in diagnosis["text"] for diagnosis in run.report["diagnoses"]] == [True]
+    assert [finding["title"] for finding in run.report["findings"]] == [f"It {fault}"]

@@ -1,4 +1,4 @@
-"""The casts and quantisation of docs/findings.md, confirmed by calling each library directly."""
+"""The faults in casts and quantisation, confirmed by direct calls that share no code with ours."""
 
 import subprocess
 

@@ -25,7 +25,7 @@ ML_DTYPES_DIFFERS = {
 }
 GFLOAT_DIFFERS = {
     **NO_NAN,
-    # It lets what is under the range become NaN even when saturating (docs/findings.md), and has
+    # It lets what is under the range become NaN even when saturating, and has
     # no code for zero or a negative number.
     "float8_e8m0fnu": {"underflow", "unsigned"},
 }
@@ -47,7 +47,7 @@ def test_ml_dtypes(name, wide):
     assert not differing_kinds(name, wide, lambda codes: ml_dtypes.cast(name, wide, codes))
 
 
-@pytest.mark.parametrize("target", gfloat._FORMATS)
+@pytest.mark.parametrize("target", gfloat.FORMATS)
 @pytest.mark.parametrize("rounding", gfloat._MODES)
 def test_gfloat(target, rounding):
     for overflow in ["saturate"] + ["nonsaturate"] * (target not in NO_NAN):

@@ -85,7 +85,7 @@ def test_a_step_that_comes_late_is_found_though_the_runs_are_as_many(ask):
 @pytest.mark.parametrize("odds", [2, 5000])
 def test_counts_are_those_of_comparing_every_input(ask, source, target, start, odds):
     question, codes = ask(source, target), np.arange(start, start + CHUNK + 99)
-    got, judged = question.right(codes), question.judged(codes)
+    got, judged = question.expectation(codes).result["codes"], question.judged(codes)
     got ^= np.random.default_rng(1).integers(odds, size=codes.size) == 0
 
     def cast(asked):

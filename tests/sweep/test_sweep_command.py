@@ -58,7 +58,7 @@ def test_a_wrong_input_at_each_end_of_a_shard_is_found(sweep, adapter):
         (0x3FC00000, 0x3FC0, 0x1234, "cast/exact"),
         (0x3FFFFFFF, 0x4000, 0x1234, "cast/nearest-even"),
     ]
-    assert "WRONG 0x3FC00000 (1.5)" in output
+    assert "wrong inputs 0x3FC00000 (1.5)" in output
     assert [finding["fault"] for finding in report["findings"]] == [None]
 
 

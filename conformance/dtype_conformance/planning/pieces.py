@@ -5,6 +5,7 @@ from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
+from dtype_conformance.words import plural
 from dtype_reference.dtypes import Array
 from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import Answer, Call, Step, Values
@@ -76,7 +77,7 @@ def _joined(step: Step, answers: list[Answer]) -> Iterator[tuple[Step, Answer]]:
     answered, others = [], []
     for (start, end), answer in zip(edges, answers, strict=False):
         if answer.status == "result" and len(answer.result[name]) != end - start:
-            counts = f"{len(answer.result[name])} elements for {end - start}"
+            counts = f"{plural(len(answer.result[name]), 'element')} for {end - start}"
             answer = Answer("error", {}, f"returned the wrong length: {counts}")
         if answer.status == "result":
             answered.append((start, end, answer.result[name]))

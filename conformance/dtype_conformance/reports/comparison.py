@@ -43,7 +43,11 @@ def print_comparison(console: Console, compared: Sequence[Column]) -> None:
 
 
 def comparison_markdown(compared: Sequence[Column]) -> str:
-    faults = [[c.name, f.severity, f.title, f.reach] for c in compared for f in c.report.findings]
+    faults = [
+        [column.name, finding.severity, markdown.Prose(finding.title), finding.reach]
+        for column in compared
+        for finding in column.report.findings
+    ]
     tables = [_verdicts(compared)]
     tables += [_Table(["", "severity", "fault", "reach"], faults)] if faults else []
     tables += _matrix_tables(compared, "✓", "✗")

@@ -12,6 +12,10 @@ _AS_CODE = "call", "input", "expected", "got", "rerun"
 _ROOM_FOR_DETAILS = 50_000
 
 
+class Prose(str):
+    """A sentence of our own, in which a name between backticks is code."""
+
+
 def report_markdown(report: Report, command: Sequence[str] = ()) -> str:
     """`command` reruns a check when `-k` is added."""
     counts = ", ".join(f"{count} {verdict}" for verdict, count in report.summary.items())
@@ -19,7 +23,7 @@ def report_markdown(report: Report, command: Sequence[str] = ()) -> str:
     parts = [
         f"## {escaped(f'{report.library or report.target} {report.headline}')}",
         f"Checks: {counts}. From dtypeproof {report.environment['dtypeproof']}, {machine}.",
-        *(f"Note: {escaped(note)}" for note in report.notes),
+        *(f"Note: {escaped(Prose(note))}" for note in report.notes),
     ]
     for result in report.results:
         if problem := result.departure or (result.unmet and f"required, but {result.unmet}"):
@@ -27,7 +31,7 @@ def report_markdown(report: Report, command: Sequence[str] = ()) -> str:
     new = report.new_findings
     if report.findings:
         rows = [
-            [f.severity, f.title + ("" if f in new else " (known to the baseline)"), f.reach]
+            [f.severity, Prose(f.title + " (known to the baseline)" * (f not in new)), f.reach]
             for f in report.findings
         ]
         parts.append(table(["severity", "fault", "reach"], rows))
@@ -38,12 +42,12 @@ def report_markdown(report: Report, command: Sequence[str] = ()) -> str:
 
 
 def finding_markdown(finding: Finding, rule: RuleText, command: Sequence[str] = ()) -> str:
-    lines = [f"### {escaped(finding.title)}", "", f"- **Severity:** {finding.severity}"]
+    lines = [f"### {escaped(Prose(finding.title))}", "", f"- **Severity:** {finding.severity}"]
     for label, text in details(finding, rule, command):
         if label == "like" and text:  # an address from our own catalogue
             lines.append(f"- **Like:** <{text}>")
         elif text:
-            shown = code(text) if label in _AS_CODE else escaped(text)
+            shown = code(text) if label in _AS_CODE else escaped(Prose(text))
             lines.append(f"- **{label.capitalize()}:** {shown}")
     if finding.reproduction:
         fence = _ticks_around(finding.reproduction, at_least=3)
@@ -57,8 +61,9 @@ def table(head: Sequence[str], body: Sequence[Sequence[str]]) -> str:
 
 
 def escaped(text: str) -> str:
-    """A name between backticks is kept as code. Nothing else is markup."""
-    pieces = re.split(r"(`\w+`)", printable(text))
+    pieces = [printable(text)]
+    if isinstance(text, Prose):
+        pieces = re.split(r"(`\w+`)", printable(text))
     # An underscore inside a word means nothing, and dtypes are full of them.
     markup = r"[\\`*\[\]<>|&~$@#]|:(?! )|(?<![^\W_])_|_(?![^\W_])"
     pieces[::2] = [re.sub(markup, r"\\\g<0>", piece) for piece in pieces[::2]]

@@ -4,6 +4,8 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from dtype_conformance.judging.result import Result
 from dtype_conformance.reports.report import Finding, RuleText
 from dtype_conformance.reports.terminal import print_findings
@@ -40,8 +42,14 @@ def failure_text(
     check: str, findings: Sequence[Finding], rules: Mapping[str, RuleText], command: Sequence[str]
 ) -> str:
     """What the terminal shows of the findings that a check is in."""
+    # The first check is the one to rerun, and the reach counts them all.
+    own = [
+        replace(finding, checks=[check, *(other for other in finding.checks if other != check)])
+        for finding in findings
+        if check in finding.checks
+    ]
     text = io.StringIO()
-    print_findings(Console(text), [f for f in findings if check in f.checks], rules, command)
+    print_findings(Console(text), own, rules, command)
     return text.getvalue().strip()
 
 

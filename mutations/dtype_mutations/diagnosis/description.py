@@ -57,6 +57,8 @@ def _symptom(failures: Sequence[Observation]) -> str:
     verb, _, rest = what.partition(" ")
     if verb in _PRESENT_TENSE:
         return f"{_PRESENT_TENSE[verb]} {rest} in"
+    if verb == "returned":
+        return f"returns {rest} from"
     return {"timeout": "hangs in", "crashed": "crashes in"}.get(seen.answer.status, "breaks in")
 
 
