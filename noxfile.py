@@ -9,7 +9,10 @@ nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mut
 nox.options.reuse_venv = "yes"
 
 FIRST_RELEASE = "824c4cd"
-PEERS = "gfloat,jax,ml-dtypes,onnxruntime,pyarrow,torch,tvm-ffi"
+PEERS = (
+    "bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,torch,"
+    "torchao,tvm-ffi"
+)
 
 
 def install(session: nox.Session, *requirements: str) -> None:
@@ -62,7 +65,7 @@ def mutants(session: nox.Session) -> None:
 
 @nox.session
 def peers(session: nox.Session) -> None:
-    """Real libraries against their baselines. Needs mlir-opt-19 and mlir-opt-22."""
+    """Real libraries against their baselines. Needs mlir-opt-19, mlir-opt-22 and micromamba."""
     install(session, "-e", f".[{PEERS}]", "pytest")
     # An environment with nothing of ours in it, for `check --python`.
     old = Path(session.create_tmp(), "old")
@@ -70,6 +73,11 @@ def peers(session: nox.Session) -> None:
     pip = str(old / "bin" / "pip")
     session.run(pip, "install", "--quiet", "numpy==1.26.4", "ml_dtypes==0.5.3", external=True)
     old_python = str(old.absolute() / "bin" / "python")
+    llama = Path(session.create_tmp(), "llama").absolute()
+    if not llama.exists():
+        create = "create", "--quiet", "--yes", "--prefix", str(llama), "--channel", "conda-forge"
+        session.run("micromamba", *create, "llama.cpp=9222=cpu*", external=True)
+    session.env["GGML_LIBRARY"] = str(llama / "lib" / "libggml-base.so")
     session.run("python", "-m", "tools.peers", old_python, *session.posargs)
     session.run("pytest", "tests/peers", env={"OLD_PYTHON": old_python})
 
@@ -98,7 +106,7 @@ def diagnosis(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """The ratios of docs/performance.md. Run it on a quiet machine."""
-    install(session, "-e", ".[gfloat,ml-dtypes,torch]")
+    install(session, "-e", ".[gfloat,gguf,ml-dtypes,torch,torchao]")
     first = f"build/{FIRST_RELEASE}"
     session.run("python", "-m", "venv", first)
     source = f"dtypeproof[ml-dtypes] @ git+{Path.cwd().as_uri()}@{FIRST_RELEASE}"

@@ -22,13 +22,14 @@ manual also has what was found in [C libraries](c.md#findings) and by
 
 def findings_page(folder: Path) -> str:
     reports = [read_report(path) for path in folder.glob("*.json")]
-    reports.sort(key=lambda report: (report.library.lower(), report.profile))
+    reports.sort(key=lambda report: (report.library.lower(), -len(report.results), report.profile))
     rows = [
         [report.library, report.profile, finding.severity, markdown.Prose(finding.title)]
         for report in reports
         for finding in report.findings
     ]
-    clean = ", ".join(report.library for report in reports if not report.findings)
+    faulty = {report.library for report in reports if report.findings}
+    clean = ", ".join(sorted({report.library for report in reports} - faulty))
     parts = [
         _OPENING,
         markdown.table(["library", "profile", "severity", "fault"], rows),

@@ -1,7 +1,8 @@
 """Check each real library against its baseline: `python -m tools.peers OLD_PYTHON [FLAG...]`.
 
-OLD_PYTHON has ml_dtypes 0.5.3. The flags go to `dtypeproof check`. With --update-baseline,
-docs/findings.md is written afresh too. The reports are left in build/peers for tests/peers.
+OLD_PYTHON has ml_dtypes 0.5.3, and the variable GGML_LIBRARY names ggml's library. The flags go to
+`dtypeproof check`. With --update-baseline, docs/findings.md is written afresh too. The reports are
+left in build/peers for tests/peers.
 """
 
 import os
@@ -31,6 +32,19 @@ def peers(old_python: str) -> list[Peer]:
     return [
         *(Peer(f"mlir-{n}", ("mlir-tosa",), f"mlir-opt-{n}") for n in (19, 22)),
         *(Peer(name, (name,)) for name in (*plain, "tvm-ffi")),
+        *(Peer(name, (name,)) for name in ("torchao", "compressed-tensors", "mlx", "gguf", "ggml")),
+        *(
+            Peer(f"{name}-as-{profile}", (name, "--profile", profile, *only))
+            for name, profile, *only in [
+                ("torchao", "cublas"),
+                ("torchao", "torchao", "-k", "torchao/"),
+                ("compressed-tensors", "compressed-tensors", "-k", "compressed-tensors/"),
+                ("gfloat", "ocp-mx", "-k", "ocp-mx/"),
+                ("gguf", "ocp-mx", "-k", "ocp-mx/"),
+                ("ggml", "ocp-mx", "-k", "ocp-mx/"),
+            ]
+        ),
+        Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
         Peer("ml_dtypes-0.5.3", ("ml_dtypes", "--python", old_python)),

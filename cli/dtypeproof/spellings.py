@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dtype_conformance.planning.patterns import Patterns, listed, matches
 from dtype_reference.dtypes import DTYPES
+from dtype_reference.ggml_layouts import LAYOUTS
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.model import Spec
 
@@ -15,6 +16,7 @@ _NAMES = (
     {name.replace("_", ""): name for name in DTYPES}
     | _WORDS
     | _FIELDS
+    | {name.removeprefix("ggml").replace("_", ""): name for name in LAYOUTS if "fp4" not in name}
     # The OCP's names for these have no suffix.
     | {
         prefix + fields[:4]: name
@@ -48,6 +50,15 @@ def dtype_name(text: str) -> str:
     if bare(text) in AMBIGUOUS:
         raise NoVerdictError(f"{text!r} is ambiguous: say {AMBIGUOUS[bare(text)]}")
     raise NoVerdictError(unknown("dtype", text, DTYPES) + " `dtypeproof list dtypes` shows all.")
+
+
+def scalar_name(text: str) -> str:
+    """A dtype in which each code is a number on its own."""
+    dtype = DTYPES[dtype_name(text)]
+    if dtype.kind == "block":
+        advice = f" Its elements are {dtype.block.element}." if dtype.block else ""
+        raise NoVerdictError(f"{dtype.name} is a block format, so a code needs its scale.{advice}")
+    return dtype.name
 
 
 def respelled(patterns: Patterns, spec: Spec, other_ids: Sequence[str] = ()) -> list[str]:

@@ -5,8 +5,12 @@ whatever is refused raises `ValueError`.
 """
 
 from dtype_reference import dlpack, mshadow
+from dtype_reference.block_encoding import block_encode
+from dtype_reference.blocks import block_decode
 from dtype_reference.casts import cast, decode, encode
 from dtype_reference.fields import field_mask, field_value
+from dtype_reference.ggml import ggml_decode
+from dtype_reference.ggml_encoding import ggml_encode
 from dtype_reference.packing import pack, pack_into, repack, unpack
 from dtype_reference.qtypes import Config, QType, qtype
 from dtype_reference.quantization import choose_quantization, dequantize, quantize, requantize
@@ -17,6 +21,8 @@ __all__ = [
     "Config",
     "QType",
     "Tensor",
+    "block_decode",
+    "block_encode",
     "cast",
     "choose_quantization",
     "decode",
@@ -27,6 +33,8 @@ __all__ = [
     "encode",
     "field_mask",
     "field_value",
+    "ggml_decode",
+    "ggml_encode",
     "mshadow",
     "nbytes",
     "pack",

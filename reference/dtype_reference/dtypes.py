@@ -6,17 +6,21 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dtype_reference.block_formats import BLOCK_FORMATS, BlockFormat
 from dtype_reference.formats import Format
+from dtype_reference.ggml_layouts import LAYOUTS, Layout
 
 Array = NDArray[Any]
 
 
 class DType(NamedTuple):
     name: str
-    kind: Literal["bool", "signed", "unsigned", "float"]
-    bits: int
+    kind: Literal["bool", "signed", "unsigned", "float", "block"]
+    bits: int  # of a block format, those of one element
     format: Format | None = None  # of a float
     quantization: Literal["symmetric", "asymmetric"] | None = None  # OnDeviceTraining's
+    block: BlockFormat | None = None  # of MX, NVFP4 and NF4
+    layout: Layout | None = None  # of ggml's types
 
 
 _FLOATS = {
@@ -49,9 +53,26 @@ _ALL = [
     *(DType(name, "float", fmt.bits, fmt) for name, fmt in _FLOATS.items()),
 ]
 DTYPES = {dtype.name: dtype for dtype in _ALL}
+DTYPES |= {
+    name: DType(name, "block", DTYPES[block.element].bits, block=block)
+    for name, block in BLOCK_FORMATS.items()
+}
+DTYPES |= {
+    # A trit counts as two bits.
+    name: DType(name, "block", sum(part.width for part in layout.quants.parts) or 2, layout=layout)
+    for name, layout in LAYOUTS.items()
+}
 
 
 def lookup(name: str) -> DType:
+    """A dtype in which each code is a number on its own."""
+    dtype = lookup_any(name)
+    if dtype.kind == "block":
+        raise ValueError(f"{name} is a block format, whose elements mean nothing without a scale")
+    return dtype
+
+
+def lookup_any(name: str) -> DType:
     if not isinstance(name, str):
         raise ValueError(f"a dtype goes by its name, not by {name!r}")
     if name not in DTYPES:
@@ -63,6 +84,20 @@ def format_of(dtype: DType) -> Format:
     if dtype.format is None:
         raise ValueError(f"{dtype.name} is not a float")
     return dtype.format
+
+
+def block_of(name: str) -> BlockFormat:
+    block = lookup_any(name).block
+    if block is None:
+        raise ValueError(f"{name} is not one of {', '.join(BLOCK_FORMATS)}")
+    return block
+
+
+def layout_of(name: str) -> Layout:
+    layout = lookup_any(name).layout
+    if layout is None:
+        raise ValueError(f"{name} is not one of ggml's block types, such as ggml_q4_0")
+    return layout
 
 
 def limits(dtype: DType) -> tuple[int, int]:
@@ -94,6 +129,15 @@ def whole_number(number: int) -> int:
         return operator.index(number)
     except TypeError:
         raise ValueError(f"expected one integer, got {number!r}") from None
+
+
+def to_float32(numbers: ArrayLike) -> Array:
+    """The nearest float32, held in a float64."""
+    try:
+        with np.errstate(all="ignore"):
+            return np.asarray(numbers, np.float32).astype(np.float64)
+    except (TypeError, OverflowError) as error:
+        raise ValueError(f"expected real numbers: {error}") from None
 
 
 def checked_values(values: ArrayLike, dtype: DType) -> Array:

@@ -10,7 +10,7 @@ float32 operands gives what float32 arithmetic gives.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import Array, DType, checked_values, limits, lookup
+from dtype_reference.dtypes import Array, DType, checked_values, limits, lookup, to_float32
 from dtype_reference.qtypes import narrowed
 
 ONNX_DTYPES = ["int2", "uint2", "int4", "uint4", "int8", "uint8", "int16", "uint16"]
@@ -24,18 +24,18 @@ def choose_quantization(
     _, high = limits(narrowed(element, value_bits))
     if not high:
         raise ValueError("one signed bit has no positive code, so no scale fits it")
-    numbers = _float32(reals)
+    numbers = to_float32(reals)
     if not np.isfinite(numbers).all():
         raise ValueError("no scale fits NaN or infinity")
     if not numbers.any():
         return 1.0, 0
     if element.quantization == "symmetric":
-        return _checked_scale(np.abs(numbers).max() / _float32(high)), 0
+        return _checked_scale(np.abs(numbers).max() / to_float32(high)), 0
 
     least, greatest = numbers.min(), numbers.max()
-    span = _float32(greatest - least)
-    scale = _checked_scale(span / _float32(high) if span else abs(least))
-    zero_point = int(_round_away(_float32(least / scale)))
+    span = to_float32(greatest - least)
+    scale = _checked_scale(span / to_float32(high) if span else abs(least))
+    zero_point = int(_round_away(to_float32(least / scale)))
     return scale, _checked_zero_point(element, zero_point)
 
 
@@ -45,13 +45,13 @@ def quantize(
     """The code of each number, as int64. Past the range it is the nearest code; NaN is refused."""
     element = lookup(dtype)
     zero_point = _checked_zero_point(element, zero_point)
-    quotients = _float32(_float32(reals) / _checked_scale(scale))
+    quotients = to_float32(to_float32(reals) / _checked_scale(scale))
     if np.isnan(quotients).any():
         raise ValueError("NaN has no code")
     if dtype in ONNX_DTYPES:
         codes = np.rint(quotients) + zero_point
     else:
-        codes = _round_away(_float32(quotients - _float32(zero_point)))
+        codes = _round_away(to_float32(quotients - to_float32(zero_point)))
     low, high = limits(narrowed(element, value_bits))
     return np.asarray(np.clip(codes, low, high), np.int64)
 
@@ -59,7 +59,7 @@ def quantize(
 def dequantize(dtype: str, values: ArrayLike, scale: float, zero_point: int) -> Array:
     """The number that each code stands for, as float32."""
     steps = _steps_from_zero(lookup(dtype), values, zero_point)
-    return _float32(_float32(steps) * _checked_scale(scale)).astype(np.float32)
+    return to_float32(to_float32(steps) * _checked_scale(scale)).astype(np.float32)
 
 
 def requantize(
@@ -99,17 +99,8 @@ def _round_away(numbers: Array) -> Array:
     return np.asarray(np.trunc(numbers + np.copysign(0.5, numbers)))
 
 
-def _float32(numbers: ArrayLike) -> Array:
-    """The nearest float32, held in a float64."""
-    try:
-        with np.errstate(all="ignore"):
-            return np.asarray(numbers, np.float32).astype(np.float64)
-    except (TypeError, OverflowError) as error:
-        raise ValueError(f"expected real numbers: {error}") from None
-
-
 def _checked_scale(scale: ArrayLike) -> float:
-    scales = _float32(scale)
+    scales = to_float32(scale)
     if scales.size != 1:
         raise ValueError(f"one scale serves the whole tensor, and {scales.size} were given")
     rounded = float(scales.item())

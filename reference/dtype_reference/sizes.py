@@ -1,9 +1,10 @@
-"""How much room elements take in the dense bit stream."""
+"""How much room elements take in the dense bit stream, or in ggml's blocks."""
 
 import math
 from collections.abc import Iterable, Sequence
 
-from dtype_reference.dtypes import lookup, whole_number
+from dtype_reference.dtypes import lookup, lookup_any, whole_number
+from dtype_reference.ggml_layouts import Layout, block_bytes
 
 
 def element_bits(dtype: str) -> int:
@@ -18,12 +19,17 @@ def element_bytes(dtype: str) -> int:
 
 def nbytes(dtype: str, count: int) -> int:
     """The bytes that `count` packed elements take."""
+    if layout := lookup_any(dtype).layout:
+        return _whole_blocks(layout, count) * block_bytes(layout)
     return whole_bytes(element_bits(dtype) * natural(count))
 
 
 def tensor_nbytes(dtype: str, shape: Sequence[int]) -> int:
-    """The bytes that a packed tensor takes. Rows are not aligned."""
-    return nbytes(dtype, element_count(shape))
+    """The bytes that a packed tensor takes. Rows are not aligned, but in ggml's types."""
+    size = nbytes(dtype, element_count(shape))
+    if layout := lookup_any(dtype).layout:
+        _whole_blocks(layout, shape[-1])
+    return size
 
 
 def element_count(shape: Sequence[int]) -> int:
@@ -31,6 +37,14 @@ def element_count(shape: Sequence[int]) -> int:
     if not isinstance(shape, Iterable):
         raise ValueError(f"a shape is a sequence of dimensions, not {shape!r}")
     return math.prod(natural(dimension) for dimension in shape)
+
+
+def _whole_blocks(layout: Layout, count: int) -> int:
+    size = layout.quants.length
+    blocks, rest = divmod(natural(count), size)
+    if rest:
+        raise ValueError(f"a row of {count} elements is no whole number of blocks of {size}")
+    return blocks
 
 
 def whole_bytes(bits: int) -> int:

@@ -1,9 +1,13 @@
 """The types of array that operations take and return, and the float32 that is one of their items.
 
-An array is flat, unless its type is `shaped`. A spec file writes it as a list, or as nested lists.
+An array is flat, unless its type is `shaped`. A spec file writes it as a list, or as nested lists,
+or, where most items are alike, as `{shape, at, fill}`.
 The protocol writes its items in little-endian hex, and a shaped array as `{shape, items}`.
 """
 
+import math
+from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +15,10 @@ import numpy as np
 from dtype_reference import decode, encode
 from dtype_reference.dtypes import Array, code_type, limits, lookup, sign_extend
 from dtype_reference.exact import read
-from dtype_spec.values import INT, INTS, SHOWN_ITEMS, ValueType, bracketed
+from dtype_spec.values import INT, INTS, SHOWN_ITEMS, ValueType, bracketed, filled
+
+_SHOWN_RUNS = 6
+_SCANNED_ITEMS = 1024
 
 
 class ArrayType(ValueType):
@@ -37,12 +44,19 @@ class ArrayType(ValueType):
         item = self.item_type(dtype)
         if self.shaped and isinstance(raw, dict) and raw.keys() == {"shape", "items"}:
             return self._load_items(raw["items"], item, dtype).reshape(INTS.load(raw["shape"], ""))
+        if isinstance(raw, dict) and "shape" in raw:
+            table = dict(raw)
+            shape = INTS.load(table.pop("shape"), "")
+            items = filled(math.prod(shape), table, _listed)
+            return self._load_items(items, item, dtype).reshape(shape if self.shaped else -1)
         if self.shaped and isinstance(raw, list):
             nested = np.array(raw, object)
             return self._load_items(list(nested.flat), item, dtype).reshape(nested.shape)
         return self._load_items(raw, item, dtype)
 
     def literal(self, value: Array) -> Any:
+        if self.shaped and not value.size:  # which nested lists may not tell the shape of
+            return {"shape": list(value.shape)}
         return self._as_integers(value).tolist()
 
     def wire(self, value: Array) -> Any:
@@ -58,9 +72,15 @@ class ArrayType(ValueType):
         return self.wire(value)
 
     def show(self, value: Array, dtype: str) -> str:
-        first = self._as_integers(value).ravel()[:SHOWN_ITEMS].tolist()
-        text = bracketed(", ".join(self.show_item(item, dtype) for item in first), value.size)
-        return f"{text} of shape {value.shape}" if self.shaped else text
+        items = self._as_integers(value).ravel()
+        if not self.shaped:
+            first = items[:SHOWN_ITEMS].tolist()
+            return bracketed(", ".join(self.show_item(item, dtype) for item in first), value.size)
+        # A matrix is mostly runs of one item, once it has been cut down to what shows a fault.
+        runs = [(item, len(list(run))) for item, run in groupby(items[:_SCANNED_ITEMS].tolist())]
+        shown = [self.show_item(item, dtype) + f" x{n}" * (n > 1) for item, n in runs[:_SHOWN_RUNS]]
+        more = ", ..." if len(runs) > _SHOWN_RUNS or value.size > _SCANNED_ITEMS else ""
+        return f"[{', '.join(shown)}{more}] of shape {value.shape}"
 
     def show_item(self, item: int, dtype: str) -> str:
         return str(item)
@@ -80,9 +100,7 @@ class ArrayType(ValueType):
         if isinstance(raw, str | bytes):
             data = bytes.fromhex(raw) if isinstance(raw, str) else raw
             return np.frombuffer(data, item.newbyteorder("<")).astype(item, copy=False)
-        if not isinstance(raw, list):
-            raise ValueError(f"expected a list, got {type(raw).__name__}")
-        integers = [self.load_item(one, dtype) for one in raw]
+        integers = [self.load_item(one, dtype) for one in _listed(raw)]
         integer_type = self._as_integers(np.zeros(0, item)).dtype
         bounds = np.iinfo(integer_type)
         if not all(bounds.min <= integer <= bounds.max for integer in integers):
@@ -128,7 +146,7 @@ class Codes(ArrayType):
     def load_item(self, raw: object, dtype: str) -> int:
         """An integer is a bit pattern, unless it is negative. A float is the number itself."""
         if isinstance(raw, float):
-            return _exact_code(dtype, raw)
+            return _exact_code(dtype, repr(raw))
         integer, element = INT.load(raw, dtype), lookup(dtype)
         is_negative_value = limits(element)[0] <= integer < 0
         return integer + 2**element.bits if is_negative_value else integer
@@ -226,11 +244,19 @@ def show_code(dtype: str, code: int) -> str:
     return f"{text} ({code})"
 
 
-def _exact_code(dtype: str, number: float) -> int:
-    code = int(encode(dtype, number))
+def _listed(raw: object) -> list[object]:
+    if not isinstance(raw, list):
+        raise ValueError(f"expected a list, got {type(raw).__name__}")
+    return raw
+
+
+@lru_cache(maxsize=1024)
+def _exact_code(dtype: str, number: str) -> int:
+    """As text, -0 is not 0, and any NaN is another."""
+    code = int(encode(dtype, float(number)))
     held = float(decode(dtype, code))
-    if repr(held) != repr(number):  # which tells -0 from 0, and takes any NaN for another
-        raise ValueError(f"{dtype} does not hold {number!r} exactly: write its bit pattern")
+    if repr(held) != number:
+        raise ValueError(f"{dtype} does not hold {number} exactly: write its bit pattern")
     return code
 
 

@@ -26,6 +26,8 @@ class Field(NamedTuple):
     )
     default: Any = None  # what an option is when the adapter does not name it
     choices: tuple[str, ...] = ()
+    axes: tuple[str, ...] = ()  # of a shaped argument, what C calls the length of each
+    shape: Callable[[Values], tuple[int, ...]] | None = None  # of a shaped result
 
     def dtype(self, args: Mapping[str, Any]) -> str:
         """The dtype that this value belongs to in a call, if it has one."""
@@ -40,6 +42,7 @@ class Operation:
     results: tuple[Field, ...]  # one is returned bare; several as a tuple, or a table by name
     options: tuple[Field, ...] = ()
     conventions: tuple[Field, ...] = ()  # the options for which a profile says what is permitted
+    variants: tuple[Field, ...] = ()  # options of the reference alone, for a grid's `either`
     elementwise: tuple[str, ...] = ()  # the arrays whose element i alone decides result i
     converts: bool = False  # reports know it by its two dtypes, and file it under the second
     in_place: bool = False  # in C, it writes its result over the argument of the same name
@@ -65,6 +68,10 @@ class Operation:
     def load_args(self, raw: Mapping[str, object]) -> Values:
         """The arguments that `raw` has, from any of their forms."""
         return _load(self.parameters.values(), raw, raw)
+
+    def load_either(self, raw: Mapping[str, object]) -> Values:
+        """The options under which the reference gives another right answer."""
+        return _load((*self.parameters.values(), *self.variants), raw, raw)
 
     def load_result(self, raw: object, args: Values) -> Values:
         """The parts of the result that `raw` has, from any of their forms."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from dtype_reference.block_formats import BLOCK_FORMATS
 from dtype_reference.dtypes import DTYPES
+from dtype_reference.ggml_layouts import LAYOUTS
 from dtype_spec.errors import unknown
 
 
@@ -34,6 +36,9 @@ GROUPS = {
     "symN": _widths("sym"),
     "asymN": _widths("asym"),
     "stored": ["bool1", "bool", *_PACKED_INTEGERS, "uint64", *_FLOATS],
+    "mx": [name for name in BLOCK_FORMATS if name.startswith("mx")],
+    "blocks": list(BLOCK_FORMATS),
+    "ggml": [name for name in LAYOUTS if name != "ggml_q8_1"],
 }
 
 

@@ -190,7 +190,7 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
     operation = _operation(grid.op)
     grid = msgspec.structs.replace(grid, op=operation.name)
     for options in grid.either:
-        operation.load_args(options)
+        operation.load_either(options)
     axes = []
     for name, values in grid.over.items():
         _require_known("argument", name, operation.parameters)

@@ -10,16 +10,19 @@ from dtype_spec.dtypes import expand
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.schema import Casts, Convention, ProfileTable, Rule
 
-# The keys `casts` and `convention` of a profile speak of this operation.
+# The key `casts` of a profile speaks of this operation.
 _CAST = OPERATIONS["cast"]
+_CONVENTIONS = [option for operation in OPERATIONS.values() for option in operation.conventions]
 
 
 class _Pairs(NamedTuple):
     sources: frozenset[str]
     targets: frozenset[str]
 
-    def holds(self, args: Values) -> bool:
-        return args["source"] in self.sources and args["target"] in self.targets
+    def holds(self, dtypes: tuple[str, ...]) -> bool:
+        """An encoder has a target and no source."""
+        *sources, target = dtypes
+        return target in self.targets and self.sources.issuperset(sources)
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,16 @@ class Profile:
             return False
         if op != _CAST.name or self.casts is None:
             return True
-        return any(pairs.holds(args) for pairs in self.casts)
+        return any(pairs.holds(_CAST.dtypes(args)) for pairs in self.casts)
 
     def permitted(self, op: str, args: Values) -> dict[str, tuple[str, ...]]:
         """The choices that a call may make for each convention, the usual one first."""
         permitted: dict[str, tuple[str, ...]]
         permitted = {option.name: (option.default,) for option in OPERATIONS[op].conventions}
-        for pairs, choices in self.conventions if op == _CAST.name else ():
-            if pairs.holds(args):
-                permitted |= choices
+        dtypes = OPERATIONS[op].dtypes(args) if permitted else ()
+        for pairs, choices in self.conventions if dtypes else ():
+            if pairs.holds(dtypes):
+                permitted |= {name: own for name, own in choices.items() if name in permitted}
         return permitted
 
     def usual_options(self, op: str, args: Values) -> Values:
@@ -96,8 +100,8 @@ def _pairs(casts: Casts) -> _Pairs:
 
 
 def _choices(convention: Convention) -> dict[str, tuple[str, ...]]:
-    choices = {option.name: getattr(convention, option.name) for option in _CAST.conventions}
-    for option in _CAST.conventions:
+    choices = {option.name: getattr(convention, option.name) for option in _CONVENTIONS}
+    for option in _CONVENTIONS:
         if not set(choices[option.name]) <= set(option.choices):
             raise ValueError(f"`{option.name}` must be among {', '.join(option.choices)}")
     return {name: permitted for name, permitted in choices.items() if permitted}

@@ -49,11 +49,12 @@ class Casts(_Table, frozen=True):
 
 
 class Convention(Casts, frozen=True):
-    """What is permitted for these casts. The first choice is the one asked for."""
+    """What these casts, or encoders of `targets`, may do. The first choice is the one asked for."""
 
     rounding: tuple[str, ...] = ()
     overflow: tuple[str, ...] = ()
     subnormals: tuple[str, ...] = ()
+    recipe: tuple[str, ...] = ()
 
 
 class ProfileTable(_Table, frozen=True):

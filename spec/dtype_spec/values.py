@@ -6,6 +6,7 @@ wrong form raises `ValueError`.
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 # JSON numbers are exact up to here in every language. Past it the wire has decimal strings.
 SAFE_INTEGER = 2**53
 SHOWN_ITEMS = 16
+MAX_FILLED_ITEMS = 2**20
 
 
 class ValueType:
@@ -147,6 +149,11 @@ class Bytes(ValueType):
         return bytes(value)
 
     def load(self, raw: object, dtype: str) -> bytes:
+        if isinstance(raw, dict) and "size" in raw:
+            table = dict(raw)
+            size = INT.load(table.pop("size"), dtype)
+            items = filled(size, table, lambda run: self.load(run, dtype))
+            return bytes(INT.load(item, dtype) for item in items)
         if not isinstance(raw, str | bytes):
             raise ValueError(f"expected bytes as a string of hex digits, got {type(raw).__name__}")
         return bytes.fromhex(raw) if isinstance(raw, str) else raw
@@ -165,6 +172,22 @@ class Bytes(ValueType):
 
     def size(self, value: bytes) -> int:
         return len(value)
+
+
+def filled(count: int, table: dict[str, Any], load_run: Callable[[object], Any]) -> list[Any]:
+    """`count` items that are `fill`, or zero, but for the runs that start `at` some indices."""
+    if not 0 <= count <= MAX_FILLED_ITEMS:
+        raise ValueError(f"`at` and `fill` can make {MAX_FILLED_ITEMS} items at most")
+    runs = table.get("at", {})
+    if table.keys() - {"at", "fill"} or not isinstance(runs, dict):
+        raise ValueError("expected a table `at`, such as { 0 = ..., 32 = ... }, and a `fill`")
+    items = [table.get("fill", 0)] * count
+    for index, raw in runs.items():
+        start, run = INT.load(index, ""), list(load_run(raw))
+        if not 0 <= start <= count - len(run):
+            raise ValueError(f"the run at {start} does not fit {count} items")
+        items[start : start + len(run)] = run
+    return items
 
 
 def bracketed(first_items: str, count: int) -> str:

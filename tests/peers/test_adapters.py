@@ -5,8 +5,10 @@ import re
 import tomllib
 from pathlib import Path
 
+import gfloat
 import jax.numpy as jnp
 import ml_dtypes
+import mlx.core
 import numpy as np
 import onnx.numpy_helper
 import onnx.reference
@@ -15,19 +17,28 @@ import pyarrow
 import pytest
 import torch
 import tvm_ffi
+from bitsandbytes import functional
+from compressed_tensors.compressors import MXFP4PackedCompressor
+from gguf import quants
+from torchao.prototype.mx_formats import mx_tensor
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.adapters.releases import OLDEST, require_release
+from dtype_conformance.session import Session
+from dtype_conformance.targets.implementation import InProcess
 from dtype_spec.operations import OPERATIONS
-from in_process import verdicts
 
 ROOT = Path(__file__).parents[2]
 # The last needs a program, and has `cast` alone.
 LIBRARIES = [name for name in BUILTIN if name not in ("reference", "mlir-tosa")]
 
 
+def adapter(name):
+    return importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
+
+
 def operations(name):
-    module = importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
+    module = adapter(name)
     return {op: getattr(module, op) for op in OPERATIONS if hasattr(module, op)}
 
 
@@ -43,7 +54,11 @@ def test_no_operation_is_imported_from_the_reference(name):
 def test_no_private_name_of_a_library_is_used(name):
     adapters = ROOT / "conformance" / "dtype_conformance" / "adapters"
     stem = name.replace("-", "_")
-    files = [*adapters.glob(f"{stem}*.py"), *adapters.glob(f"{stem}/*.py")]
+    files = [
+        *adapters.glob(f"{stem}.py"),
+        *adapters.glob(f"{stem}_*.py"),
+        *adapters.glob(f"{stem}/*.py"),
+    ]
     assert files
     for file in files:
         assert re.findall(r"\b(?!self\b)\w+\._[a-zA-Z]\w*", file.read_text("utf-8")) == []
@@ -58,6 +73,7 @@ def broken(*arguments, **options):
 
 
 CAST = "cast/exact/float32/from-int8"
+DECODE, ENCODE = "block/decode/mxfp4/every-code", "block/error/mxfp4/amax-5.5"
 
 
 @pytest.mark.parametrize(
@@ -79,13 +95,28 @@ CAST = "cast/exact/float32/from-int8"
         ("onnx", "quant/dequantize/int8", onnx.reference.ReferenceEvaluator, "run"),
         ("onnxruntime", CAST, onnxruntime.InferenceSession, "run_with_ort_values"),
         ("tvm-ffi", "dlpack/descriptor/float16", tvm_ffi, "dtype"),
+        ("gfloat", DECODE, gfloat, "decode_block"),
+        ("gfloat", ENCODE, gfloat, "encode_block"),
+        ("torchao", DECODE, mx_tensor, "to_dtype"),
+        ("torchao", ENCODE, mx_tensor, "to_mx"),
+        ("mlx", DECODE, mlx.core, "dequantize"),
+        ("mlx", ENCODE, mlx.core, "quantize"),
+        ("compressed-tensors", DECODE, MXFP4PackedCompressor, "decompress"),
+        ("compressed-tensors", ENCODE, MXFP4PackedCompressor, "compress"),
+        ("bitsandbytes", "block/decode/nf4/every-code", functional, "dequantize_4bit"),
+        ("bitsandbytes", "block/nearest/nf4/between-levels", functional, "quantize_4bit"),
+        ("gguf", "ggml/decode/q4_0/nibbles", quants, "dequantize"),
+        ("gguf", "block/nearest/ggml_q8_0/clear-of-ties", quants, "quantize"),
     ],
 )
-def test_a_check_fails_once_the_library_is_broken(monkeypatch, name, pattern, owner, attribute):
-    functions = operations(name)
-    assert verdicts(pattern, **functions) == {"passed"}
+def test_a_check_fails_once_the_library_is_broken(
+    spec, monkeypatch, name, pattern, owner, attribute
+):
+    session = Session(InProcess(adapter(name)), spec, "standard")
+    checks = session.checks(pattern)
+    assert {session.run(check).result.verdict for check in checks} == {"passed"}
     monkeypatch.setattr(owner, attribute, broken)
-    assert verdicts(pattern, **functions) == {"failed"}
+    assert {session.run(check).result.verdict for check in checks} == {"failed"}
 
 
 @pytest.mark.parametrize("count", [0, 3])
@@ -115,7 +146,7 @@ def test_an_old_release_gets_no_verdict(cli, write, monkeypatch, target, module,
         f"""
         import sys
 
-        if any("dtype_conformance.worker" in word for word in sys.orig_argv):
+        if any("dtype_conformance.targets.worker" in word for word in sys.orig_argv):
             import {module}
 
             {module}.__version__ = "{version}"

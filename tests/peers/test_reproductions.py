@@ -19,10 +19,19 @@ from dtype_conformance.reproduction import MAX_CHARACTERS, lines_for
 from dtype_conformance.targets.target import find_target
 from dtype_conformance.targets.worker.adapter import accept
 from dtype_spec.calls import Answer
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import AREA_OF, OPERATIONS
 from dtypeproof.api import opened
 
 PEERS = peers(os.environ["OLD_PYTHON"])
+# To follow a reproduction whose result is too long to be read back from what it prints.
+AS_IN_THE_REPORT = """
+from dtype_conformance.targets.worker.adapter import accept
+from dtype_spec.operations import OPERATIONS
+call = {}
+operation = OPERATIONS[call["op"]]
+seen = operation.dump_result(accept(operation, result, call), "literal")
+assert seen == call["got"] != call.get("expect"), seen
+"""
 
 
 def test_the_page_of_findings_is_current():
@@ -36,24 +45,35 @@ def test_torch_has_its_abort_first_and_its_double_rounding_once():
     assert of_casts == [("It rounds twice, by way of float32", "rounding")]
 
 
+def test_torchaos_halved_blocks_are_one_finding():
+    findings = read_report(REPORTS / "torchao.json").findings
+    of_mx = [f.fault for f in findings if any(dtype.startswith("mx") for dtype in f.dtypes)]
+    assert of_mx == ["encode/tiny-blocks-halved"]
+
+
 @pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.baseline)
 def test_each_finding_is_seen_without_dtypeproof(peer):
     python = peer.arguments[-1] if "--python" in peer.arguments else sys.executable
     for finding in read_report(REPORTS / f"{peer.baseline}.json").findings:
         assert not re.search("dtypeproof|dtype_[crs][eop][fne]", finding.reproduction)
         command = [{"python": python, "sh": "sh"}[finding.language], "-c", finding.reproduction]
-        environment = os.environ | {"MLIR_OPT": peer.mlir_opt}
+        call = finding.example.call
+        if AREA_OF[call["op"]] == "blocks":
+            command[-1] += f"\n{AS_IN_THE_REPORT.format(call)}"
+        environment = os.environ | {"MLIR_OPT": peer.mlir_opt, "TORCHDYNAMO_DISABLE": "1"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if finding.severity == "crash":
             assert done.returncode < 0, finding.title
+        elif finding.example.got.startswith("a refusal"):
+            assert f"ValueError{finding.example.got.removeprefix('a refusal')}" in done.stderr
         else:
             assert done.returncode == 0, done.stderr
-            assert shows(done.stdout, finding.example.call), (finding.title, done.stdout)
+            assert shows(done.stdout, call), (finding.title, done.stdout)
 
 
 def shows(printed, call):
     """Whether what was printed is the wrong answer that the check got."""
-    if call.get("refusal") == "required":
+    if call.get("refusal") == "required" or AREA_OF[call["op"]] == "blocks":
         return True  # it ran to its end
     got, expected = call["got"], call["expect"]
     if isinstance(got, dict):
@@ -70,6 +90,8 @@ def test_a_snippet_answers_as_the_adapter_does(name):
     with opened(find_target(name), None, ()) as session:
         offered, shown = session.implementation.greeting, set()
         for check in session.checks():
+            if not session.profile.judges(check.rule_id):
+                continue
             if check.is_grid and (check.ops, check.dtypes[-1:]) in shown:
                 continue
             if check.rule_id in ("dlpack/strides", "dlpack/deleter") and "n" in check.id[-8:]:
@@ -79,7 +101,7 @@ def test_a_snippet_answers_as_the_adapter_does(name):
                     session, check, step
                 ):
                     shown.add((check.ops, check.dtypes[-1:]))
-    assert {op for ops, _ in shown for op in ops} >= set(offered.operations) - {"dlpack_write"}
+    assert {op for ops, _ in shown for op in ops} >= offered.operations.keys() - ONLY_OBSERVED
 
 
 def is_held_to_the_adapter(session, check, step):
@@ -100,6 +122,7 @@ def is_held_to_the_adapter(session, check, step):
 
 # A capsule's memory must outlive the tensor that was made from it.
 KEPT = []
+ONLY_OBSERVED = {"dlpack_write", "dlpack_versions"}
 SAME_PARTS = {"code", "bits", "changed"}
 
 

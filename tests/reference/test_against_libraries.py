@@ -48,7 +48,7 @@ def test_ml_dtypes(name, wide):
 
 
 @pytest.mark.parametrize("target", gfloat.FORMATS)
-@pytest.mark.parametrize("rounding", gfloat._MODES)
+@pytest.mark.parametrize("rounding", gfloat.MODES)
 def test_gfloat(target, rounding):
     for overflow in ["saturate"] + ["nonsaturate"] * (target not in NO_NAN):
         options = {"rounding": rounding, "overflow": overflow}

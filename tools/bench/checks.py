@@ -41,12 +41,21 @@ def checks() -> Iterator[Row]:
     yield Row("one check, wall time", "`import numpy`", *walls, "at most", 3)
 
 
+def blocks() -> Iterator[Row]:
+    """What the checks of block formats add to the library's own time, with their diagnosis."""
+    for adapter in "gguf", "torchao":
+        with replay_of(adapter, ["block/", "ggml/"]) as replay:
+            ours, theirs = walls_of([*CHECK, adapter, "-k", "block/", "-k", "ggml/"], replay)
+        work = f"`check {adapter}` on block formats, wall time"
+        yield Row(work, "its import and its calls", ours, theirs, "adds at most", 3)
+
+
 def walls_of(ours: Sequence[str], theirs: Sequence[str]) -> tuple[float, float]:
     return in_turns(*(partial(wall_seconds, partial(_run, command)) for command in (ours, theirs)))
 
 
 @contextmanager
-def replay_of(adapter: str, pattern: str | None = None) -> Iterator[list[str]]:
+def replay_of(adapter: str, pattern: list[str] | None = None) -> Iterator[list[str]]:
     """A command that makes the calls that the library answers in a check, and judges nothing."""
     with _Recorder(find_target(adapter)) as recorder, tempfile.NamedTemporaryFile() as file:
         Session(recorder, load_spec()).report(pattern)

@@ -16,17 +16,19 @@ class Row(NamedTuple):
     beside: str
     ours: float
     theirs: float
-    bound: Literal["at most", "faster"]
+    bound: Literal["at most", "faster", "adds at most"]
     target: float
     unit: str = "s"
 
     @property
     def ratio(self) -> float:
+        if self.bound == "adds at most":
+            return self.ours - self.theirs
         return self.ours / self.theirs if self.bound == "at most" else self.theirs / self.ours
 
     @property
     def is_met(self) -> bool:
-        return self.ratio <= self.target if self.bound == "at most" else self.ratio >= self.target
+        return self.ratio >= self.target if self.bound == "faster" else self.ratio <= self.target
 
 
 def table(rows: Sequence[Row]) -> str:
@@ -36,6 +38,8 @@ def table(rows: Sequence[Row]) -> str:
         ratio, target = f"{row.ratio:.3g}x", f"at most {row.target:g}x"
         if row.bound == "faster":
             ratio, target = f"{ratio} faster", f"at least {row.target:g}x"
+        if row.bound == "adds at most":
+            ratio, target = f"{row.ratio:.2g} s more", f"at most {row.target:g} s more"
         cells = f"{row.work}: {ours}", f"{row.beside}: {theirs}", ratio, target
         lines.append(f"| {' | '.join(cells)} | {'yes' if row.is_met else 'NO'} |")
     return "\n".join(lines)

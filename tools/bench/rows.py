@@ -9,7 +9,7 @@ import gfloat
 import ml_dtypes
 import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
-from tools.bench.checks import checks
+from tools.bench.checks import blocks, checks
 from tools.bench.measures import (
     Row,
     cpu_seconds,
@@ -107,4 +107,11 @@ def widths() -> Iterator[Row]:
         yield Row("the same, peak memory", beside, *peaks, "at most", 12, "MB")
 
 
-GROUPS = {"checks": checks, "sweeps": sweeps, "casts": casts, "bools": bools, "widths": widths}
+GROUPS = {
+    "checks": checks,
+    "blocks": blocks,
+    "sweeps": sweeps,
+    "casts": casts,
+    "bools": bools,
+    "widths": widths,
+}

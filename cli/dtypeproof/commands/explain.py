@@ -17,7 +17,7 @@ from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import load_spec
 from dtypeproof import options
 from dtypeproof.output import stdout
-from dtypeproof.spellings import AMBIGUOUS, bare, dtype_name, spelled
+from dtypeproof.spellings import AMBIGUOUS, bare, dtype_name, scalar_name, spelled
 
 
 # Unknown options are values, such as -1.5.
@@ -34,10 +34,11 @@ def run(name: str, value: str | None, spec_paths: Sequence[Path]) -> None:
     dtypeproof explain cast/nearest-even
     dtypeproof explain bfloat16 1.00390625
     dtypeproof explain e4m3fn 0x7E
+    dtypeproof explain ggml_q4_k
     """
     spec = load_spec(spec_paths)
     if value is not None:
-        print_value(stdout, spec, dtype_name(name), value)
+        print_value(stdout, spec, scalar_name(name), value)
         return
     mutants = load_catalogue()
     kinds: list[tuple[Collection[str], Callable[[str], None]]] = [

@@ -29,7 +29,7 @@ from dtypeproof.api import diagnose, opened
 from dtypeproof.files import is_stream, json_text, write_text
 from dtypeproof.output import progress_line, stderr, stdout, write_report
 from dtypeproof.overwriting import command_files, require_separate
-from dtypeproof.spellings import dtype_name
+from dtypeproof.spellings import scalar_name
 
 _CHECKPOINT_SECONDS = 2
 _MOST_SHARDS = 1024
@@ -98,7 +98,7 @@ def run(
         raise NoVerdictError("--resume needs --json FILE, the report to go on from")
     if jobs and scheduler:
         raise NoVerdictError("--scheduler uses every worker of the cluster: leave out --jobs")
-    cast = dtype_name(source), dtype_name(to)
+    cast = scalar_name(source), scalar_name(to)
     asked, part = _asked(modes), _shard(shard or "1/1")
     target = find_target(targets[0] if targets else None, command, python, timeout)
     count = process_count(input_count(cast[0]) // part[1], 1 if scheduler else jobs)

@@ -13,4 +13,10 @@ BUILTIN = {
     "onnxruntime": "onnx onnxruntime",
     "mlir-tosa": "numpy",
     "tvm-ffi": "apache-tvm-ffi",
+    "torchao": "torch torchao",
+    "gguf": "gguf",
+    "ggml": "numpy",
+    "mlx": "mlx[cpu]",
+    "bitsandbytes": "bitsandbytes",
+    "compressed-tensors": "compressed-tensors",
 }

@@ -19,6 +19,8 @@ Part = Literal[
     "drawings",
     "distance",
     "snippets",
+    "shrinking",
+    "differences",
 ]
 
 

@@ -29,11 +29,12 @@ enum {
 };
 
 enum { DTP_BOOL, DTP_INT, DTP_UINT, DTP_FLOAT, DTP_SYM, DTP_ASYM, DTP_SYM_INT32 };
+enum { DTP_BLOCK = 7 };
 
 typedef struct {
     const char *name; /* "bool1", "int4", "sym3", "bfloat16", "float8_e4m3fn" */
     int kind;         /* DTP_BOOL and so on */
-    int bits;         /* 1 for "bool1", and 8 for "bool" */
+    int bits;         /* 1 for "bool1", 8 for "bool", and one element's for a block format */
 } dtp_dtype;
 
 static inline bool dtp_is(const dtp_dtype *dtype, const char *name) {
@@ -56,6 +57,7 @@ extern const char *dtp_cast_profile;
 extern int64_t dtp_choose_quantization_value_bits; /* 0 is the dtype's own width */
 extern int64_t dtp_quantize_value_bits;
 extern int64_t dtp_requantize_value_bits;
+extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
 
 /* Sizes. Refuse one that does not fit a size_t. */
 dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out);
@@ -120,6 +122,18 @@ dtp_status dtp_dequantize(const dtp_dtype *dtype, const int64_t *values, size_t 
 dtp_status dtp_requantize(const dtp_dtype *source, const dtp_dtype *target, const int64_t *values,
                           size_t count, float scale, int64_t zero_point, int64_t *out_values,
                           float *out_scale, int64_t *out_zero_point);
+
+/* Block formats. A matrix is in row-major order. Each code is a uint8_t, and so is each scale, but
+ * for nf4's, which are floats. A row has `blocks` scales, and its last block may be short. */
+dtp_status dtp_block_decode(const dtp_dtype *dtype, const void *codes, size_t rows, size_t columns,
+                            const void *scales, size_t blocks, float tensor_scale, float *out);
+dtp_status dtp_block_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                            void *out_codes, void *out_scales, float *out_tensor_scale);
+/* ggml's types, such as "ggml_q4_k". `count` and `columns` are whole numbers of blocks. */
+dtp_status dtp_ggml_decode(const dtp_dtype *dtype, const uint8_t *data, size_t data_size,
+                           size_t count, float *out);
+dtp_status dtp_ggml_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                           uint8_t *out);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

@@ -13,12 +13,13 @@ from dtype_conformance.areas.casts.conventions import WORDS
 from dtype_conformance.areas.casts.coverage import coverage
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.areas.casts.numbers import exact_value, neighbours
+from dtype_conformance.explain.blocks import block_summary, print_block_dtype
 from dtype_conformance.judging.expectation import Expectation
 from dtype_conformance.reports.drawings import fields
 from dtype_conformance.reports.text import Console
 from dtype_conformance.words import plural
 from dtype_reference import cast, decode, encode, nbytes
-from dtype_reference.dtypes import code_type, format_of, limits, lookup
+from dtype_reference.dtypes import DTYPES, code_type, format_of, limits, lookup
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError
@@ -28,6 +29,8 @@ from dtype_spec.profiles import Profile
 
 def summary(dtype: str) -> str:
     """What the dtype is, in a few words."""
+    if DTYPES[dtype].kind == "block":
+        return block_summary(dtype)
     element = lookup(dtype)
     if element.kind == "float":
         return ", ".join(f"{name} {width}" for name, width in fields(dtype).items())
@@ -39,6 +42,9 @@ def summary(dtype: str) -> str:
 
 
 def print_dtype(console: Console, spec: Spec, dtype: str) -> None:
+    if DTYPES[dtype].kind == "block":
+        print_block_dtype(console, spec, dtype)
+        return
     element = lookup(dtype)
     console.line((dtype, "bold"), f": {plural(element.bits, 'bit')}; {summary(dtype)}")
     if lookup(dtype).kind == "float":

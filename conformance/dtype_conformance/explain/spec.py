@@ -72,7 +72,11 @@ def print_grid_point(console: Console, spec: Spec, point_id: str) -> None:
 def print_profile(console: Console, spec: Spec, name: str) -> None:
     console.line(("profile ", "dim"), (name, "bold"))
     profile = spec.profiles[name]
-    dtypes = [dtype for dtype in GROUPS["stored"] if dtype not in profile.missing_dtypes]
+    dtypes = [
+        dtype
+        for dtype in (*GROUPS["stored"], *GROUPS["blocks"], *GROUPS["ggml"])
+        if dtype not in profile.missing_dtypes
+    ]
     console.rows(
         [
             ("is", profile.text),

@@ -23,7 +23,7 @@ from dtype_conformance.planning.checks import Check
 from dtype_conformance.targets.worker import c_abi
 from dtype_conformance.targets.worker.c_abi import C_OPERATIONS, Parameter
 from dtype_reference.dtypes import DTYPES
-from dtype_spec.arrays import CODES, REAL, REALS
+from dtype_spec.arrays import REAL, Codes
 from dtype_spec.calls import Field, Operation, Refusal, Values
 from dtype_spec.profiles import Profile
 from dtype_spec.values import BYTES, INTS, TEXT, Text
@@ -111,7 +111,7 @@ class _Writer:
         ]
         results = [
             _numbers(index) + _text(name) + _result(vector, field, outcome)
-            for index, (name, role, field) in enumerate(parameters)
+            for index, (name, role, field, _) in enumerate(parameters)
             if role in ("out", "in-out") and field.name in outcome.any_of[0]
         ]
         return _list(follows) + _list(results)
@@ -123,14 +123,14 @@ def _fits_64_bits(outcome: Acceptable) -> bool:
 
 
 def _argument(operation: Operation, parameter: Parameter, args: Values) -> bytes:
-    _, role, field = parameter
+    _, role, field, _ = parameter
     if role == "dtype":
         name = args[field.name]
         return _numbers(_DTYPE) + _text(name) + _numbers(c_abi.kind_of(name), DTYPES[name].bits)
     if role == "value":
         return _scalar(field, args[field.name])
     if role == "length":
-        return _numbers(_SIZE, len(args[field.name]))
+        return _numbers(_SIZE, c_abi.length(parameter, args))
     # 0 stands for the target's own size, which is the same for a size_t and a pointer.
     is_native = field.type.c_type in ("size_t", "const char *")
     item_size = 0 if is_native else c_abi.item_type(field, args).itemsize
@@ -149,8 +149,9 @@ def _scalar(field: Field, value: Any) -> bytes:
 def _result(vector: Vector, field: Field, outcome: Acceptable) -> bytes:
     if isinstance(field.type, Text):
         return _numbers(0) + _text(outcome.any_of[0][field.name])
-    dtype = field.dtype(vector.call.args) if field.type is CODES else None
-    nan = NANS.get("float32" if field.type in (REAL, REALS) else dtype or "", (0, 1))
+    is_real = field.type.c_type == "float"
+    dtype = field.dtype(vector.call.args) if isinstance(field.type, Codes) and not is_real else ""
+    nan = NANS.get("float32" if is_real else dtype, (0, 1))
     choices = [_items(field, result[field.name]) for result in outcome.any_of]
     bits = vector.bits.get(field.name, (0, 0))
     return _numbers(
@@ -167,14 +168,15 @@ def _result(vector: Vector, field: Field, outcome: Acceptable) -> bytes:
 def _items(field: Field, value: Any) -> list[int]:
     if field.type in (BYTES, INTS):
         return list(value)
-    literal = field.type.literal(value)
-    return list(literal) if isinstance(value, np.ndarray) else [int(literal)]
+    if isinstance(value, np.ndarray):
+        return list(field.type.literal(value.ravel())) if value.size else []
+    return [int(field.type.literal(value))]
 
 
 def _room(operation: Operation, parameters: list[Parameter], args: Values) -> int:
     """The bytes of a call's buffers on a 64-bit target, each aligned and between fences."""
     room = _FENCE_BYTES
-    for _, role, field in parameters:
+    for _, role, field, _ in parameters:
         if role in ("in", "in-out", "out"):
             size = c_abi.buffer_size(operation, role, field, args)
             room += (size + 7) // 8 * 8 + _FENCE_BYTES
@@ -213,7 +215,7 @@ def _rows(table: bytes) -> str:
 
 def _invocation(number: int, operation: Operation) -> str:
     passed = []
-    for index, (_, role, field) in enumerate(c_abi.parameters(operation)):
+    for index, (_, role, field, _) in enumerate(c_abi.parameters(operation)):
         scalars = {
             "dtype": f"&a[{index}].dtype",
             "length": f"(size_t)a[{index}].number",

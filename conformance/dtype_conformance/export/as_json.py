@@ -107,7 +107,9 @@ def _call(vector: vectors.Vector, export: Export) -> Call:
     """The call. What it refers to is added to the export's tables."""
     op, args = vector.call
     operation = OPERATIONS[op]
-    export.dtypes |= {name: _dtype(name) for name in operation.dtypes(args) if name in DTYPES}
+    of_codes = [f.dtype(args) for f in (*operation.arguments, *operation.results) if f.of]
+    names = *operation.dtypes(args), *of_codes
+    export.dtypes |= {name: _dtype(name) for name in names if name in DTYPES}
     outcomes = []
     for follows, results in vector.outcomes:
         export.conventions |= {_name(f): Convention(f.option, list(f.permitted)) for f in follows}

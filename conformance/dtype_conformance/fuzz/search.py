@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky, Unsatisfiable
 
+from dtype_conformance import areas
 from dtype_conformance.fuzz.topics import Topic, find_topics, fuzz_part
 from dtype_conformance.fuzz.trials import Probe, Trial
 from dtype_conformance.judging.verdicts import Outcome
@@ -20,7 +21,7 @@ from dtype_conformance.planning.patterns import Patterns
 from dtype_conformance.planning.pieces import part
 from dtype_conformance.session import Session
 from dtype_spec.calls import Step
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 # How long after the budget the shrinking of a last disagreement may go on.
 SHRINKING_SECONDS = 10.0
@@ -179,7 +180,9 @@ def _simpler(found: Disagreement) -> Iterator[Trial]:
     chosen, made = found.trial[-1]
     arrays = OPERATIONS[made.call.op].elementwise
     count = len(made.call.args[arrays[0]]) if arrays else 0
-    if count > 1:
+    if area := areas.part(AREA_OF[made.call.op], "shrinking"):
+        yield from ([(chosen, made._replace(call=call))] for call in area.smaller(made.call))
+    elif count > 1:
         first = int(found.outcome.observations[-1].wrong.argmax())
         halves = slice(count // 2), slice(count // 2, None)
         for piece in slice(first, first + 1), *halves, slice(-1):

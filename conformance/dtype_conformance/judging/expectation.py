@@ -54,10 +54,16 @@ class Expectation:
             return np.full(input_count(call), bool(self.condition(call.args, answer.result)))
         if self.result and _is_identical(self.result, answer.result):
             return np.zeros(input_count(call), bool)
-        wrong = np.ones(input_count(call), bool)
+        if not self.result:
+            return np.ones(input_count(call), bool)
+        return self._by_input(self.wrong_items(answer.result))
+
+    def wrong_items(self, got: Values) -> Values:
+        """For each part that is judged, a flag, or one for each item that no right result has."""
+        wrong: Values = dict.fromkeys(self.result, True)
         for right in self.results():
-            wrong &= self._differences(right, answer.result)
-            if not wrong.any():
+            wrong = {name: wrong[name] & own for name, own in self._differences(right, got).items()}
+            if not any(map(np.any, wrong.values())):
                 break
         return wrong
 
@@ -65,22 +71,25 @@ class Expectation:
         """A flag for each input on which two answers differ, in what is judged."""
         if one.status == other.status == "result":
             judged = {name: one.result[name] for name in self.step.expect or one.result}
-            return self._differences(judged, other.result)
+            return self._by_input(self._differences(judged, other.result))
         return np.full(input_count(self.step.call), one.status != other.status)
 
-    def _differences(self, right: Values, got: Values) -> Array:
-        """A flag for each input on which two results differ, in the parts that `right` has."""
+    def _differences(self, right: Values, got: Values) -> Values:
+        """Where two results differ, for each of the parts that `right` has."""
         operation, args = OPERATIONS[self.step.call.op], self.step.call.args
-        differs = np.zeros(input_count(self.step.call), bool)
+        differs = {}
         for field in operation.results:
             if field.name in right:
                 ours = self._judged_bits(field, right[field.name])
                 theirs = self._judged_bits(field, got[field.name])
-                flags = field.type.differs(ours, theirs, field.dtype(args))
-                if isinstance(flags, np.ndarray) and flags.shape != differs.shape:
-                    flags = flags.any()
-                differs |= flags
+                differs[field.name] = field.type.differs(ours, theirs, field.dtype(args))
         return differs
+
+    def _by_input(self, parts: Values) -> Array:
+        inputs = np.zeros(input_count(self.step.call), bool)
+        for flags in parts.values():
+            inputs |= flags if np.shape(flags) == inputs.shape else np.any(flags)
+        return inputs
 
     def canonical(self, got: Values) -> list[object]:
         """A result as plain data, without what is not judged."""

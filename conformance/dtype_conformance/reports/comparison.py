@@ -9,6 +9,7 @@ from dtype_conformance.reports.terminal import print_title
 from dtype_conformance.reports.text import Console, Styled
 
 _DIFFERENCES = "Where they conform and still disagree"
+_SAME_INPUTS = "Which give the same bytes, and where they first part"
 _NO_DIFFERENCE = "No such input was seen."
 
 
@@ -25,13 +26,13 @@ def print_comparison(console: Console, compared: Sequence[Column]) -> None:
     if len(compared) > 1:
         console.line()
         console.line((_DIFFERENCES, "bold"))
-        for subject, answers in (found := _differences(compared)):
-            console.line(subject)
-            for answer in dict.fromkeys(filter(None, answers)):
-                names = [c.name for c, own in zip(compared, answers, strict=True) if own == answer]
-                console.line(f"  {', '.join(names)}: ", (answer, "cyan"))
+        _print_rows(console, compared, found := _differences(compared))
         if not found:
             console.line(_NO_DIFFERENCE)
+    if whole := differences.same_inputs([column.report for column in compared]):
+        console.line()
+        console.line((_SAME_INPUTS, "bold"))
+        _print_rows(console, compared, whole)
     for column in compared:
         if column.report.findings:
             console.line()
@@ -56,7 +57,19 @@ def comparison_markdown(compared: Sequence[Column]) -> str:
         body = [[subject, *answers] for subject, answers in _differences(compared)]
         table = _Table(["", *(column.name for column in compared)], body)
         parts += [f"### {_DIFFERENCES}", _markdown(table) if body else _NO_DIFFERENCE]
+    if whole := differences.same_inputs([column.report for column in compared]):
+        body = [[subject, *answers] for subject, answers in whole]
+        table = _Table(["", *(column.name for column in compared)], body)
+        parts += [f"### {_SAME_INPUTS}", _markdown(table)]
     return "\n\n".join(parts) + "\n"
+
+
+def _print_rows(console: Console, compared: Sequence[Column], rows: list[differences.Row]) -> None:
+    for subject, answers in rows:
+        console.line(subject)
+        for answer in dict.fromkeys(filter(None, answers)):
+            names = [c.name for c, own in zip(compared, answers, strict=True) if own == answer]
+            console.line(f"  {', '.join(names)}: ", (answer, "cyan"))
 
 
 def _verdicts(compared: Sequence[Column]) -> _Table:

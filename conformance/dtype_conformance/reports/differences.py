@@ -3,11 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from dtype_conformance import areas
 from dtype_conformance.judging.result import Result
 from dtype_conformance.reports.report import Report
 from dtype_conformance.words import plural
+from dtype_spec.calls import Call, Values
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 _INCONSISTENT = ", with exceptions"
 
@@ -26,6 +29,12 @@ class Disagreement(NamedTuple):
     rule: str
     text: str
     rows: list[Row]  # those that most implementations answered come first
+
+
+class _Compared(NamedTuple):
+    area: Any  # its module `differences`
+    call: Call
+    got: Values
 
 
 def conventions(reports: Sequence[Report]) -> list[Row]:
@@ -69,12 +78,46 @@ def disagreements(reports: Sequence[Report]) -> list[Disagreement]:
     ]
 
 
+def same_inputs(reports: Sequence[Report]) -> list[Row]:
+    """The whole answers to each call that is left open, where its area sets them side by side."""
+    by_check: dict[str, dict[int, _Compared]] = defaultdict(dict)
+    for index, report in enumerate(reports):
+        for result in report.results:
+            if compared := _compared_whole(result):
+                by_check[result.id][index] = compared
+    rows = []
+    for own in by_check.values():
+        area, call, _ = next(iter(own.values()))
+        if len(own) > 1:
+            heading, words = area.side_by_side(call, [compared.got for compared in own.values()])
+            answers = dict(zip(own, words, strict=True))
+            rows.append(Row(heading, [answers.get(index, "") for index in range(len(reports))]))
+    return rows
+
+
+def _compared_whole(result: Result) -> _Compared | None:
+    if result.verdict != "unspecified" or result.op not in OPERATIONS or not result.example:
+        return None
+    area, operation = areas.part(AREA_OF[result.op], "differences"), OPERATIONS[result.op]
+    data = dict(result.example.call or {})
+    if not area or "got" not in data:
+        return None
+    del data["op"]
+    got = data.pop("got")
+    try:
+        call = Call(result.op, operation.load_args(data))
+        compared = _Compared(area, call, operation.load_result(got, call.args))
+    except ValueError:  # another release saved the report
+        return None
+    return compared if area.can_compare(call, compared.got) else None
+
+
 def subject(result: Result) -> str:
     return result.subject.replace(" -> ", " to ")
 
 
 def _observed(result: Result) -> Iterator[tuple[str, str]]:
-    if result.verdict == "unspecified" and result.example:
+    if result.verdict == "unspecified" and result.example and not _compared_whole(result):
         # Not by id: two profiles may leave one input open under different rules.
         yield f"{subject(result)}: {result.example.input}", _meaning(result.example.got)
     if habit := _habit(result):

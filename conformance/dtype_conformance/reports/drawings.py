@@ -54,9 +54,9 @@ def drawings(example: Example) -> tuple[NumberLine | None, list[Bits]]:
         call = Call(operation.name, args)
         drawn: list[NumberLine | Bits | None] = []
         for field in operation.results:
-            if field.type in (BYTES, CODES) and field.name in right:
+            dtype = field.dtype(args)
+            if field.type in (BYTES, CODES) and field.name in right and not DTYPES[dtype].layout:
                 pair = {"expected": right[field.name], "got": got[field.name]}
-                dtype = field.dtype(args)
                 drawn.append(
                     stream(dtype, call, pair) if field.type is BYTES else _code(dtype, pair)
                 )

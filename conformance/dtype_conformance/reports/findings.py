@@ -12,7 +12,7 @@ from dtype_conformance.judging.expectation import Observation
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.reports.report import Finding, Severity, worst_first
 from dtype_conformance.targets.worker import STRAY_ACCESSES
-from dtype_spec.operations import AREA_OF
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 if TYPE_CHECKING:
     from dtype_conformance.session import Session
@@ -98,7 +98,8 @@ def _reproduce(session: "Session", finding: Finding, outcome: Outcome, seen: Obs
     from dtype_conformance.reproduction.shrinking import shrunk
 
     if small := shrunk(session, outcome.check, seen):
-        if small.answer.status != "result":
+        # The example of an elementwise call is one element already.
+        if small.answer.status != "result" or not OPERATIONS[small.step.call.op].elementwise:
             finding.example = example(small, outcome.result.judged)
         finding.language, finding.reproduction = reproduction(session, small, outcome.result.judged)
 

@@ -12,6 +12,7 @@ from dtype_spec.operations import AREA_OF, AREAS
 
 _AREAS = [area.TITLE for area in AREAS.values()]
 _NAMED = ["bool", "bool1", *GROUPS["floats"], *GROUPS["integers"], "sym_int32"]
+_NAMED += [*GROUPS["blocks"], *GROUPS["ggml"]]
 _NO_DTYPE = "no dtype"
 
 LEGEND = (

@@ -30,6 +30,7 @@ def report_page(columns: Sequence[Column]) -> str:
         conventions=differences.conventions(reports),
         habits=differences.habits(reports),
         disagreements=differences.disagreements(reports),
+        same_inputs=differences.same_inputs(reports),
         anchor=_anchor,
         drawings=drawings,
         details=details,

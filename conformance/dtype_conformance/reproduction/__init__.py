@@ -38,6 +38,7 @@ def reproduction(session: Session, seen: Observation, is_judged: bool) -> Reprod
         return Reproduction()
     shown = example(seen, is_judged)
     remarks = [f"expected: {shown.expected or 'any answer'}", f"got:      {shown.got}"]
+    remarks += [f"note:     {shown.note}"] if shown.note else []
     if language == "c":
         comments = [f"/* {printable(remark).replace('*/', '* /')} */" for remark in remarks]
     else:

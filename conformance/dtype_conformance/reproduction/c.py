@@ -13,7 +13,6 @@ from dtype_spec.calls import Call, Field, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import BYTES, Text
 
-_KINDS = "BOOL", "INT", "UINT", "FLOAT", "SYM", "ASYM", "SYM_INT32"
 # Each buffer is allocated on its own, so that AddressSanitizer sees any access past its ends.
 _START = """\
 /* {build} */
@@ -31,16 +30,17 @@ def program(library: str, call: Call, place: int | None) -> str:
     for option in operation.options:
         if option.name in args:
             lines.append(f"dtp_{call.op}_{option.name} = {_scalar(args[option.name])};")
-    for name, role, field in c_abi.parameters(operation):
+    for parameter in c_abi.parameters(operation):
+        name, role, field, _ = parameter
         if role == "dtype":
             dtype = DTYPES[args[field.name]]
-            kind = _KINDS[c_abi.kind_of(dtype.name)]
-            lines.append(f"dtp_dtype {name} = {{{_scalar(dtype.name)}, DTP_{kind}, {dtype.bits}}};")
+            kind = list(c_abi.KINDS.values())[c_abi.kind_of(dtype.name)]
+            lines.append(f"dtp_dtype {name} = {{{_scalar(dtype.name)}, {kind}, {dtype.bits}}};")
             passed.append(f"&{name}")
         elif role == "value":
             passed.append(_scalar(args[field.name]))
         elif role == "length":
-            passed.append(str(len(args[field.name])))
+            passed.append(str(c_abi.length(parameter, args)))
         else:
             count = (
                 c_abi.buffer_size(operation, role, field, args)
@@ -65,7 +65,7 @@ def _buffer(name: str, role: str, field: Field, args: Values, count: int) -> lis
         fill = 0 if isinstance(field.type, Text) else c_abi.DIRT
         return [*lines, f"memset({name}, {fill:#x}, {count} * sizeof *{name});"]
     write: Any = hex if field.type is BYTES or field.type.c_type == "void" else _scalar
-    items = [write(item) for item in np.ravel(np.array(list(args[field.name]), object))]
+    items = [write(item) for item in c_abi.flat(args[field.name])]
     if len(set(items)) == 1:
         lines.append(f"for (size_t i = 0; i < {count}; i++) {name}[i] = {items[0]};")
     elif items:
@@ -104,16 +104,9 @@ def _scalar(value: Any) -> str:
         ]
         return f'"{"".join(plain)}"'
     if isinstance(value, float | np.floating):
-        number = float(value)
-        return (
-            f"{number!r}f"
-            if np.isfinite(number)
-            else repr(number).upper().replace("INF", "INFINITY")
-        )
-    return (
-        f"{int(value)}u"
-        if value >= 2**63
-        else "INT64_MIN"
-        if value == -(2**63)
-        else str(int(value))
-    )
+        if np.isfinite(value):
+            return f"{float(value)!r}f"
+        return repr(float(value)).upper().replace("INF", "INFINITY")
+    if value == -(2**63):
+        return "INT64_MIN"
+    return f"{int(value)}u" if value >= 2**63 else str(int(value))

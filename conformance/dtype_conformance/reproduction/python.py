@@ -40,7 +40,7 @@ def calls(
 def script(imports: str, body: str, call: Call, is_answered: bool, place: int | None) -> str:
     """With the arrays that the body names, and a last line that prints the result."""
     inputs = [
-        f"{name} = {_literal(value)}"
+        _assignment(name, value)
         for name, value in call.args.items()
         if isinstance(value, np.ndarray | bytes) and re.search(rf"(?<![.\w]){name}\b(?!=)", body)
     ]
@@ -76,6 +76,16 @@ def _import_as_adapter(name: str) -> str:
 
 def _argument(name: str, args: Values) -> str:
     return name if isinstance(args[name], np.ndarray | bytes) else _literal(args[name])
+
+
+def _assignment(name: str, value: Any) -> str:
+    """A matrix that is mostly zeros is written as zeros, and then its few other items."""
+    if isinstance(value, np.ndarray) and value.ndim > 1:
+        places = np.flatnonzero(value.view(f"u{value.itemsize}"))
+        if 0 < places.size < value.size // 2:
+            zeros = f"{name} = np.zeros({value.shape}, np.{value.dtype.name})"
+            return f"{zeros}\n{name}.flat[{places.tolist()}] = {_array(value.flat[places])}"
+    return f"{name} = {_literal(value)}"
 
 
 def _literal(value: Any) -> str:

@@ -1,14 +1,17 @@
-"""From a long elementwise call that fails, a short one that is seen to fail too."""
+"""From a long call that fails, a short one that is seen to fail too."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from dtype_conformance import areas
 from dtype_conformance.judging.examples import simplest_input
 from dtype_conformance.judging.expectation import Observation
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.pieces import part_of_step, piece_around
 from dtype_conformance.session import Session
-from dtype_spec.calls import Step
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.calls import Call, Step
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 # Each crash costs a new process, so a call that crashes is not cut shorter than this.
 _SHORT_ENOUGH = 16
@@ -16,6 +19,8 @@ _SHORT_ENOUGH = 16
 
 def shrunk(session: Session, check: Check, seen: Observation) -> Observation | None:
     """None if the fault does not come again, as when it depends on an earlier call."""
+    if area := areas.part(AREA_OF[seen.step.call.op], "shrinking"):
+        return _smallest(session, check, seen, area.smaller)
     if not OPERATIONS[seen.step.call.op].elementwise or seen.wrong.size == 1:
         return seen
     if seen.answer.status != "result":
@@ -35,6 +40,20 @@ def _halved(session: Session, check: Check, seen: Observation) -> Observation:
         middle = seen.wrong.size // 2
         halves = (part_of_step(seen.step, half) for half in (slice(middle), slice(middle, None)))
         failures = filter(None, (_failure(session, check, half) for half in halves))
+        again = next((f for f in failures if f.answer.status == seen.answer.status), None)
+        if again is None:
+            break
+        seen = again
+    return seen
+
+
+def _smallest(
+    session: Session, check: Check, seen: Observation, smaller: Callable[[Call], Iterable[Call]]
+) -> Observation:
+    """A case's values hold for its own call alone, so only a grid's call is cut down."""
+    while check.is_grid and not seen.answer.is_fatal:
+        steps = (seen.step._replace(call=call) for call in smaller(seen.step.call))
+        failures = filter(None, (_failure(session, check, step) for step in steps))
         again = next((f for f in failures if f.answer.status == seen.answer.status), None)
         if again is None:
             break

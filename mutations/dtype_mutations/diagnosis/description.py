@@ -34,12 +34,14 @@ def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
     shared = conditions(wrong_calls, right_calls)
     if deciding := [condition.text for condition in shared if condition.sets_apart]:
         title += f" when {deciding[0]}"
+    elif len(dtypes := {dtype for record in group for dtype in record.check.dtypes}) <= 2:
+        title += f" for {listed(sorted(dtypes))}" if dtypes else ""
     sentences = [*_differences(failures), *_wrong_elements(failures)]
     if shared:
         sentences.append(f"In every call that fails, {listed([c.text for c in shared])}.")
     if right_calls:
-        dtypes = f" with {listed(signature.dtypes)}" if signature.dtypes else ""
-        sentences.append(f"Other calls{dtypes} pass, {len(right_calls):,} in all.")
+        alike = f" with {listed(signature.dtypes)}" if signature.dtypes else ""
+        sentences.append(f"Other calls{alike} pass, {len(right_calls):,} in all.")
     return title, " ".join(sentences)
 
 
@@ -77,16 +79,14 @@ def _differences(failures: Sequence[Observation]) -> Iterator[str]:
     if first.status != "result":
         return
     pairs: dict[str, list[tuple[Any, Any]]] = {}
-    expectation = failures[0].expectation
-    if expectation.condition:
-        yield f"For example: {expectation.condition(expectation.step.call.args, first.result)}."
     for seen in failures:
         got, wanted = _own_part(seen, seen.answer.result), _own_part(seen, seen.expectation.result)
         for name in wanted:
             if name in got and not np.array_equal(got[name], wanted[name]):
                 pairs.setdefault(name, []).append((got[name], wanted[name]))
     for name, differing in pairs.items():
-        yield f"Where `{name}` is wrong, {_difference(differing)}."
+        if difference := _difference(differing):
+            yield f"Where `{name}` is wrong, {difference}."
 
 
 def _own_part(seen: Observation, result: Values) -> Values:
@@ -108,7 +108,7 @@ def _difference(pairs: list[tuple[Any, Any]]) -> str:
         differences = [(a - b)[a != b] for a, b in pairs]
         ends = [int(end) for own in differences for end in (own.min(), own.max())]
         return _excess(ends, "too low", "too high")
-    return "it has the right length"
+    return ""
 
 
 def _excess(differences: list[int], under: str, over: str) -> str:

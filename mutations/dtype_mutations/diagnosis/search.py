@@ -94,10 +94,16 @@ class Search:
         """Weigh the best of the candidates that fit the probe. Whether there is any."""
         weighed = self._accounts[record.signature].candidates
         new = [candidate for candidate in candidates if candidate not in weighed]
-        fitting = [candidate for candidate in new if self._matcher.match(candidate, probe).is_exact]
+        # One call rules most of them out.
+        first = Record(probe.check, probe.observations[:1])
+        likely = [c for c in new if len(probe.observations) == 1 or self._fits(c, first)]
+        fitting = [candidate for candidate in likely if self._fits(candidate, probe)]
         if fitting:
             self._accept(tell_apart(fitting, record, self._evidence, self._matcher))
         return bool(fitting)
+
+    def _fits(self, candidate: Candidate, record: Record) -> bool:
+        return self._matcher.match(candidate, record).is_exact
 
     def _accept(self, candidate: Candidate) -> None:
         """Weigh it, on every input, in each signature where it explains something new."""

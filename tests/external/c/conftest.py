@@ -59,7 +59,8 @@ def self_test(spec, write, cc):
         checks = [
             check
             for check in select_checks(spec, chosen, pattern)
-            if check.rule_id not in chosen.open_rules and (grids or not check.is_grid)
+            if chosen.judges(check.rule_id) and not check.condition
+            if grids or not check.is_grid
         ]
         source = write("selftest.c", as_c(checks, chosen).source)
         flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

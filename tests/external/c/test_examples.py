@@ -32,7 +32,7 @@ def having(report, verdict, key):
 def test_the_walk_is_green_red_and_green(tmp_path):
     runs = [shell(script, tmp_path) for script in snippets("c.md", "sh")]
     assert [run.returncode for run in runs] == [0, 1, 0, 0]
-    assert snippets("c.md", "text")[0] in runs[1].stdout
+    assert snippets("c.md", "text")[0].strip() in runs[1].stdout
 
 
 def test_tiny_passes_and_its_exits_are_refusals(example):

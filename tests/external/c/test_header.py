@@ -14,6 +14,7 @@ HEADER = (ROOT / "conformance/dtype_conformance/c/dtypeproof.h").read_text()
 SOURCES = [
     *(ROOT / "examples/tiny_tensor").glob("*.c"),
     Path(__file__).parent / "other_functions.c",
+    Path(__file__).parent / "blocks.c",
 ]
 IN_MSHADOW = {"cast", "result_type", "binary_op", "negate", "finite_limits"}
 
@@ -38,7 +39,8 @@ def test_the_header_declares_what_the_operations_imply():
     implied |= {"extern const char dtp_library[];", "extern const char dtp_profile[];"}
     declared = re.findall(r'^(?:dtp_status|extern) [^";]*;', HEADER, re.M)
     assert {"".join(d.split()) for d in declared} == {"".join(d.split()) for d in implied}
-    assert f"enum {{ {', '.join(f'DTP_{kind.upper()}' for kind in c_abi._KINDS)} }}" in HEADER
+    *first, block = c_abi.KINDS.values()
+    assert f"enum {{ {', '.join(first)} }};\nenum {{ {block} = {len(first)} }};" in HEADER
 
 
 @pytest.mark.parametrize("compiler", [("gcc", "-std=c99"), ("g++", "-std=c++11", "-xc++")])
@@ -51,11 +53,14 @@ def test_a_shim_is_found_in_either_language_despite_hidden_visibility(cc, check,
 
 
 def test_every_other_function_passes_loaded_and_in_the_self_test(cc, check, self_test, spec):
-    results = check(cc("all.so", *SOURCES)).values()
+    library = cc("all.so", *SOURCES)
+    results = check(library).values()
     assert not [result for result in results if result.is_failure]
     passed = [result for result in results if result.verdict == "passed"]
-    assert {result.op for result in passed} == C_OPERATIONS.keys() - IN_MSHADOW
-    cases = sum(result.id in spec.cases for result in passed)
+    printing, *_ = check(library, "odt/print", "strict").values()
+    assert printing.verdict == "passed"
+    assert {result.op for result in [*passed, printing]} == C_OPERATIONS.keys() - IN_MSHADOW
+    cases = sum(r.id in spec.cases and not spec.rules[r.rule].condition for r in passed)
     assert f"\n{cases} passed, 0 failed" in self_test(None, *SOURCES).stdout
 
 

@@ -6,10 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-import typer
 from playwright.sync_api import expect, sync_playwright
 
-from dtypeproof.commands import check, compare, mutate
+from in_process_cli import invoke
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 HOSTILE = "</pre></title></svg>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
@@ -39,21 +38,21 @@ def folder(tmp_path_factory):
     """It holds each of the pages."""
     folder = tmp_path_factory.mktemp("pages")
 
-    def make(name, command, *arguments, **options):
-        with contextlib.chdir(folder), pytest.raises(typer.Exit):
-            command.run(*arguments, html_path=folder / f"{name}.html", **options)
+    def make(name, *words):
+        with contextlib.chdir(folder):
+            assert invoke(*words, "--html", f"{name}.html").exit_code in (0, 1)
 
     for name in "careful.py", "careless.py":
         shutil.copy(FIXTURES / name, folder)
     (folder / "<img src=x>.py").write_text(HOSTILE_ADAPTER)
     (folder / "mine.toml").write_text(HOSTILE_SPEC)
-    mine = {"spec_paths": [folder / "mine.toml"]}
-    make("check", check, "careless.py", json_path=folder / "careless.json")
-    make("compare", compare, ["careful.py", "careless.json"])
-    make("mutate", mutate, pattern="size/", matrix=True)
-    make("hostile-check", check, "<img src=x>.py", pattern="mine/", **mine)
-    make("hostile-compare", compare, ["<img src=x>.py", "reference"], pattern="mine/", **mine)
-    make("hostile-mutate", mutate, pattern="size/", matrix=True, own_only=True, **mine)
+    mine = "--spec", "mine.toml"
+    make("check", "check", "careless.py", "--json", "careless.json")
+    make("compare", "compare", "careful.py", "careless.json")
+    make("mutate", "mutate", "-k", "size/", "--matrix")
+    make("hostile-check", "check", "<img src=x>.py", "-k", "mine/", *mine)
+    make("hostile-compare", "compare", "<img src=x>.py", "reference", "-k", "mine/", *mine)
+    make("hostile-mutate", "mutate", "-k", "size/", "--matrix", "--no-builtin-spec", *mine)
     return folder
 
 

@@ -16,3 +16,8 @@ def unsigned(dtype: str) -> str:
 
 def numpy_type(dtype: str) -> str:
     return "np.bool_" if dtype in ("bool", "bool1") else f"np.{dtype}"
+
+
+# In four-bit block formats, the first of each pair of codes has the low nibble.
+TWO_TO_A_BYTE = "codes[:, ::2] | codes[:, 1::2] << 4"
+ONE_TO_A_BYTE = "np.stack([packed & 15, packed >> 4], axis=-1).reshape(len(packed), -1)"

@@ -45,7 +45,8 @@ def steps_between(dtype: DType, one: Array, other: Array) -> Array:
     )
     has_nan = numbers[0].nan | numbers[1].nan
     is_same_side = (numbers[0].negative == numbers[1].negative) | has_nan
-    steps = np.where(is_same_side, _gap(a, b), a.astype(np.float64) + b + 1)
+    from_zero_to_zero = int(fmt.specials != "fnuz")
+    steps = np.where(is_same_side, _gap(a, b), a.astype(np.float64) + b + from_zero_to_zero)
     steps[has_nan & ((steps != 1) | (fmt.infinity is not None))] = np.inf
     return steps
 

@@ -44,7 +44,7 @@ capsule = tensor.__dlpack__({request})
 get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi))
 read = lambda at, form: struct.unpack(form, ctypes.string_at(at, struct.calcsize(form)))
-managed = get_pointer(capsule, {name!r})"""
+managed = get_pointer(capsule, {name})"""
 
 _FIELDS = """\
 data, _, _, rank, code, bits, _, shape, strides, offset = read({start}, "PiiiBBHPPQ")
@@ -67,7 +67,7 @@ def dlpack_export(args: Values, library: Any) -> str:
     offset = args["start"] * args["memory"].itemsize
     view = _view("memory", args, offset, unsigned(args["dtype"]))
     if args["version"] == "legacy":
-        consumer = _CONSUMER.format(request="", name=b"dltensor")
+        consumer = _CONSUMER.format(request="", name='b"dltensor"')
         fields = _FIELDS.format(start="managed", flags=0)
     else:
         consumer = _versioned_consumer(", copy=True" if args["copy"] else "")
@@ -77,7 +77,8 @@ def dlpack_export(args: Values, library: Any) -> str:
 
 def dlpack_write(args: Values, library: Any) -> str:
     producer = _producer(terms.plain(args["dtype"], args["version"], args["flags"]))
-    return f"{producer}\n{_import(library)}\ntensor[0] = 0\nresult = dict(changed=memory[0] == 0)"
+    writing = f"with contextlib.suppress(Exception):\n    {_import(library)}\n    tensor[0] = 0"
+    return f"{producer}\n{writing}\nresult = dict(changed=memory[0] == 0)"
 
 
 def dlpack_release(args: Values, library: Any) -> str:
@@ -101,7 +102,8 @@ def dlpack_versions(args: Values, library: Any) -> str:
         lines += ['result["asks"] = producer.request.get("max_version")']
     if hasattr(library, "make_tensor"):
         lines += [f"codes = np.ones(8, np.{unsigned(args['dtype'])})", library.make_tensor(args)]
-        lines += [_versioned_consumer(""), 'result["gives"] = read(managed, "II")']
+        lines += [_versioned_consumer(name="repr(capsule).split('\"')[1].encode()")]
+        lines += ['result["gives"] = "versioned" in repr(capsule) and read(managed, "II")']
     return "\n".join(lines)
 
 
@@ -109,8 +111,8 @@ def _import(library: Any) -> str:
     return f"tensor = {library.FROM_DLPACK}(producer)"
 
 
-def _versioned_consumer(more: str) -> str:
-    return _CONSUMER.format(request=f"max_version=(1, 4){more}", name=b"dltensor_versioned")
+def _versioned_consumer(more: str = "", name: str = 'b"dltensor_versioned"') -> str:
+    return _CONSUMER.format(request=f"max_version=(1, 4){more}", name=name)
 
 
 def _numpy_can_lend(args: Values, lent: Managed) -> bool:

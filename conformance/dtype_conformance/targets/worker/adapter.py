@@ -55,10 +55,11 @@ class Adapter:
         operation = OPERATIONS[call.op]
         arrays = {k: v for k, v in call.args.items() if isinstance(v, np.ndarray)}
         args = call.args | {name: array.copy() for name, array in arrays.items()}
+        options = *self.operations[call.op], *(variant.name for variant in operation.variants)
         try:
             returned = self.functions[call.op](
                 *[args[field.name] for field in operation.arguments],
-                **{name: args[name] for name in self.operations[call.op] if name in args},
+                **{name: args[name] for name in options if name in args},
             )
         except NotImplementedError as error:
             return Answer("unsupported", {}, str(error))

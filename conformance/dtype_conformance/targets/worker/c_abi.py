@@ -1,6 +1,7 @@
 """How an operation becomes a function of dtypeproof.h, for the loader and the self-test alike."""
 
 import ctypes
+import math
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +16,17 @@ from dtype_spec.values import BYTES, DTYPE, INTS, Text
 C_OPERATIONS = {name: operation for name, operation in OPERATIONS.items() if operation.in_c}
 
 OK, REFUSED, UNSUPPORTED = range(3)
-_KINDS = ("bool", "signed", "unsigned", "float", "symmetric", "asymmetric", "sym_int32")
+# The header's names for the kinds of dtype, in its order.
+KINDS = {
+    "bool": "DTP_BOOL",
+    "signed": "DTP_INT",
+    "unsigned": "DTP_UINT",
+    "float": "DTP_FLOAT",
+    "symmetric": "DTP_SYM",
+    "asymmetric": "DTP_ASYM",
+    "sym_int32": "DTP_SYM_INT32",
+    "block": "DTP_BLOCK",
+}
 # The top bit is set, so padding that is left unwritten is never zero.
 DIRT = 0xA5
 
@@ -34,6 +45,7 @@ class Parameter(NamedTuple):
     name: str
     role: Literal["dtype", "value", "in", "length", "in-out", "out"]
     field: Field
+    axis: int = 0  # of a length
 
 
 def parameters(operation: Operation) -> list[Parameter]:
@@ -46,12 +58,25 @@ def parameters(operation: Operation) -> list[Parameter]:
             listed.append(Parameter(name, "dtype" if field.type is DTYPE else "value", field))
             continue
         listed.append(Parameter(name, "in-out" if name in written_over else "in", field))
-        if name not in operation.elementwise[:-1]:
+        for axis, length_name in enumerate(field.axes):
+            if length_name not in [parameter.name for parameter in listed]:
+                listed.append(Parameter(length_name, "length", field, axis))
+        if not field.axes and name not in operation.elementwise[:-1]:
             listed.append(Parameter(field.type.c_length.format(name), "length", field))
     for field in () if operation.in_place else operation.results:
         name = "out" if len(operation.results) == 1 else f"out_{field.name}"
         listed.append(Parameter(name, "out", field))
     return listed
+
+
+def length(parameter: Parameter, args: Values) -> int:
+    value = args[parameter.field.name]
+    return int(value.shape[parameter.axis]) if parameter.field.axes else len(value)
+
+
+def flat(value: Any) -> Any:
+    """The items of an argument, in the order in which its buffer has them."""
+    return value.ravel() if isinstance(value, np.ndarray) else value
 
 
 def item_type(field: Field, args: Values) -> np.dtype[Any]:
@@ -63,7 +88,7 @@ def item_type(field: Field, args: Values) -> np.dtype[Any]:
 def kind_of(name: str) -> int:
     """The dtype's place in the header's enum."""
     dtype = DTYPES[name]
-    return _KINDS.index(name if name in _KINDS else dtype.quantization or dtype.kind)
+    return list(KINDS).index(name if name in KINDS else dtype.quantization or dtype.kind)
 
 
 def result_length(operation: Operation, field: Field, args: Values) -> int:
@@ -72,12 +97,14 @@ def result_length(operation: Operation, field: Field, args: Values) -> int:
         return 1
     if field.type is INTS:
         return len(args[field.name])
+    if field.shape:
+        return math.prod(field.shape(args))
     count = operation.element_count(args)
     return nbytes(field.dtype(args), count) if field.type is BYTES else count
 
 
 def buffer_size(operation: Operation, role: str, field: Field, args: Values) -> int:
-    count = result_length(operation, field, args) if role == "out" else len(args[field.name])
+    count = result_length(operation, field, args) if role == "out" else len(flat(args[field.name]))
     return count * item_type(field, args).itemsize
 
 
@@ -89,4 +116,15 @@ def inexpressible(operation: Operation, args: Values) -> str | None:
         for number in value if isinstance(value, tuple) else (value,):
             if isinstance(number, int) and not low <= number < high:
                 return f"`{name}` is a {type_name}, which cannot be {number}"
+    lengths: dict[str, int] = {}
+    for field in (field for field in operation.arguments if field.axes):
+        shape = args[field.name].shape
+        fit = [lengths.setdefault(axis, n) == n for axis, n in zip(field.axes, shape, strict=False)]
+        if len(shape) != len(field.axes) or not all(fit):
+            return f"`{field.name}` must be [{', '.join(field.axes)}]"
+    try:
+        for field in operation.results:
+            result_length(operation, field, args)
+    except ValueError as error:
+        return f"there is no size for its result: {error}"
     return None

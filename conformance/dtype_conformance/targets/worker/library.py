@@ -103,13 +103,14 @@ class _Function:
         """The results, and the size of the longest buffer."""
         passed: list[object] = []
         buffers: list[tuple[str, Field, Any]] = []
-        for name, role, field in self._parameters:
+        for parameter in self._parameters:
+            name, role, field, _ = parameter
             if role == "dtype":
                 passed.append(_dtype(args[field.name]))
             elif role == "value":
                 passed.append(c_abi.CTYPES[field.type.c_type](_scalar(args[field.name])))
             elif role == "length":
-                passed.append(ctypes.c_size_t(len(args[field.name])))
+                passed.append(ctypes.c_size_t(c_abi.length(parameter, args)))
             else:
                 address, buffer = self._buffer(len(buffers), name, role, field, args, edge)
                 buffers.append((role, field, buffer))
@@ -137,9 +138,10 @@ class _Function:
         buffer = memory.view(item)
         if role == "out":
             memory.fill(0 if isinstance(field.type, Text) else c_abi.DIRT)
+            buffer = buffer.reshape(field.shape(args)) if field.shape else buffer
         else:
             value = args[field.name]
-            buffer[:] = np.frombuffer(value, item) if field.type is BYTES else value
+            buffer[:] = np.frombuffer(value, item) if field.type is BYTES else c_abi.flat(value)
         return address, buffer
 
 

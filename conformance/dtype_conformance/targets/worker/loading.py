@@ -1,6 +1,7 @@
 """Load what a target names into an `Adapter`."""
 
 import importlib
+import shlex
 import sys
 import traceback
 from pathlib import Path
@@ -32,6 +33,5 @@ def _builtin(name: str) -> ModuleType:
     try:
         return importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
     except ModuleNotFoundError as error:
-        raise NoVerdictError(
-            f"{error.name} is not installed. Run: {sys.executable} -m pip install {BUILTIN[name]}"
-        ) from None
+        command = shlex.join([sys.executable, "-m", "pip", "install", *BUILTIN[name].split()])
+        raise NoVerdictError(f"{error.name} is not installed. Run: {command}") from None

@@ -1,0 +1,47 @@
+"""bitsandbytes' NF4, on the CPU. It cuts the flattened tensor into blocks, high nibble first."""
+
+import os
+from typing import Any
+
+# Otherwise torch compiles a kernel for each shape, which takes minutes.
+os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")
+
+import bitsandbytes
+import numpy as np
+import torch
+from bitsandbytes import functional
+
+from dtype_conformance.adapters.releases import require_release
+from dtype_reference.dtypes import Array
+
+require_release("bitsandbytes", bitsandbytes.__version__)
+
+LIBRARY = f"bitsandbytes {bitsandbytes.__version__}"
+
+
+def _require_its_blocks(dtype: str, matrix: Array) -> None:
+    if dtype != "nf4":
+        raise NotImplementedError(f"it has no {dtype}")
+    if matrix.ndim != 2 or not matrix.size or (len(matrix) > 1 and matrix.shape[1] % 64):
+        raise NotImplementedError("its blocks run on across the ends of rows")
+
+
+def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -> Any:
+    _require_its_blocks(dtype, codes)
+    flat = np.append(codes, np.zeros(codes.size % 2, np.uint8))
+    packed = torch.from_numpy(flat[::2] << 4 | flat[1::2]).reshape(-1, 1)
+    absmax = torch.from_numpy(scales.view(np.float32).ravel())
+    state = functional.QuantState(
+        absmax, torch.Size(codes.shape), blocksize=64, quant_type="nf4", dtype=torch.float32
+    )
+    return functional.dequantize_4bit(packed, state).numpy()
+
+
+def block_encode(dtype: str, reals: Array) -> tuple[Array, Array, float]:
+    _require_its_blocks(dtype, reals)
+    tensor, state = functional.quantize_4bit(
+        torch.from_numpy(reals), blocksize=64, quant_type="nf4"
+    )
+    packed = tensor.numpy()
+    codes = np.stack([packed >> 4, packed & 15], axis=-1).ravel()[: reals.size]
+    return codes.reshape(reals.shape), state.absmax.numpy().reshape(len(reals), -1), 1.0

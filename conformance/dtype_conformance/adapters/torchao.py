@@ -1,0 +1,55 @@
+"""torchao's MX and NVFP4, from `torchao.prototype.mx_formats`."""
+
+from typing import Any
+
+import torch
+import torchao
+from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor
+
+from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
+from dtype_conformance.adapters.releases import require_release
+from dtype_reference.dtypes import DTYPES, Array
+
+require_release("torchao", torchao.__version__)
+
+LIBRARY = f"torchao {torchao.__version__}"
+
+_MX = {
+    "mxfp8_e4m3": torch.float8_e4m3fn,
+    "mxfp8_e5m2": torch.float8_e5m2,
+    "mxfp6_e2m3": "fp6_e2m3",
+    "mxfp6_e3m2": "fp6_e3m2",
+    "mxfp4": torch.float4_e2m1fn_x2,
+}
+
+
+def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -> Any:
+    require_whole_blocks(dtype, codes, [*_MX, "nvfp4"])
+    data = torch.from_numpy(two_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes)
+    if dtype == "nvfp4":
+        scale = torch.from_numpy(scales).view(torch.float8_e4m3fn)
+        tensor = nvfp4_tensor.NVFP4Tensor(
+            data, scale, 16, torch.float32, torch.tensor(tensor_scale)
+        )
+        return tensor.dequantize(torch.float32).numpy()
+    if tensor_scale != 1:
+        raise NotImplementedError("its MX has no tensor scale")
+    data = data.view(_MX[dtype]) if DTYPES[dtype].bits == 8 else data
+    return mx_tensor.to_dtype(data, torch.from_numpy(scales), _MX[dtype], 32, torch.float32).numpy()
+
+
+def block_encode(dtype: str, reals: Array, recipe: str) -> tuple[Array, Array, float]:
+    require_whole_blocks(dtype, reals, [*_MX, "nvfp4"])
+    numbers, tensor_scale = torch.from_numpy(reals), 1.0
+    if dtype == "nvfp4" and recipe == "torchao":
+        per_tensor = nvfp4_tensor.per_tensor_amax_to_scale(numbers.abs().max())
+        scales, data = nvfp4_tensor.nvfp4_quantize(numbers, 16, per_tensor)
+        tensor_scale = per_tensor.item()
+    elif dtype in _MX and recipe.upper() in ScaleCalculationMode.__members__:
+        mode = ScaleCalculationMode[recipe.upper()]
+        scales, data = mx_tensor.to_mx(numbers, _MX[dtype], 32, mode)
+    else:
+        raise NotImplementedError(f"it has no recipe {recipe}")
+    codes = data.view(torch.uint8).numpy()
+    codes = one_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes
+    return codes, scales.view(torch.uint8).numpy(), tensor_scale

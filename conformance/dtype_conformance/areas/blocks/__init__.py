@@ -1,0 +1,1 @@
+"""Block formats: MX, NVFP4, NF4 and ggml's types."""

@@ -1,0 +1,109 @@
+"""Families of codes and scales for `block_decode`."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from dtype_conformance.areas.blocks import weights
+from dtype_conformance.areas.blocks.encode_grids import short_lengths
+from dtype_conformance.areas.blocks.formats import LARGEST, SMALLEST_NORMAL, values_by_code
+from dtype_conformance.planning.grids import noise_words
+from dtype_reference import decode, encode
+from dtype_reference.blocks import scales_shape
+from dtype_reference.dtypes import Array, block_of, lookup
+from dtype_spec.calls import Values
+
+KINDS = "nan-scale", "negative-scale", "special", "overflow", "subnormal", "normal"
+_ONE = np.float32(1)
+
+
+def noisy(dtype: str, rows: int, columns: int, label: str = "") -> Values:
+    """Finite codes, under positive scales that keep every product well inside float32."""
+    block, label = block_of(dtype), f"{label} {rows} {columns}"
+    finite = np.flatnonzero(np.isfinite(values_by_code(dtype))).astype(np.uint8)
+    codes = finite[noise_words(f"codes {label}", rows * columns) % len(finite)]
+    _, per_row = scales_shape(block, (rows, columns))
+    exponents = range(-5, 8) if block.has_tensor_scale else range(-60, 60)
+    scales = encode(block.scale, np.abs(weights.any_peaks(label, rows * per_row, exponents)))
+    return {
+        "codes": codes.reshape(rows, columns),
+        "scales": scales.reshape(rows, per_row),
+        "tensor_scale": _ONE,
+    }
+
+
+def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
+    for codes, scales in weights.in_calls(*_blocks_of_kind(dtype, kind)):
+        yield {"codes": codes, "scales": scales, "tensor_scale": _ONE}
+
+
+def _blocks_of_kind(dtype: str, kind: str) -> tuple[Array, Array]:
+    """The blocks that have products of this kind, with zero's code in place of the others."""
+    codes, scales, kinds = _every_product(dtype)
+    is_wanted = kinds == KINDS.index(kind)
+    kept = is_wanted.any(axis=1)
+    zero = np.flatnonzero(values_by_code(dtype) == 0).astype(np.uint8)[0]
+    return np.where(is_wanted[kept], codes[kept], zero), scales[kept]
+
+
+@cache
+def _every_product(dtype: str) -> tuple[Array, Array, Array]:
+    """Blocks with every code under every scale, their scales, and the kind of each product."""
+    block, values = block_of(dtype), values_by_code(dtype)
+    distinct = _scale_codes(block.scale)
+    blocks_for_a_scale = max(len(values) // block.size, 1)
+    scales = np.tile(distinct, blocks_for_a_scale)
+    index = np.arange(len(scales))[:, np.newaxis]
+    first_codes = index // len(distinct) * block.size
+    codes = (first_codes + (index + np.arange(block.size)) % block.size) % len(values)
+    factors, elements = decode(block.scale, scales)[:, np.newaxis], values[codes]
+    with np.errstate(invalid="ignore"):
+        products = np.abs(factors * elements)
+    tests = (
+        np.isnan(factors),
+        np.signbit(factors) & block.has_tensor_scale,
+        ~np.isfinite(elements),
+        products > LARGEST,
+        (products > 0) & (np.minimum(products, np.abs(factors)) < SMALLEST_NORMAL),
+    )
+    kinds = np.select(np.broadcast_arrays(*tests), range(len(tests)), len(tests))
+    return codes.astype(np.uint8), scales, kinds
+
+
+def _scale_codes(dtype: str) -> Array:
+    """From 1 upward and then round from the least, so that the first block is easy to read."""
+    if lookup(dtype).bits == 8:
+        return np.roll(np.arange(256, dtype=np.uint8), -int(encode(dtype, 1.0)))
+    mantissas = noise_words("scales", 255) % 2**23
+    every_exponent = np.arange(255) << 23 | mantissas
+    edges = [0x3F800000, 0, 1, 0x007FFFFF, 0x00800000, 0x7F7FFFFF, 0x7FC00000]
+    positive = np.concatenate([edges, every_exponent])
+    return np.concatenate([positive, positive[::4] | 2**31]).astype(np.uint32)
+
+
+def _shapes(dtype: str) -> Iterator[Values]:
+    size = block_of(dtype).size
+    shapes = (*weights.SHAPES, (1, 129), (33, 5))
+    return (noisy(dtype, rows, per_row * size) for rows, per_row in shapes)
+
+
+def _short(dtype: str, rows: int) -> Iterator[Values]:
+    return (noisy(dtype, rows, length) for length in short_lengths(block_of(dtype).size))
+
+
+def _tensor_scales(dtype: str, are_powers_of_two: bool) -> Iterator[Values]:
+    for tensor_scale in np.abs(weights.any_peaks("tensor", 12, range(-90, 90))):
+        if are_powers_of_two:
+            tensor_scale = (tensor_scale.view(np.uint32) & np.uint32(0x7F800000)).view(np.float32)
+        yield noisy(dtype, 4, 64, str(tensor_scale)) | {"tensor_scale": tensor_scale}
+
+
+ARGUMENTS: dict[str, Callable[[str], Iterator[Values]]] = {
+    **{kind: partial(_of_kind, kind=kind) for kind in KINDS},
+    "shapes": _shapes,
+    "short-block": partial(_short, rows=1),
+    "short-rows": partial(_short, rows=3),
+    "tensor-powers-of-two": partial(_tensor_scales, are_powers_of_two=True),
+    "tensor-scales": partial(_tensor_scales, are_powers_of_two=False),
+}

@@ -1,0 +1,85 @@
+"""An encoder's answer, read back as numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtype_conformance.areas.blocks.formats import block_size, values_by_code
+from dtype_reference import decode, nbytes
+from dtype_reference.blocks import scales_shape, split_into_blocks
+from dtype_reference.dtypes import DTYPES, Array, block_of, layout_of
+from dtype_reference.ggml import product, split_bytes
+from dtype_reference.ggml_fields import read_codes
+from dtype_spec.calls import Values
+
+
+class Encoding(NamedTuple):
+    """Each array is [rows, blocks, size] in float64, with zeros to fill a short block."""
+
+    dtype: str
+    reals: Array  # what was encoded
+    values: Array  # what comes back, before it is rounded to float32
+    scales: Array  # the product of all the scales over each element
+    offsets: Array  # what is added to each
+    tensor_scale: float = 1.0
+
+    def first(self, flags: Array) -> tuple[int, ...]:
+        """The index of the flagged element of the largest magnitude, in the first such block."""
+        row, block, _ = np.argwhere(flags)[0]
+        own = np.broadcast_to(flags, self.reals.shape)[row, block]
+        return row, block, int(np.where(own, np.abs(self.reals[row, block]), -1).argmax())
+
+    def place(self, index: tuple[int, ...]) -> str:
+        row, block, element = index
+        return f"row {row}, column {block * block_size(self.dtype) + element}"
+
+    def outcome(self, index: tuple[int, ...]) -> str:
+        real, value, scale = (shown(own[index]) for own in (self.reals, self.values, self.scales))
+        return f"at {self.place(index)}, {real} comes back as {value}, under a scale of {scale}"
+
+
+def shown(number: float) -> str:
+    return f"{number:.9g}"
+
+
+def read_encoding(args: Values, result: Values) -> Encoding:
+    """Raises `ValueError` if the answer has the wrong shape."""
+    with np.errstate(all="ignore"):
+        if DTYPES[args["dtype"]].layout:
+            return _of_bytes(args["dtype"], args["reals"], result["data"])
+        return _of_codes(args["dtype"], args["reals"], **result)
+
+
+def _of_codes(
+    dtype: str, reals: Array, codes: Array, scales: Array, tensor_scale: float
+) -> Encoding:
+    block = block_of(dtype)
+    shapes = {"codes": reals.shape, "scales": scales_shape(block, reals.shape)}
+    for name, array in ("codes", codes), ("scales", scales):
+        if array.shape != shapes[name]:
+            raise ValueError(f"`{name}` has the shape {array.shape}, not {shapes[name]}")
+    if tensor_scale != 1 and not block.has_tensor_scale:
+        raise ValueError(f"`tensor_scale` is {shown(tensor_scale)}, but {dtype} has none: return 1")
+    by_code = values_by_code(dtype)
+    elements = split_into_blocks(block, by_code.take(codes, mode="wrap"))
+    factors = decode(block.scale, scales)[..., np.newaxis] * float(tensor_scale)
+    factors = np.broadcast_to(factors, elements.shape)
+    numbers = split_into_blocks(block, reals.astype(np.float64))
+    offsets = np.zeros_like(numbers)
+    return Encoding(dtype, numbers, elements * factors, factors, offsets, float(tensor_scale))
+
+
+def _of_bytes(dtype: str, reals: Array, data: bytes) -> Encoding:
+    layout = layout_of(dtype)
+    if len(data) != nbytes(dtype, reals.size):
+        raise ValueError(f"it has {len(data)} bytes, not {nbytes(dtype, reals.size)}")
+    blocks = split_bytes(dtype, data, reals.size)
+    scales = product(layout, layout.scales, blocks)
+    offsets = np.zeros_like(scales)
+    for sign, factors in (1, layout.added), (-1, layout.subtracted):
+        offsets += sign * product(layout, factors, blocks) if factors else 0
+    values = values_by_code(dtype)[read_codes(layout, layout.quants, blocks)] * scales + offsets
+    shape = len(reals), reals.shape[-1] // layout.quants.length, layout.quants.length
+    arrays = reals.astype(np.float64), values, scales, offsets
+    numbers, values, scales, offsets = (array.reshape(shape) for array in arrays)
+    return Encoding(dtype, numbers, values, scales, offsets)

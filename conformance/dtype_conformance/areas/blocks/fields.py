@@ -1,0 +1,53 @@
+"""Where the numbers of a ggml block lie, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dtype_reference.dtypes import Array
+from dtype_reference.ggml_fields import bit_places, read_codes, trit_places, values_of
+from dtype_reference.ggml_layouts import Layout, Numbers, field_start
+
+
+def named_numbers(layout: Layout) -> dict[str, Numbers]:
+    """A scale that is a whole field has that field's name."""
+    named = {"quant": layout.quants}
+    for noun, factors in ("scale", layout.scales), ("minimum", layout.added + layout.subtracted):
+        for place, numbers in enumerate(factors):
+            named[noun if place else numbers.parts[0].field] = numbers
+    return named
+
+
+def byte_name(layout: Layout, byte: int) -> str:
+    field = [name for name in layout.fields if field_start(layout, name) <= byte][-1]
+    return f"{field}[{byte - field_start(layout, field)}]"
+
+
+def place_of(layout: Layout, numbers: Numbers, index: int) -> str:
+    """Such as "bits 4-7 of qs[3], then bit 1 of qh[2]", from the lowest bits of the code up."""
+    if numbers.trits:
+        bytes_, digits = trit_places(layout, numbers)
+        return f"digit {digits[index]} of {byte_name(layout, bytes_[index])}"
+    return ", then ".join(_runs(layout, numbers, bit_places(layout, numbers)[index]))
+
+
+def element_in_words(layout: Layout, block: Array, element: int) -> str:
+    """Each number that an element is made from, with its value in this block and its place."""
+    parts = []
+    for name, numbers in named_numbers(layout).items():
+        index = element * numbers.length // layout.quants.length
+        value = values_of(numbers, read_codes(layout, numbers, block[np.newaxis]))[0, index]
+        place = "" if numbers.length == 1 else f" ({place_of(layout, numbers, index)})"
+        parts.append(f"{name} {value:.6g}{place}")
+    return ", ".join(parts)
+
+
+def _runs(layout: Layout, numbers: Numbers, places: Array) -> Iterator[str]:
+    for part in numbers.parts:
+        byte, bit = divmod(int(places[0]), 8)
+        places = places[part.width :]
+        if part.width >= 8:
+            yield byte_name(layout, byte) if part.width == 8 else part.field
+        else:
+            bits = f"bit {bit}" if part.width == 1 else f"bits {bit}-{bit + part.width - 1}"
+            yield f"{bits} of {byte_name(layout, byte)}"

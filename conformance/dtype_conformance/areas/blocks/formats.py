@@ -1,0 +1,52 @@
+"""What the checks need to know of a block format, whether or not it is one of ggml's."""
+
+from functools import cache
+
+import numpy as np
+
+from dtype_reference.blocks import element_values
+from dtype_reference.dtypes import DTYPES, Array, block_of
+from dtype_reference.ggml_fields import values_of
+from dtype_reference.ggml_layouts import Numbers
+
+SMALLEST_NORMAL = 2.0**-126
+LARGEST = float(np.finfo(np.float32).max)
+
+
+def block_size(dtype: str) -> int:
+    layout = DTYPES[dtype].layout
+    return layout.quants.length if layout else block_of(dtype).size
+
+
+def code_count(numbers: Numbers) -> int:
+    """How many codes one of these numbers has."""
+    return 3 if numbers.trits else 1 << sum(part.width for part in numbers.parts)
+
+
+@cache
+def values_by_code(dtype: str) -> Array:
+    """What each element code stands for under a scale of 1."""
+    if layout := DTYPES[dtype].layout:
+        return values_of(layout.quants, np.arange(code_count(layout.quants)))
+    return element_values(block_of(dtype), np.arange(2 ** DTYPES[dtype].bits))
+
+
+@cache
+def levels(dtype: str) -> Array:
+    """In order, the finite values that every encoder uses."""
+    values = values_by_code(dtype)
+    values = np.unique(values[np.isfinite(values)])
+    # These have one code too many to be symmetric, and an encoder may leave it unused.
+    if dtype in ("mxint8", "ggml_q8_0", "ggml_tq2_0"):
+        return np.asarray(values[np.isin(-values, values)])
+    return values
+
+
+def distance_to_nearest(dtype: str, numbers: Array, scales: Array) -> Array:
+    """How far each number is from the nearest level times its scale, of those in float32."""
+    known = levels(dtype)
+    with np.errstate(all="ignore"):
+        places = np.searchsorted((known[:-1] + known[1:]) / 2, numbers / scales)
+    is_too_large = np.abs(known[places] * scales) > LARGEST
+    places[is_too_large] -= np.sign(known[places[is_too_large]]).astype(int)
+    return np.asarray(np.abs(numbers - known[places] * scales))

@@ -1,0 +1,81 @@
+"""Any shape, with blocks of the kinds that the grids have."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from dtype_conformance.areas.blocks import decode_grids, encode_grids, ggml_grids, weights
+from dtype_conformance.areas.blocks.formats import block_size
+from dtype_conformance.areas.blocks.pinned import settled
+from dtype_conformance.fuzz.trials import Draw, Strategies
+from dtype_conformance.planning.grids import step
+from dtype_spec.calls import Step
+from dtype_spec.model import GridPoint
+
+_labels = st.integers(0, 2**32).map(str)
+_few = st.integers(1, 4) | st.integers(1, 12)
+_MOST_BLOCKS = 140
+
+
+def _shape(draw: Draw, point: GridPoint) -> tuple[int, int]:
+    size, family = block_size(point.args["dtype"]), point.grid.family
+    rows = 1 if family == "short-block" else draw(_few)
+    columns = size * draw(_few | st.integers(1, _MOST_BLOCKS // rows))
+    return rows, columns - (draw(st.integers(1, size - 1)) if family.startswith("short") else 0)
+
+
+def _decode(draw: Draw, point: GridPoint) -> Step:
+    args = decode_grids.noisy(point.args["dtype"], *_shape(draw, point), draw(_labels))
+    if point.grid.family == "tensor-scales":
+        args["tensor_scale"] = np.float32(draw(st.floats(2.0**-90, 2.0**90, width=32)))
+    return step(point, **args)
+
+
+def _ggml_decode(draw: Draw, point: GridPoint) -> Step:
+    count = draw(_few | st.integers(1, _MOST_BLOCKS))
+    return step(point, **ggml_grids.noisy(point.args["dtype"], count, draw(_labels)))
+
+
+def _matrix(draw: Draw, point: GridPoint) -> Step:
+    return step(
+        point, reals=weights.matrix(point.args["dtype"], *_shape(draw, point), draw(_labels))
+    )
+
+
+def _repeats(draw: Draw, point: GridPoint) -> Step:
+    reals = encode_grids.repeats(point.args["dtype"], draw(_few), draw(_few), draw(_labels))
+    return step(point, reals=reals)
+
+
+def _peaks(draw: Draw, point: GridPoint, kind: str) -> Step:
+    dtype, label = point.args["dtype"], draw(_labels)
+    known = weights.exponent_range(dtype, kind)
+    first = draw(st.integers(known.start, known.stop - 1))
+    exponents = range(first, draw(st.integers(first + 1, known.stop)))
+    blocks = weights.blocks_around(
+        weights.any_peaks(label, draw(_few), exponents), block_size(dtype), label
+    )
+    if point.grid.family == "settled":
+        blocks = settled(dtype, blocks)
+        assume(blocks.size)
+    return step(point, reals=blocks)
+
+
+_ENCODING: dict[str, Callable[[Draw, GridPoint], Step]] = {
+    **{kind: partial(_peaks, kind=kind) for kind in ("tiny", "usual", "huge")},
+    "settled": partial(_peaks, kind="usual"),
+    **dict.fromkeys(("shapes", "short-block", "short-rows"), _matrix),
+    "repeats": _repeats,
+}
+
+STRATEGIES: Strategies = {
+    **{
+        ("block_decode", f): _decode
+        for f in ("shapes", "short-block", "short-rows", "tensor-scales")
+    },
+    ("ggml_decode", "counts"): _ggml_decode,
+    **{(op, f): made for op in ("block_encode", "ggml_encode") for f, made in _ENCODING.items()},
+}

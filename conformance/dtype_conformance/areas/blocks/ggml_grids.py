@@ -1,0 +1,91 @@
+"""Families of bytes for `ggml_decode`."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from dtype_conformance.areas.blocks.formats import code_count
+from dtype_conformance.areas.blocks.weights import in_calls
+from dtype_conformance.planning.grids import noise, noise_words
+from dtype_reference.dtypes import Array, layout_of
+from dtype_reference.ggml_fields import read_codes, write_codes
+from dtype_reference.ggml_layouts import Layout, Numbers, block_bytes
+from dtype_spec.calls import Values
+
+_FLOAT16_SIGN = 0x8000
+
+
+def noisy(dtype: str, count: int, label: str = "") -> Values:
+    """Blocks of any bytes, but that each scale is a normal one."""
+    layout = layout_of(dtype)
+    data = noise(f"{dtype} {count} {label}", count * block_bytes(layout))
+    blocks = np.frombuffer(data, np.uint8).reshape(count, -1).copy()
+    for numbers in _float_scales(layout):
+        codes, normal = read_codes(layout, numbers, blocks), _scale_codes(dtype, "normal")
+        is_kept = np.isin(codes, normal)
+        if numbers.dtype == "float16":
+            is_kept = np.isin(codes >> 10 & 31, (0, 31), invert=True)
+        write_codes(layout, numbers, blocks, np.where(is_kept, codes, normal[codes % len(normal)]))
+    return _arguments(layout, blocks)
+
+
+def _counts(dtype: str) -> Iterator[Values]:
+    return (noisy(dtype, count) for count in (1, 2, 3, 4, 5, 7, 8, 9, 17, 33, 129))
+
+
+def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
+    """Every quant under each scale of this kind, with the integer scales running through theirs."""
+    layout, distinct = layout_of(dtype), _scale_codes(dtype, kind)
+    size, quant_codes = layout.quants.length, code_count(layout.quants)
+    scales = np.repeat(distinct, max(quant_codes // size, 1))
+    for [index] in in_calls(np.arange(len(scales))):
+        index = index.reshape(-1, 1)
+        blocks = np.zeros((len(index), block_bytes(layout)), np.uint8)
+        every = (layout.quants, *layout.scales, *layout.added, *layout.subtracted)
+        for place, numbers in enumerate(every):
+            running = index * numbers.length + np.arange(numbers.length)
+            if numbers in _float_scales(layout):
+                codes = scales[(running + 5 * (place - 1)) % len(scales)]
+            else:
+                # Each time that the integer scales come round, they meet other quants.
+                shift = 1 + 7 * place if place else index // 16 * 16
+                codes = (running + shift) % code_count(numbers)
+            write_codes(layout, numbers, blocks, codes)
+        yield _arguments(layout, blocks)
+
+
+def _float_scales(layout: Layout) -> list[Numbers]:
+    return [factors[0] for factors in (layout.scales, layout.added, layout.subtracted) if factors]
+
+
+@cache
+def _scale_codes(dtype: str, kind: str) -> Array:
+    """Those that are "normal", "subnormal", or "reserved", which ggml's encoders never write."""
+    if dtype == "ggml_mxfp4":  # the greatest take some quants past float32
+        by_kind = {
+            "normal": [127, *range(2, 253)],
+            "subnormal": [0, 1],
+            "reserved": [253, 254, 255],
+        }
+        return np.array(by_kind[kind])
+    if dtype == "ggml_nvfp4":
+        by_kind = {"normal": [0x38, 0, *range(8, 0x7F)], "subnormal": [*range(1, 8)]}
+        return np.array(by_kind.get(kind, range(0x7F, 256)))
+    every_exponent = np.arange(1, 31) << 10 | noise_words("float16", 30) % 1024
+    by_kind = {
+        "normal": [0x3C00, 0, 0x0400, 0x3C01, 0x3FFF, 0x7BFF, *every_exponent],
+        "subnormal": [0x0200, 0x0001, 0x0155, 0x03FF],
+        "reserved": [0x7C00, 0x7E00, 0x7C01],
+    }
+    return np.array([sign | code for code in by_kind[kind] for sign in (0, _FLOAT16_SIGN)])
+
+
+def _arguments(layout: Layout, blocks: Array) -> Values:
+    return {"data": blocks.tobytes(), "count": len(blocks) * layout.quants.length}
+
+
+ARGUMENTS: dict[str, Callable[[str], Iterator[Values]]] = {
+    **{kind: partial(_of_kind, kind=kind) for kind in ("normal", "subnormal", "reserved")},
+    "counts": _counts,
+}

@@ -1,0 +1,33 @@
+"""The families of the four operations."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from dtype_conformance.areas.blocks import decode_grids, encode_grids, ggml_grids
+from dtype_conformance.planning.grids import Families, step
+from dtype_reference.dtypes import Array, block_of, layout_of
+from dtype_spec.calls import Step, Values
+from dtype_spec.model import GridPoint
+
+
+def _decoding(arguments: Callable[[str], Iterator[Values]], point: GridPoint) -> Iterator[Step]:
+    return (step(point, **args) for args in arguments(point.args["dtype"]))
+
+
+def _encoding(matrices: Callable[[str], Iterator[Array]], point: GridPoint) -> Iterator[Step]:
+    dtype = point.args["dtype"]
+    require_its_dtype = layout_of if point.grid.op == "ggml_encode" else block_of
+    require_its_dtype(dtype)
+    return (step(point, reals=reals) for reals in matrices(dtype))
+
+
+FAMILIES: Families = {
+    **{("block_decode", name): partial(_decoding, f) for name, f in decode_grids.ARGUMENTS.items()},
+    **{("ggml_decode", name): partial(_decoding, f) for name, f in ggml_grids.ARGUMENTS.items()},
+    **{
+        (op, name): partial(_encoding, matrices)
+        for op in ("block_encode", "ggml_encode")
+        for name, matrices in encode_grids.MATRICES.items()
+        if op == "block_encode" or not name.startswith("short")
+    },
+}

@@ -1,0 +1,51 @@
+"""Smaller calls that may show the same fault."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dtype_conformance.areas.blocks.formats import block_size
+from dtype_reference.dtypes import Array
+from dtype_spec.calls import Call, Values
+
+
+def smaller(call: Call) -> Iterator[Call]:
+    """Half of the rows, or half of the blocks, or one block with fewer numbers."""
+    size = block_size(call.args["dtype"])
+    changes = (
+        _fewer_bytes(call.args, size) if "data" in call.args else _fewer_blocks(call.args, size)
+    )
+    return (Call(call.op, call.args | change) for change in changes)
+
+
+def _fewer_bytes(args: Values, size: int) -> Iterator[Values]:
+    count = args["count"] // size
+    for half in _halves(count):
+        blocks = np.frombuffer(args["data"], np.uint8).reshape(count, -1)[half]
+        yield {"data": blocks.tobytes(), "count": len(blocks) * size}
+
+
+def _fewer_blocks(args: Values, size: int) -> Iterator[Values]:
+    # How many columns each array has for a block.
+    widths = {"reals": size} if "reals" in args else {"codes": size, "scales": 1}
+    rows, columns = args[next(iter(widths))].shape
+    for half in _halves(rows):
+        yield {name: args[name][half] for name in widths}
+    for half in _halves(-(-columns // size)):
+        yield {name: args[name][:, half.start * n : half.stop * n] for name, n in widths.items()}
+    if "reals" in args and rows == 1 and columns <= size:
+        yield from ({"reals": reals} for reals in _with_more_zeros(args["reals"]))
+
+
+def _halves(count: int) -> list[slice]:
+    return [slice(0, count // 2), slice(count // 2, count)] if count > 1 else []
+
+
+def _with_more_zeros(reals: Array) -> Iterator[Array]:
+    """The least and the greatest number stay, as the scale follows from them."""
+    others = np.setdiff1d(np.flatnonzero(reals), [reals.argmin(), reals.argmax()])
+    for part in (others, *np.array_split(others, 2), *np.array_split(others, 4)):
+        if part.size:
+            fewer = reals.copy()
+            fewer.flat[part] = 0
+            yield fewer

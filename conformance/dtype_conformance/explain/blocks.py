@@ -1,0 +1,104 @@
+"""A block format in words, and a drawing of one of ggml's blocks."""
+
+import numpy as np
+
+from dtype_conformance.areas.blocks.fields import named_numbers, place_of
+from dtype_conformance.areas.blocks.formats import block_size, code_count, levels
+from dtype_conformance.reports.text import Console
+from dtype_reference.block_encoding import RECIPES
+from dtype_reference.dtypes import DTYPES, block_of
+from dtype_reference.ggml_encoding import ENCODERS
+from dtype_reference.ggml_fields import values_of
+from dtype_reference.ggml_layouts import Layout, Numbers, block_bytes, field_start
+from dtype_spec.model import Spec
+
+_MOST_VALUES = 16
+
+
+def block_summary(dtype: str) -> str:
+    if layout := DTYPES[dtype].layout:
+        return f"ggml's type {layout.id}, with {block_size(dtype)} elements in {block_bytes(layout)} bytes"
+    block = block_of(dtype)
+    more = ", and a float32 for the tensor" * block.has_tensor_scale
+    return f"blocks of {block.size} {block.element} codes with a {block.scale} scale{more}"
+
+
+def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
+    console.line((dtype, "bold"), f": {block_summary(dtype)}")
+    if layout := DTYPES[dtype].layout:
+        console.line()
+        for line in _drawing(layout):
+            console.line(f"  {line}")
+        console.line()
+        console.rows(_layout_facts(layout))
+        encoding = "bit for bit under profile ggml" if dtype in ENCODERS else "by conditions only"
+        console.rows([("encoding", f"judged {encoding}")])
+        return
+    block = block_of(dtype)
+    console.rows(
+        [
+            ("value", "element * scale" + " * tensor scale" * block.has_tensor_scale),
+            ("elements", _values(levels(dtype).tolist())),
+            ("recipes", ", ".join(RECIPES[block.scale])),
+        ]
+    )
+    for profile in spec.profiles.values():
+        recipes = profile.permitted("block_encode", {"dtype": dtype})["recipe"]
+        is_pinned = f"{profile.name}/recipe" in profile.rules
+        if is_pinned and dtype not in profile.missing_dtypes:
+            console.rows([("profile", f"{profile.name} pins the recipe {recipes[0]}")])
+
+
+def _drawing(layout: Layout) -> list[str]:
+    """A box for each field, under the byte at which it starts. A longer field is drawn wider."""
+    starts, boxes, border = "", "", ""
+    for name, size in layout.fields.items():
+        label = f"{name}[{size}]" if size > 2 else name
+        width = len(label) + 3 + size // 6
+        starts += f"{field_start(layout, name):<{width}}"
+        boxes += f"| {label:<{width - 2}}"
+        border += "+".ljust(width, "-")
+    return [
+        f"byte {starts}{block_bytes(layout)}",
+        f"     {border}+",
+        f"     {boxes}|",
+        f"     {border}+",
+    ]
+
+
+def _layout_facts(layout: Layout) -> list[tuple[str, str]]:
+    named = named_numbers(layout)
+    names = {numbers: name for name, numbers in named.items()}
+    formula = " * ".join(names[numbers] for numbers in (layout.quants, *layout.scales))
+    for sign, factors in ("+", layout.added), ("-", layout.subtracted):
+        formula += f" {sign} {' * '.join(map(names.__getitem__, factors))}" if factors else ""
+    rows = [("value", formula)]
+    for name, numbers in named.items():
+        covered = layout.quants.length // numbers.length
+        share = {1: "each element", layout.quants.length: "the block"}.get(
+            covered, f"{covered} elements"
+        )
+        rows.append((name, f"one for {share}: {_meaning(numbers)}"))
+        for index in _telling(numbers):
+            rows.append(("", f"  number {index} is in {place_of(layout, numbers, index)}"))
+    return rows
+
+
+def _meaning(numbers: Numbers) -> str:
+    if numbers.dtype == "float16":
+        return "a float16"
+    return _values(values_of(numbers, np.arange(code_count(numbers))).tolist())
+
+
+def _values(values: list[float]) -> str:
+    if len(values) <= _MOST_VALUES and values != list(range(int(values[0]), int(values[-1]) + 1)):
+        return ", ".join(f"{value:.4g}" for value in values)
+    return f"from {min(values):.6g} to {max(values):.6g}"
+
+
+def _telling(numbers: Numbers) -> list[int]:
+    """The first two, the last, and each at which some of their bits move up a byte."""
+    if numbers.length == 1:
+        return []
+    strides = [getattr(part, "stride", 4) for part in (*numbers.parts, *numbers.trits[:1])]
+    return sorted({0, 1, numbers.length - 1, *(s for s in strides if s < numbers.length)})
