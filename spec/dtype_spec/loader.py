@@ -26,6 +26,16 @@ from dtype_spec.values import DTYPE
 BUILTIN = Path(__file__).parent / "data"
 MAX_GRID_POINTS = 10_000
 
+# Those that release 0.1.0 lacked. Each has a file of its name, which nothing else refers to.
+_LATER_PROFILES = {
+    "bitsandbytes",
+    "compressed-tensors",
+    "cublas",
+    "ggml",
+    "modelopt",
+    "ocp-mx",
+    "torchao",
+}
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./+-]*")
 
 
@@ -37,8 +47,7 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     spec = Spec()
     tables: dict[str, dict[str, Any]] = {"rule": {}, "profile": {}, "case": {}, "grid": {}}
     roots = (BUILTIN, *extra) if builtin else extra
-    for path in dict.fromkeys(file for root in roots for file in _toml_files(root)):
-        document = read_toml(path, File, FORMAT_VERSION)
+    for path, document in _documents(roots).items():
         for table, entries in tables.items():
             for entry_id, raw in getattr(document, table).items():
                 if entry_id in entries:
@@ -97,9 +106,20 @@ def entry(spec: Spec, table: str, entry_id: str) -> Iterator[None]:
         raise NoVerdictError(f"{path}: {table} {entry_id!r}: {error}") from None
 
 
+def _documents(roots: Sequence[Path]) -> dict[Path, File]:
+    paths = dict.fromkeys(file for root in roots for file in _toml_files(root))
+    documents = {path: read_toml(path, File, FORMAT_VERSION) for path in paths}
+    own = {name for p, d in documents.items() if not _is_builtin_file(p) for name in d.profile}
+    # A user's file may have taken a profile's name before we did, and must go on working.
+    for name in own & _LATER_PROFILES:
+        documents.pop(BUILTIN / "profiles" / f"{name}.toml", None)
+    return documents
+
+
 def _lend_builtin(spec: Spec, tables: dict[str, dict[str, Any]]) -> None:
-    for path in _toml_files(BUILTIN):
-        document = read_toml(path, File, FORMAT_VERSION)
+    for path, document in _documents([BUILTIN]).items():
+        if path.stem in _LATER_PROFILES & tables["profile"].keys():
+            continue
         for table in "rule", "profile":
             for entry_id, raw in getattr(document, table).items():
                 tables[table].setdefault(entry_id, raw)

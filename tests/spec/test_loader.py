@@ -63,3 +63,10 @@ def test_a_broken_spec_is_named(write, old, new, message):
 def test_a_broken_spec_gives_no_verdict(cli, write):
     run = cli("check", "--spec", write("ours.toml", SAMPLE.replace('"0f"', "15")))
     assert (run.status, f"ours.toml: {CASE}" in run.output) == (2, True)
+
+
+@pytest.mark.parametrize("builtin", [True, False])
+def test_a_users_profile_keeps_a_name_that_a_later_release_took(write, builtin):
+    text = 'version = 1\n[profile.ggml]\ntext = "Ours."\nextends = "standard"'
+    ours = load_spec([write("ours.toml", text)], builtin).profiles["ggml"]
+    assert (ours.text, ours.missing_dtypes, "ggml/size" in ours.rules) == ("Ours.", set(), False)

@@ -9,10 +9,10 @@ OLDEST = {
     "apache-tvm-ffi": "0.1.0",
     "bitsandbytes": "0.51.0",
     "compressed-tensors": "0.21.0",
-    "gguf": "0.17.0",
+    "gguf": "0.19.0",
     "jax": "0.5.0",
     "ml_dtypes": "0.4.0",
-    "mlx": "0.32.0",
+    "mlx": "0.32.5",
     "onnx": "1.19.0",  # the first with opset 24
     "onnxruntime": "1.23.2",
     "pyarrow": "16.1.0",

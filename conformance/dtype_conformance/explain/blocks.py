@@ -17,7 +17,8 @@ _MOST_VALUES = 16
 
 def block_summary(dtype: str) -> str:
     if layout := DTYPES[dtype].layout:
-        return f"ggml's type {layout.id}, with {block_size(dtype)} elements in {block_bytes(layout)} bytes"
+        sizes = f"{block_size(dtype)} elements in {block_bytes(layout)} bytes"
+        return f"ggml's type {layout.id}, with {sizes}"
     block = block_of(dtype)
     more = ", and a float32 for the tensor" * block.has_tensor_scale
     return f"blocks of {block.size} {block.element} codes with a {block.scale} scale{more}"
