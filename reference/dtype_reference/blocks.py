@@ -11,9 +11,7 @@ from dtype_reference.casts import decode
 from dtype_reference.dtypes import Array, block_of, checked_values, lookup, to_float32
 
 
-def block_decode(
-    dtype: str, codes: ArrayLike, scales: ArrayLike, tensor_scale: float = 1.0
-) -> Array:
+def block_decode(dtype: str, codes: ArrayLike, scales: ArrayLike, tensor_scale: float) -> Array:
     """The float32 that each code stands for.
 
     `codes` are [rows, columns] and `scales` are [rows, blocks]. Both are bit patterns.

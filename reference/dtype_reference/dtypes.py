@@ -53,21 +53,22 @@ _ALL = [
     *(DType(name, "float", fmt.bits, fmt) for name, fmt in _FLOATS.items()),
 ]
 DTYPES = {dtype.name: dtype for dtype in _ALL}
-DTYPES |= {
+_BLOCKS = {
     name: DType(name, "block", DTYPES[block.element].bits, block=block)
     for name, block in BLOCK_FORMATS.items()
 }
-DTYPES |= {
+_BLOCKS |= {
     # A trit counts as two bits.
     name: DType(name, "block", sum(part.width for part in layout.quants.parts) or 2, layout=layout)
     for name, layout in LAYOUTS.items()
 }
+DTYPES |= _BLOCKS
 
 
 def lookup(name: str) -> DType:
     """A dtype in which each code is a number on its own."""
     dtype = lookup_any(name)
-    if dtype.kind == "block":
+    if name in _BLOCKS:
         raise ValueError(f"{name} is a block format, whose elements mean nothing without a scale")
     return dtype
 

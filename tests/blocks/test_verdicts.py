@@ -187,7 +187,7 @@ def test_every_bit_of_a_ggml_block_changes_an_answer(spec, dtype):
         flips = flips[is_same.all(axis=1)]
         if not len(flips):
             break
-    # ggml ignores the sign bits of NVFP4's four scales, and `ggml/reserved` holds a decoder to that.
+    # ggml ignores the sign bits of NVFP4's four scales, as `ggml/reserved` checks.
     assert len(flips) == (4 if dtype == "ggml_nvfp4" else 0)
 
 

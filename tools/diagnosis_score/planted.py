@@ -25,6 +25,7 @@ _LISTED = [fault for fault in FAULTS if fault.patches]
 _DTYPES = frozenset(
     {"bool", "bool1", "int8", "uint4", "int32", "sym3", "asym12"}
     | {"float64", "float32", "bfloat16", "float8_e4m3fn"}
+    | {"mxfp4", "nvfp4", "ggml_q4_0"}
 )
 
 

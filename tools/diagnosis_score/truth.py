@@ -105,5 +105,5 @@ def _with_new_data(call: Call, random: np.random.Generator) -> Call:
 
 def _shuffled(value: Any, random: np.random.Generator) -> Any:
     if isinstance(value, bytes):
-        return random.permutation(np.frombuffer(value, np.uint8)).tobytes()
+        return random.permutation(np.frombuffer(value, np.uint8).copy()).tobytes()
     return random.permutation(value) if isinstance(value, np.ndarray) else value

@@ -11,9 +11,7 @@ MXFP4 = ["block/*/mxfp4/", "ocp-mx/*/mxfp4/"]
 
 
 def test_a_right_shim_meets_the_standards_recipe(cc, check, self_test):
-    results = check(
-        cc("blocks.so", SOURCE), ["block/*/mxfp4/", "ocp-mx/*/mxfp4/"], "ocp-mx"
-    ).values()
+    results = check(cc("blocks.so", SOURCE), MXFP4, "ocp-mx").values()
     assert {result.verdict for result in results} == {"passed", "unspecified"}
     done = self_test(MXFP4, SOURCE, profile="ocp-mx", grids=True)
     assert (done.returncode, " 0 failed, 0 unsupported" in done.stdout) == (0, True), done.stdout
