@@ -109,8 +109,8 @@ def bench(session: nox.Session) -> None:
     install(session, "-e", ".[gfloat,gguf,ml-dtypes,torch,torchao]")
     first = f"build/{FIRST_RELEASE}"
     session.run("python", "-m", "venv", first)
-    source = f"dtypeproof[ml-dtypes] @ git+{Path.cwd().as_uri()}@{FIRST_RELEASE}"
-    session.run(f"{first}/bin/pip", "install", "-qc", "constraints.txt", source, external=True)
+    packages = f"git+{Path.cwd().as_uri()}@{FIRST_RELEASE}", "ml_dtypes"
+    session.run(f"{first}/bin/pip", "install", "-qc", "constraints.txt", *packages, external=True)
     session.run("python", "-m", "tools.bench", *session.posargs)
 
 

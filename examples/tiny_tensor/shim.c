@@ -123,3 +123,16 @@ dtp_status dtp_quantize(const dtp_dtype *dtype, const float *reals, size_t count
     for (size_t i = 0; i < count; i++) out[i] = tiny_quantize(type, reals[i]);
     return DTP_OK;
 }
+
+dtp_status dtp_convert_tensor(const dtp_dtype *source, const dtp_dtype *target, const uint8_t *data,
+                              size_t data_size, size_t count, float scale, int64_t zero_point,
+                              uint8_t *out_data, float *out_scale, int64_t *out_zero_point) {
+    tiny_tensor from, to;
+    if (!to_tensor(source, &count, 1, data, &from)) return DTP_UNSUPPORTED;
+    if (!to_tensor(target, &count, 1, out_data, &to)) return DTP_UNSUPPORTED;
+    from.type.scale = scale;
+    tiny_convert(&to, &from);
+    *out_scale = to.type.scale;
+    *out_zero_point = 0;
+    return DTP_OK;
+}

@@ -56,14 +56,15 @@ static int64_t greatest_code(tiny_type type) {
     return least_code(type) + ((int64_t)1 << type.bits) - 1;
 }
 
+static void set_code(tiny_type type, uint8_t *data, size_t index, int64_t code) {
+    require(code >= least_code(type) && code <= greatest_code(type), "a code does not fit");
+    for (unsigned bit = 0; bit < type.bits; bit++)
+        set_bit(data, index * type.bits + bit, (uint64_t)code >> bit & 1);
+}
+
 void tiny_pack(tiny_type type, const int64_t *values, size_t count, uint8_t *data) {
     memset(data, 0, size_of(type, count));
-    for (size_t i = 0; i < count; i++) {
-        require(values[i] >= least_code(type) && values[i] <= greatest_code(type),
-                "a code does not fit its width");
-        for (unsigned bit = 0; bit < type.bits; bit++)
-            set_bit(data, i * type.bits + bit, (uint64_t)values[i] >> bit & 1);
-    }
+    for (size_t i = 0; i < count; i++) set_code(type, data, i, values[i]);
 }
 
 void tiny_unpack(tiny_type type, const uint8_t *data, size_t first_bit, size_t count,
@@ -109,11 +110,61 @@ void tiny_bool_fill(tiny_tensor *tensor, const int64_t *values, size_t count) {
 float tiny_choose_scale(unsigned bits, const float *reals, size_t count) {
     float largest = 0;
     for (size_t i = 0; i < count; i++) largest = fmaxf(largest, fabsf(reals[i]));
-    return largest ? largest / (float)(((int64_t)1 << (bits - 1)) - 1) : 1;
+    float scale = largest ? largest / (float)(((int64_t)1 << (bits - 1)) - 1) : 1;
+    require(scale > 0, "the numbers are too small for any scale");
+    return scale;
 }
 
 int64_t tiny_quantize(tiny_type type, float real) {
     float code = roundf(real / type.scale);
     if (code <= (float)least_code(type)) return least_code(type);
     return code >= (float)greatest_code(type) ? greatest_code(type) : (int64_t)code;
+}
+
+static int64_t code_at(const tiny_tensor *tensor, size_t index) {
+    int64_t code;
+    tiny_unpack(tensor->type, tensor->data, index * tensor->type.bits, 1, &code);
+    return code;
+}
+
+static float real_at(const tiny_tensor *tensor, size_t index) {
+    float real;
+    if (tensor->type.qtype == TINY_SYM) return (float)code_at(tensor, index) * tensor->type.scale;
+    if (tensor->type.qtype == TINY_INT32) return (float)code_at(tensor, index);
+    memcpy(&real, tensor->data + index * sizeof real, sizeof real);
+    return real;
+}
+
+static void convert_element(tiny_tensor *to, const tiny_tensor *from, size_t index) {
+    float real = real_at(from, index);
+    if (to->type.qtype == TINY_FLOAT32)
+        memcpy(to->data + index * sizeof real, &real, sizeof real);
+    else if (from->type.qtype != TINY_FLOAT32)
+        set_code(to->type, to->data, index, code_at(from, index));
+    else if (to->type.qtype == TINY_SYM)
+        set_code(to->type, to->data, index, tiny_quantize(to->type, real));
+    else {
+        require(fabsf(real) <= 0x1p31f, "a number does not fit INT32");
+        set_code(to->type, to->data, index, (int64_t)real);
+    }
+}
+
+void tiny_convert(tiny_tensor *to, const tiny_tensor *from) {
+    size_t count = count_of(from);
+    if (to->type.qtype == from->type.qtype) {
+        require(to->type.bits == from->type.bits, "the widths differ");
+        tiny_copy(to, from);
+        return;
+    }
+    require(to->type.qtype != TINY_BOOL && from->type.qtype != TINY_BOOL, "BOOL does not convert");
+    to->rank = from->rank;
+    memcpy(to->shape, from->shape, sizeof to->shape);
+    to->type.scale = 1;
+    if (to->type.qtype == TINY_SYM && from->type.qtype == TINY_FLOAT32) {
+        float largest = 0;
+        for (size_t i = 0; i < count; i++) largest = fmaxf(largest, fabsf(real_at(from, i)));
+        to->type.scale = tiny_choose_scale(to->type.bits, &largest, 1);
+    }
+    tiny_clear(to);
+    for (size_t i = 0; i < count; i++) convert_element(to, from, i);
 }

@@ -41,4 +41,7 @@ void tiny_bool_fill(tiny_tensor *tensor, const int64_t *values, size_t count);
 float tiny_choose_scale(unsigned bits, const float *reals, size_t count);
 int64_t tiny_quantize(tiny_type type, float real);
 
+/* Fill `to`, whose type and data are set, with the same tensor. A SYM gets its scale chosen. */
+void tiny_convert(tiny_tensor *to, const tiny_tensor *from);
+
 #endif

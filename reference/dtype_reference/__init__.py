@@ -8,14 +8,18 @@ from dtype_reference import dlpack, mshadow
 from dtype_reference.block_encoding import block_encode
 from dtype_reference.blocks import block_decode
 from dtype_reference.casts import cast, decode, encode
+from dtype_reference.conversion import convert_tensor
 from dtype_reference.fields import field_mask, field_value
 from dtype_reference.ggml import ggml_decode
 from dtype_reference.ggml_encoding import ggml_encode
+from dtype_reference.layouts import gptq_dequantize, pack_layout, unpack_layout
 from dtype_reference.packing import pack, pack_into, repack, unpack
 from dtype_reference.qtypes import Config, QType, qtype
 from dtype_reference.quantization import choose_quantization, dequantize, quantize, requantize
 from dtype_reference.sizes import element_bits, element_bytes, nbytes, tensor_nbytes
 from dtype_reference.tensor import Tensor
+from dtype_reference.tensor_quantization import dequantize_tensor, quantize_tensor
+from dtype_reference.views import cast_view
 
 __all__ = [
     "Config",
@@ -24,9 +28,12 @@ __all__ = [
     "block_decode",
     "block_encode",
     "cast",
+    "cast_view",
     "choose_quantization",
+    "convert_tensor",
     "decode",
     "dequantize",
+    "dequantize_tensor",
     "dlpack",
     "element_bits",
     "element_bytes",
@@ -35,14 +42,18 @@ __all__ = [
     "field_value",
     "ggml_decode",
     "ggml_encode",
+    "gptq_dequantize",
     "mshadow",
     "nbytes",
     "pack",
     "pack_into",
+    "pack_layout",
     "qtype",
     "quantize",
+    "quantize_tensor",
     "repack",
     "requantize",
     "tensor_nbytes",
     "unpack",
+    "unpack_layout",
 ]

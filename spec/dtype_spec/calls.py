@@ -15,6 +15,9 @@ Bits = Literal["all", "elements", "padding"]
 Refusal = Literal["never", "allowed", "required"]
 Status = Literal["result", "refused", "unsupported", "error", "crashed", "timeout"]
 
+# As a field's `axes`: C is told its shape and its rank.
+ANY_RANK = ("...",)
+
 
 class Field(NamedTuple):
     """An argument, or one part of a result."""
@@ -27,7 +30,7 @@ class Field(NamedTuple):
     default: Any = None  # what an option is when the adapter does not name it
     choices: tuple[str, ...] = ()
     axes: tuple[str, ...] = ()  # of a shaped argument, what C calls the length of each
-    shape: Callable[[Values], tuple[int, ...]] | None = None  # of a shaped result
+    shape: Callable[[Values], tuple[int, ...]] | None = None  # as the other arguments imply it
 
     def dtype(self, args: Mapping[str, Any]) -> str:
         """The dtype that this value belongs to in a call, if it has one."""

@@ -12,15 +12,17 @@ from typing import Any
 import msgspec
 
 from dtype_reference.dtypes import DTYPES
+from dtype_reference.packed_layouts import PACKED_LAYOUTS, PackedLayout
 from dtype_spec import dtypes
 from dtype_spec.arrays import Codes
-from dtype_spec.calls import Call, Operation, Refusal, Step, Values
+from dtype_spec.calls import Call, Field, Operation, Refusal, Step, Values
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.files import read_toml
+from dtype_spec.layouts import LAYOUT, declared
 from dtype_spec.model import Case, GridPoint, Spec
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile, build_profile
-from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, ProfileTable, Rule
+from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, LayoutTable, ProfileTable, Rule
 from dtype_spec.values import DTYPE
 
 BUILTIN = Path(__file__).parent / "data"
@@ -45,7 +47,9 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     Without `builtin`, it lends only the rules and profiles that those files do not define.
     """
     spec = Spec()
-    tables: dict[str, dict[str, Any]] = {"rule": {}, "profile": {}, "case": {}, "grid": {}}
+    tables: dict[str, dict[str, Any]] = {
+        name: {} for name in ("rule", "profile", "layout", "case", "grid")
+    }
     roots = (BUILTIN, *extra) if builtin else extra
     for path, document in _documents(roots).items():
         for table, entries in tables.items():
@@ -66,6 +70,10 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
             spec.rules[_checked_id(rule_id)] = msgspec.structs.replace(rule, profiles=profiles)
     for name in tables["profile"]:
         _load_profile(spec, tables["profile"], name, ())
+    spec.layouts = {name: name for name in PACKED_LAYOUTS}
+    for name, raw in tables["layout"].items():
+        with entry(spec, "layout", name):
+            _load_layout(spec, _checked_id(name), msgspec.convert(raw, LayoutTable))
     for case_id, raw in tables["case"].items():
         with entry(spec, "case", case_id):
             _load_case(spec, _checked_id(case_id), msgspec.convert(raw, CaseTable))
@@ -149,6 +157,20 @@ def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str,
     return spec.profiles[name]
 
 
+def _load_layout(spec: Spec, name: str, table: LayoutTable) -> None:
+    if name in spec.layouts:
+        raise ValueError("a built-in layout has this name")
+    spec.layouts[name] = declared(name, PackedLayout(*msgspec.structs.astuple(table)))
+
+
+def _with_layout(spec: Spec, args: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, with what a layout's name stands for."""
+    if "layout" not in args:
+        return dict(args)
+    _require_known("layout", str(args["layout"]), spec.layouts)
+    return args | {"layout": spec.layouts[str(args["layout"])]}
+
+
 def _load_case(spec: Spec, case_id: str, table: CaseTable) -> None:
     _require_known("rule", table.rule, spec.rules)
     case = Case(table.rule, table.why, partial(_load_steps, spec, table))
@@ -159,7 +181,8 @@ def _load_case(spec: Spec, case_id: str, table: CaseTable) -> None:
 
 def _load_steps(spec: Spec, table: CaseTable) -> list[Step]:
     rule = spec.rules[table.rule]
-    steps = [_load_step(dict(raw), rule.open or bool(rule.condition)) for raw in table.calls]
+    needs_no_value = rule.open or bool(rule.condition)
+    steps = [_load_step(_with_layout(spec, raw), needs_no_value) for raw in table.calls]
     profiles = [spec.profiles[name] for name in rule.profiles]
     return [_with_assumptions(step, profiles) for step in steps]
 
@@ -208,14 +231,13 @@ def _check_arrays(operation: Operation, args: Values, result: Values) -> None:
 def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
     _require_known("rule", grid.rule, spec.rules)
     operation = _operation(grid.op)
-    grid = msgspec.structs.replace(grid, op=operation.name)
+    grid = msgspec.structs.replace(grid, op=operation.name, args=_with_layout(spec, grid.args))
     for options in grid.either:
         operation.load_either(options)
     axes = []
     for name, values in grid.over.items():
         _require_known("argument", name, operation.parameters)
-        is_dtype = operation.parameters[name].type is DTYPE
-        axes.append(dtypes.expand(map(str, values)) if is_dtype else values)
+        axes.append(_axis(spec, operation.parameters[name], values))
     if math.prod(map(len, axes)) > MAX_GRID_POINTS:
         raise ValueError(f"a grid may have {MAX_GRID_POINTS} combinations at most")
     is_own = not is_builtin(spec, "grid", grid_id)
@@ -229,6 +251,15 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
         if point_id in spec.grid_points or point_id in spec.cases:
             raise ValueError(f"the id {point_id!r} is taken")
         spec.grid_points[point_id] = point
+
+
+def _axis(spec: Spec, field: Field, values: list[Any]) -> list[Any]:
+    if field.type is DTYPE:
+        return dtypes.expand(map(str, values))
+    if field.type is not LAYOUT:
+        return values
+    names = spec.layouts if values == ["@layouts"] else values
+    return [_with_layout(spec, {"layout": name})["layout"] for name in names]
 
 
 def _require_dtypes(operation: Operation, args: Values) -> None:

@@ -44,6 +44,7 @@ class Spec:
     cases: dict[str, Case] = field(default_factory=dict)
     grid_points: dict[str, GridPoint] = field(default_factory=dict)
     profiles: dict[str, Profile] = field(default_factory=dict)
+    layouts: dict[str, str] = field(default_factory=dict)  # each as the argument of a call
     files: dict[tuple[str, str], Path] = field(default_factory=dict)  # by table and id
 
     def ids(self) -> list[str]:

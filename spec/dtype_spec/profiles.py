@@ -42,7 +42,8 @@ class Profile:
         """Whether the standard has the dtypes of this call, and the cast if it is one."""
         if not self.missing_dtypes.isdisjoint(OPERATIONS[op].dtypes(args)):
             return False
-        if op != _CAST.name or self.casts is None:
+        is_cast = OPERATIONS[op].conventions == _CAST.conventions
+        if not is_cast or self.casts is None:
             return True
         return any(pairs.holds(_CAST.dtypes(args)) for pairs in self.casts)
 

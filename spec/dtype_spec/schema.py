@@ -67,6 +67,13 @@ class ProfileTable(_Table, frozen=True):
     convention: tuple[Convention, ...] = ()
 
 
+class LayoutTable(_Table, frozen=True):
+    bits: int
+    order: tuple[str, ...]
+    offset: int = 0
+    padding: int | None = None
+
+
 class File(_Table, frozen=True):
     """The entries are checked one by one, so that an error can name its entry."""
 
@@ -75,3 +82,4 @@ class File(_Table, frozen=True):
     case: dict[str, Any] = {}
     grid: dict[str, Any] = {}
     profile: dict[str, Any] = {}
+    layout: dict[str, Any] = {}

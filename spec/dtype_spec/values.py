@@ -116,7 +116,10 @@ class Int(ValueType):
 
 class Ints(ValueType):
     name = "a tuple of ints"
-    c_type, c_length = "size_t", "rank"
+    c_length = "rank"
+
+    def __init__(self, c_type: str) -> None:
+        self.c_type = c_type
 
     def accept(self, value: object, dtype: str) -> tuple[int, ...]:
         return tuple(INT.accept(item, dtype) for item in self._items(value))
@@ -201,5 +204,6 @@ FLAG = Flag()
 INT = Int("int64_t")
 SIZE = Int("size_t")
 CODE = Int("uint64_t")
-INTS = Ints()
+INTS = Ints("size_t")
+STRIDES = Ints("int64_t")
 BYTES = Bytes()

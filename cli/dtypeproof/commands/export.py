@@ -7,6 +7,7 @@ import click
 
 from dtype_conformance.export.as_c import as_c
 from dtype_conformance.export.as_json import as_json, schema
+from dtype_conformance.judging.baseline import read_baseline
 from dtype_conformance.planning.checks import require_matches, select_checks
 from dtype_conformance.words import plural
 from dtype_spec.errors import NoVerdictError
@@ -20,19 +21,24 @@ from dtypeproof.spellings import respelled
 
 @click.command()
 @click.option(
-    "--profile", "profile_name", metavar="NAME", default="standard", help="The standard to follow."
+    "--profile",
+    "profile_name",
+    metavar="NAME",
+    help="The standard to follow. [default: the baseline's, or standard]",
 )
 @options.pattern
 @options.spec
 @click.option("--grids", is_flag=True, help="Add the grids to the cases. They are large: use -k.")
+@options.file("--baseline", "Let the self-test accept the failures that this file lists.")
 @options.file("--json", "Write the vectors as JSON.")
 @options.file("--schema", "Write their JSON Schema.")
 @options.file("--c", "Write a self-test in C.")
 def run(
-    profile_name: str,
+    profile_name: str | None,
     pattern: Sequence[str],
     spec_paths: Sequence[Path],
     grids: bool,
+    baseline_path: Path | None,
     json_path: Path | None,
     schema_path: Path | None,
     c_path: Path | None,
@@ -40,10 +46,16 @@ def run(
     outputs = {"--json": json_path, "--schema": schema_path, "--c": c_path}
     if not any(outputs.values()):
         raise NoVerdictError("say what to write: --json FILE, --schema FILE or --c FILE")
+    if baseline_path and not c_path:
+        raise NoVerdictError("--baseline is for the self-test: add --c FILE")
     spec = load_spec(spec_paths)
-    require_separate(outputs, spec.files.values())
+    require_separate(outputs, [baseline_path, *spec.files.values()])
+    baseline = read_baseline(baseline_path) if baseline_path else None
     pattern = respelled(pattern, spec)
-    profile = find_profile(spec, profile_name)
+    usual_profile = baseline.profile if baseline else "standard"
+    profile = find_profile(spec, usual_profile if profile_name is None else profile_name)
+    if baseline:
+        baseline.require_profile(profile.name)
     selected = select_checks(spec, profile, pattern)
     require_matches(spec, profile, selected, {"-k": pattern})
     # A condition has no fixed answer to write down.
@@ -56,7 +68,10 @@ def run(
 
     # Everything is made before anything is written, so that an error leaves the files as they were.
     export = as_json(checks, profile) if json_path else None
-    self_test = as_c(checks, profile) if c_path else None
+    # On a board, a known crash would end the whole self-test.
+    crashes = {id_ for id_, k in baseline.known.items() if k.is_crash} if baseline else set()
+    runnable = [check for check in checks if check.id not in crashes]
+    self_test = as_c(runnable, profile, baseline) if c_path else None
     if self_test and not self_test.checks:
         raise NoVerdictError("dtypeproof.h can express none of these checks")
     if json_path and write_report(json_path, json_text(export)):
@@ -68,7 +83,11 @@ def run(
             f"Wrote {c_path}: {plural(self_test.checks, 'check')}, {self_test.table_bytes:,} bytes "
             f"of vectors in flash, {self_test.buffer_bytes:,} bytes of buffers in RAM.",
         )
-        if beyond := len(checks) - self_test.checks:
+        if skipped := len(checks) - len(runnable):
+            stdout.line(
+                f"It leaves out {plural(skipped, 'check')} that the baseline has as crashing."
+            )
+        if beyond := len(runnable) - self_test.checks:
             stdout.line(f"It leaves out {plural(beyond, 'check')} that the header cannot express.")
     if len(judged) > len(checks) and (json_path or c_path):
         stdout.line(f"--grids would add {plural(len(judged) - len(checks), 'check')}.")

@@ -9,24 +9,33 @@ from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.explain.dtypes import summary
 from dtype_mutations.catalogue import load_catalogue
 from dtype_reference.dtypes import DTYPES
+from dtype_reference.layouts import layout_named
 from dtype_spec.calls import Field
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError, unknown
-from dtype_spec.loader import load_spec
+from dtype_spec.layouts import definition_of
+from dtype_spec.loader import find_profile, load_spec
 from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS
+from dtype_spec.profiles import Profile
 from dtypeproof import options
 from dtypeproof.output import stdout
 
 
 @click.command(epilog="WHAT is one of those. Without it, the first four are listed.")
 @click.argument("what", required=False)
+@click.option("--profile", "profile_name", metavar="NAME", help="Only the rules that hold in it.")
 @options.spec
-def run(what: str | None, spec_paths: Sequence[Path]) -> None:
+def run(what: str | None, profile_name: str | None, spec_paths: Sequence[Path]) -> None:
     chosen = [name for name in _LISTS if what and what.lower() in (name, name.removesuffix("s"))]
     if what and not chosen:
         raise NoVerdictError(unknown("list", what, _LISTS))
     spec = load_spec(spec_paths)
+    if profile_name is not None:
+        if chosen not in ([], ["rules"]):
+            raise NoVerdictError("--profile goes with `list rules` alone")
+        _rules_of(spec, find_profile(spec, profile_name))
+        return
     for index, name in enumerate(chosen or list(_LISTS)[:4]):
         if index:
             stdout.line()
@@ -54,6 +63,20 @@ def _dtypes(spec: Spec) -> None:
 def _rules(spec: Spec) -> None:
     table = [[id_, ", ".join(rule.profiles), rule.text] for id_, rule in sorted(spec.rules.items())]
     stdout.columns(["rule", "stated in", ""], table)
+
+
+def _rules_of(spec: Spec, profile: Profile) -> None:
+    table = [
+        [id_, "judged" if profile.judges(id_) else "observed", spec.rules[id_].text]
+        for id_ in sorted(profile.rules)
+    ]
+    stdout.columns(["rule", f"in {profile.name}", ""], table)
+
+
+def _layouts(spec: Spec) -> None:
+    layouts = {name: layout_named(definition_of(given)) for name, given in spec.layouts.items()}
+    table = [[name, str(own.bits), ", ".join(own.order)] for name, own in layouts.items()]
+    stdout.columns(["layout", "bits", "order"], table)
 
 
 def _operations(spec: Spec) -> None:
@@ -84,6 +107,7 @@ _LISTS: dict[str, Callable[[Spec], None]] = {
     "profiles": _profiles,
     "dtypes": _dtypes,
     "rules": _rules,
+    "layouts": _layouts,
     "operations": _operations,
     "mutants": _mutants,
 }

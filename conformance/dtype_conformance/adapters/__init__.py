@@ -7,6 +7,7 @@ BUILTIN = {
     "ml_dtypes": "ml_dtypes",
     "pyarrow": "pyarrow",
     "torch": "torch",
+    "torch-cuda": "torch",
     "jax": "jax",
     "gfloat": "gfloat",
     "onnx": "onnx",

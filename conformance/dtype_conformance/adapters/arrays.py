@@ -28,6 +28,19 @@ class NumpyTypes:
         with np.errstate(all="ignore"):
             return codes.view(old).astype(new)
 
+    def cast_view(
+        self,
+        source: str,
+        target: str,
+        memory: Array,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        start: int,
+    ) -> Array:
+        in_bytes = [stride * memory.itemsize for stride in strides]
+        view = np.ndarray(shape, memory.dtype, memory, start * memory.itemsize, in_bytes)
+        return self.cast(source, target, view).ravel()
+
 
 NUMPY_TYPES = {
     name: np.dtype(name)

@@ -45,3 +45,27 @@ def block_encode(dtype: str, reals: Array) -> tuple[Array, Array, float]:
     packed = tensor.numpy()
     codes = np.stack([packed >> 4, packed & 15], axis=-1).ravel()[: reals.size]
     return codes.reshape(reals.shape), state.absmax.numpy().reshape(len(reals), -1), 1.0
+
+
+def pack_layout(layout: str, values: Array) -> bytes:
+    """It packs only what it quantises. Under an amax of 1, each level gets its own code."""
+    reals = _levels(layout)[torch.from_numpy(values)]
+    packed, state = functional.quantize_4bit(reals, blocksize=64, quant_type="nf4")
+    if (state.absmax != 1).any():
+        raise NotImplementedError("it would rescale these codes")
+    return bytes(packed.numpy().tobytes())
+
+
+def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
+    levels, absmax = _levels(layout), torch.ones(-(-shape[0] * shape[1] // 64))
+    state = functional.QuantState(
+        absmax, torch.Size(shape), blocksize=64, quant_type="nf4", dtype=torch.float32
+    )
+    packed = torch.frombuffer(bytearray(data), dtype=torch.uint8).reshape(-1, 1)
+    return torch.searchsorted(levels, functional.dequantize_4bit(packed, state)).numpy()
+
+
+def _levels(layout: str) -> Any:
+    if layout != "bitsandbytes":
+        raise NotImplementedError(f"it has no layout {layout}")
+    return functional.get_4bit_type("nf4", device="cpu")

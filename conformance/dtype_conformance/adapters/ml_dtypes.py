@@ -3,6 +3,8 @@
 The size and the bytes of an array are NumPy's work, so they are not asked here.
 """
 
+from typing import Any
+
 import ml_dtypes
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES, NumpyTypes
@@ -31,7 +33,16 @@ def finite_limits(dtype: str) -> tuple[int, int]:
     return least, greatest
 
 
-def cast(source: str, target: str, codes: Array) -> Array:
+def _require_own(source: str, target: str) -> None:
     if source not in _OWN_TYPES and target not in _OWN_TYPES:
         raise NotImplementedError("that cast is NumPy's")
+
+
+def cast(source: str, target: str, codes: Array) -> Array:
+    _require_own(source, target)
     return _all.cast(source, target, codes)
+
+
+def cast_view(source: str, target: str, *view: Any) -> Array:
+    _require_own(source, target)
+    return _all.cast_view(source, target, *view)

@@ -10,6 +10,7 @@ LIBRARY = f"numpy {np.__version__}"
 _types = NumpyTypes(NUMPY_TYPES)
 element_bytes = _types.element_bytes
 cast = _types.cast
+cast_view = _types.cast_view
 from_dlpack = np.from_dlpack
 
 

@@ -18,6 +18,8 @@ _operators = Operators(run_evaluator)
 cast = _operators.cast
 quantize = _operators.quantize
 dequantize = _operators.dequantize
+quantize_tensor = _operators.quantize_tensor
+dequantize_tensor = _operators.dequantize_tensor
 
 
 def pack(dtype: str, values: Array) -> bytes:

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 import torchao
-from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor
+from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor, utils
 
 from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
 from dtype_conformance.adapters.releases import require_release
@@ -53,3 +53,18 @@ def block_encode(dtype: str, reals: Array, recipe: str) -> tuple[Array, Array, f
     codes = data.view(torch.uint8).numpy()
     codes = one_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes
     return codes, scales.view(torch.uint8).numpy(), tensor_scale
+
+
+def pack_layout(layout: str, values: Array) -> bytes:
+    _require_swizzle(layout)
+    return bytes(utils.to_blocked(torch.from_numpy(values).to(torch.uint8)).numpy().tobytes())
+
+
+def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
+    _require_swizzle(layout)
+    return utils.from_blocked(torch.frombuffer(bytearray(data), dtype=torch.uint8), *shape).numpy()
+
+
+def _require_swizzle(layout: str) -> None:
+    if layout != "swizzle_128x4":
+        raise NotImplementedError(f"it has no layout {layout}")

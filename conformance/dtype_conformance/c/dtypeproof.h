@@ -57,6 +57,12 @@ extern const char *dtp_cast_profile;
 extern int64_t dtp_choose_quantization_value_bits; /* 0 is the dtype's own width */
 extern int64_t dtp_quantize_value_bits;
 extern int64_t dtp_requantize_value_bits;
+extern int64_t dtp_convert_tensor_value_bits;
+extern const char *dtp_quantize_tensor_real_dtype; /* "float32", "float16", "bfloat16" */
+extern const char *dtp_dequantize_tensor_real_dtype;
+extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
+extern const char *dtp_cast_view_overflow;
+extern const char *dtp_cast_view_subnormals;
 extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
 
 /* Sizes. Refuse one that does not fit a size_t. */
@@ -103,6 +109,10 @@ dtp_status dtp_print_tensor(const dtp_dtype *dtype, const size_t *shape, size_t 
  * and uint64_t that holds it, so an array of float32 codes is an array of float. */
 dtp_status dtp_cast(const dtp_dtype *source, const dtp_dtype *target, const void *codes,
                     size_t count, void *out);
+/* Element [i, j] of the view is memory[start + i * strides[0] + j * strides[1]], at any rank. */
+dtp_status dtp_cast_view(const dtp_dtype *source, const dtp_dtype *target, const void *memory,
+                         size_t count, const size_t *shape, size_t rank, const int64_t *strides,
+                         size_t start, void *out);
 /* `symbol` is "+", "<=" and so on. */
 dtp_status dtp_result_type(const char *symbol, const dtp_dtype *left, const dtp_dtype *right,
                            const char **out);
@@ -122,6 +132,33 @@ dtp_status dtp_dequantize(const dtp_dtype *dtype, const int64_t *values, size_t 
 dtp_status dtp_requantize(const dtp_dtype *source, const dtp_dtype *target, const int64_t *values,
                           size_t count, float scale, int64_t zero_point, int64_t *out_values,
                           float *out_scale, int64_t *out_zero_point);
+/* A dtype that has no scale and no zero point is given, and gives back, 1 and 0. */
+dtp_status dtp_convert_tensor(const dtp_dtype *source, const dtp_dtype *target, const uint8_t *data,
+                              size_t data_size, size_t count, float scale, int64_t zero_point,
+                              uint8_t *out_data, float *out_scale, int64_t *out_zero_point);
+
+/* Along an axis, which may be negative. There are `count` scales, and as many zero points. With a
+ * `block_size` of 0 there is one for each index of the axis. Otherwise they are in the tensor's
+ * shape, but with one for each `block_size` indices of the axis. */
+dtp_status dtp_quantize_tensor(const dtp_dtype *dtype, const float *reals, const size_t *shape,
+                               size_t rank, const float *scales, size_t count,
+                               const int64_t *zero_points, int64_t axis, size_t block_size,
+                               int64_t *out);
+dtp_status dtp_dequantize_tensor(const dtp_dtype *dtype, const int64_t *values, const size_t *shape,
+                                 size_t rank, const float *scales, size_t count,
+                                 const int64_t *zero_points, int64_t axis, size_t block_size,
+                                 float *out);
+
+/* Packed layouts, by name, such as "gptq". `values` are a matrix of unsigned codes. */
+dtp_status dtp_pack_layout(const char *layout, const int64_t *values, size_t rows, size_t columns,
+                           uint8_t *out);
+dtp_status dtp_unpack_layout(const char *layout, const uint8_t *data, size_t data_size,
+                             const size_t *shape, size_t rank, int64_t *out);
+/* `layout` is that of the zero points. There are `count` inputs, and `out` is [count, outputs]. */
+dtp_status dtp_gptq_dequantize(const char *layout, const uint8_t *data, size_t data_size,
+                               const uint8_t *zero_data, size_t zero_data_size, const float *scales,
+                               size_t groups, size_t outputs, const int64_t *g_idx, size_t count,
+                               float *out);
 
 /* Block formats. A matrix is in row-major order. Each code is a uint8_t, and so is each scale, but
  * for nf4's, which are floats. A row has `blocks` scales, and its last block may be short. */

@@ -19,6 +19,7 @@ from dtype_conformance.export.vectors import (
     require_within_limit,
     vectors,
 )
+from dtype_conformance.judging.baseline import Baseline
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.targets.worker import c_abi
 from dtype_conformance.targets.worker.c_abi import C_OPERATIONS, Parameter
@@ -26,9 +27,10 @@ from dtype_reference.dtypes import DTYPES
 from dtype_spec.arrays import REAL, Codes
 from dtype_spec.calls import Field, Operation, Refusal, Values
 from dtype_spec.profiles import Profile
-from dtype_spec.values import BYTES, INTS, TEXT, Text
+from dtype_spec.values import Text
 
 _NUMBER, _SIZE, _TEXT, _DTYPE, _INPUT, _OUTPUT = range(6)
+_NOT_IN_BASELINE, _SUPPORTED, _FAILS, _MAY_FAIL = range(4)
 _FENCE_BYTES = 8
 _OPTIONS = [(op.name, option) for op in C_OPERATIONS.values() for option in op.options]
 _OPTION_NUMBERS = {(op, option.name): number for number, (op, option) in enumerate(_OPTIONS)}
@@ -41,14 +43,15 @@ class SelfTest(NamedTuple):
     buffer_bytes: int
 
 
-def as_c(checks: Iterable[Check], profile: Profile) -> SelfTest:
+def as_c(checks: Iterable[Check], profile: Profile, baseline: Baseline | None = None) -> SelfTest:
     """The self-test of those checks that the header can express."""
     writer, table, count = _Writer(), bytearray(), 0
     for check in checks:
         if C_OPERATIONS.keys() >= set(check.ops):
             calls = list(vectors(check, profile))
             if not any(c_abi.inexpressible(C_OPERATIONS[v.call.op], v.call.args) for v in calls):
-                table += _text(check.id) + _block(b"".join(_block(writer.call(v)) for v in calls))
+                table += _text(check.id) + _numbers(_expected(baseline, check.id))
+                table += _block(b"".join(_block(writer.call(v)) for v in calls))
                 count += 1
                 require_within_limit(4 * len(table))  # as source
     operations = list(enumerate(C_OPERATIONS.values()))
@@ -72,6 +75,12 @@ def as_c(checks: Iterable[Check], profile: Profile) -> SelfTest:
     return SelfTest(source, count, len(_text(profile.name) + table), writer.buffer_bytes)
 
 
+def _expected(baseline: Baseline | None, check_id: str) -> int:
+    if baseline and (known := baseline.known.get(check_id)):
+        return _MAY_FAIL if known.varies else _FAILS
+    return _SUPPORTED if baseline and check_id in baseline.passing else _NOT_IN_BASELINE
+
+
 class _Writer:
     def __init__(self) -> None:
         self.freedoms: dict[Freedom, int] = {}
@@ -85,7 +94,7 @@ class _Writer:
             + _scalar(option, args[option.name])
             for option in operation.options
         ]
-        parameters = c_abi.parameters(operation)
+        parameters, args = c_abi.parameters(operation), c_abi.with_shape(operation, args)
         self.buffer_bytes = max(self.buffer_bytes, _room(operation, parameters, args))
         return (
             _numbers(list(C_OPERATIONS).index(op), get_args(Refusal).index(vector.refusal))
@@ -141,7 +150,7 @@ def _argument(operation: Operation, parameter: Parameter, args: Values) -> bytes
 
 
 def _scalar(field: Field, value: Any) -> bytes:
-    if field.type is TEXT:
+    if isinstance(field.type, Text):
         return _numbers(_TEXT) + _text(value)
     return _numbers(_SIZE if field.type.c_type == "size_t" else _NUMBER, *_items(field, value))
 
@@ -166,7 +175,7 @@ def _result(vector: Vector, field: Field, outcome: Acceptable) -> bytes:
 
 
 def _items(field: Field, value: Any) -> list[int]:
-    if field.type in (BYTES, INTS):
+    if isinstance(value, bytes | tuple):
         return list(value)
     if isinstance(value, np.ndarray):
         return list(field.type.literal(value.ravel())) if value.size else []
@@ -229,7 +238,7 @@ def _invocation(number: int, operation: Operation) -> str:
 
 def _value(field: Field, argument: str) -> str:
     """The C expression for an argument's value."""
-    if field.type is TEXT:
+    if isinstance(field.type, Text):
         return f"{argument}dtype.name"
     if field.type is REAL:
         return f"as_float({argument}number)"

@@ -47,11 +47,15 @@ class Known(NamedTuple):
     varies: bool = False
     finding: str = ""  # its title, which only groups the failures
 
+    @property
+    def is_crash(self) -> bool:
+        return self.how.startswith("crashed")
+
     def accepts(self, result: Result) -> bool:
         if self.how == ANY_FAILURE:
             return True
         if self.varies or self.is_outdated(result):
-            return result.verdict == "failed" or self.how.startswith("crashed")
+            return result.verdict == "failed" or self.is_crash
         return self.how == _how(result)
 
     def is_outdated(self, result: Result) -> bool:

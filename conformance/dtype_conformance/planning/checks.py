@@ -89,9 +89,14 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
             point_id, grid.rule, rule, (grid.op,), dtypes, steps, True, grid.either, condition
         )
         try:
-            if not profile.covers(grid.op, point.args) or not next(iter(steps()), None):
+            is_own = not is_builtin(spec, "grid", point.grid_id)
+            # To make even one step of each grid would take longer than many a whole run.
+            has_input = not is_own and hasattr(areas.part(AREA_OF[grid.op], "grids"), "NEVER_EMPTY")
+            if not profile.covers(grid.op, point.args):
                 return None
-            if not is_builtin(spec, "grid", point.grid_id):
+            if not (has_input or next(iter(steps()), None)):
+                return None
+            if is_own:
                 _require_answers(check, profile)
         except KeyError as missing:
             raise ValueError(f"it needs {missing} in `over` or `args`") from None

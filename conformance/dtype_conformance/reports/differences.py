@@ -100,7 +100,7 @@ def _compared_whole(result: Result) -> _Compared | None:
         return None
     area, operation = areas.part(AREA_OF[result.op], "differences"), OPERATIONS[result.op]
     data = dict(result.example.call or {})
-    if not area or "got" not in data:
+    if not hasattr(area, "side_by_side") or "got" not in data:
         return None
     del data["op"]
     got = data.pop("got")

@@ -25,7 +25,8 @@ int main(void) {{"""
 
 
 def program(library: str, call: Call, place: int | None) -> str:
-    operation, args = OPERATIONS[call.op], call.args
+    operation = OPERATIONS[call.op]
+    args = c_abi.with_shape(operation, call.args)
     lines, passed, printing = [], [], []
     for option in operation.options:
         if option.name in args:

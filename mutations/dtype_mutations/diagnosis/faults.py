@@ -94,7 +94,7 @@ def _patched(faults: Candidate) -> dict[str, str]:
 
 
 def _with_options(call: Call, options: dict[str, str]) -> Call:
-    if call.op != "cast":
+    if call.op not in ("cast", "cast_view"):
         return call
     if options.get("rounding") == "chop" and call.args["target"] != "bfloat16":
         return call

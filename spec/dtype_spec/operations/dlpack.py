@@ -96,6 +96,12 @@ ALL = [
         (Field("outlives", FLAG), Field("deleter_calls", INT)),
     ),
     _operation(
+        "dlpack_round_trip",
+        "Whether it imports a tensor that it has itself exported.",
+        (_dtype,),
+        (Field("imports", FLAG),),
+    ),
+    _operation(
         "dlpack_versions",
         "The capsule that it asks a producer for, and the one that it gives when asked for 1.4.",
         (_dtype,),

@@ -2,7 +2,7 @@
 
 from dtype_spec.arrays import REAL, REALS, VALUES
 from dtype_spec.calls import Field, Operation
-from dtype_spec.values import DTYPE, INT
+from dtype_spec.values import BYTES, DTYPE, INT, SIZE
 
 TITLE = "quantisation"
 
@@ -46,6 +46,19 @@ ALL = [
             *_parameters,
         ),
         (Field("values", VALUES, of="target"), *_parameters),
+        options=(_value_bits,),
+    ),
+    Operation(
+        "convert_tensor",
+        "A packed tensor as one of another qtype, with its new scale and zero point.",
+        (
+            Field("source", DTYPE),
+            Field("target", DTYPE),
+            Field("data", BYTES, of="source"),
+            Field("count", SIZE),
+            *_parameters,
+        ),
+        (Field("data", BYTES, of="target"), *_parameters),
         options=(_value_bits,),
     ),
 ]

@@ -114,7 +114,7 @@ def test_the_keyboard_opens_a_cell_and_comes_back(visit):
         if page.locator("td a:focus-visible").count():
             break
     page.keyboard.press("Enter")
-    expect(failures.locator("h4").first).to_be_in_viewport()
+    expect(failures.locator("th").first).to_be_in_viewport()
     expect(failures).to_contain_text("truncates")
     failures.get_by_text("Back to the matrix").press("Enter")
     expect(page.locator("#matrix")).to_be_in_viewport()
@@ -123,9 +123,9 @@ def test_the_keyboard_opens_a_cell_and_comes_back(visit):
 @pytest.mark.parametrize("name", ["check", "compare", "hostile-mutate"])
 def test_colour_never_speaks_alone(visit, name):
     page = visit(name, unfolded=True)
-    marks = {".good": "✓", ".bad:not(.bit)": "✗", "del": "-", "ins": "+"}
+    marks = {".good": "✓", ".bad:not(.bit, .severity)": "✗", "del": "-", "ins": "+"}
     texts = {selector: page.locator(selector).all_text_contents() for selector in marks}
-    assert texts[".bad:not(.bit)"]
+    assert texts[".bad:not(.bit, .severity)"]
     for selector, mark in marks.items():
         assert all(text.startswith(mark) for text in texts[selector])
     assert page.locator(".bit.bad").count() == page.get_by_text("▲").count()
@@ -133,12 +133,12 @@ def test_colour_never_speaks_alone(visit, name):
 
 def test_the_drawings_show_the_fault(visit):
     page = visit("check", unfolded=True)
-    line = page.locator("#failures-0-casts-bfloat16 svg").first
+    line = page.locator("details", has_text="truncates").locator("svg").first
     got, given, wanted = (
         line.locator(part).bounding_box()["x"] for part in (".got path", ".input", ".expected path")
     )
     assert got < (got + wanted) / 2 < given < wanted
-    bits = page.locator("#failures-0-storage-symN .bits").first
+    bits = page.locator("details", has_text="fills the padding").locator(".bits").first
     expect(bits).to_contain_text("padding")
     assert bits.locator(".bad").count() == bits.locator(".bad.padding").count() > 0
 

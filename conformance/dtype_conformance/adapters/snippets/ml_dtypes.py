@@ -2,7 +2,7 @@
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES
 from dtype_conformance.adapters.snippets import numpy_type
-from dtype_conformance.adapters.snippets.numpy import limits_of
+from dtype_conformance.adapters.snippets.numpy import limits_of, view_cast
 from dtype_reference.dtypes import lookup
 from dtype_spec.calls import Values
 
@@ -24,6 +24,10 @@ def finite_limits(args: Values) -> str:
 
 def cast(args: Values) -> str:
     return f"result = codes.view({_type(args['source'])}).astype({_type(args['target'])})"
+
+
+def cast_view(args: Values) -> str:
+    return view_cast(args, _type(args["source"]), _type(args["target"]))
 
 
 def _type(dtype: str) -> str:

@@ -35,6 +35,19 @@ def cast(args: Values) -> str:
     return f"result = codes.view({numpy_type(args['source'])}).astype({numpy_type(args['target'])})"
 
 
+def cast_view(args: Values) -> str:
+    return view_cast(args, numpy_type(args["source"]), numpy_type(args["target"]))
+
+
+def view_cast(args: Values, source: str, target: str) -> str:
+    size = args["memory"].itemsize
+    strides = tuple(size * stride for stride in args["strides"])
+    return (
+        f"view = np.ndarray({args['shape']}, {source}, memory, {size * args['start']}, {strides})\n"
+        f"result = view.astype({target}).ravel()"
+    )
+
+
 def pack(args: Values) -> str:
     dtype = args["dtype"]
     if dtype == "bool1":

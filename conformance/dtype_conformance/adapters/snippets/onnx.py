@@ -34,3 +34,11 @@ def unpack(args: Values) -> str:
     is_float = lookup(dtype).kind == "float"
     as_integers = f"view(np.{unsigned(dtype)})" if is_float else "astype(np.int64)"
     return f"tensor = TensorProto({fields})\nresult = numpy_helper.to_array(tensor).{as_integers}"
+
+
+def quantize_tensor(args: Values) -> str:
+    return onnx_models.quantize_tensor(args, _RUN)
+
+
+def dequantize_tensor(args: Values) -> str:
+    return onnx_models.dequantize_tensor(args, _RUN)

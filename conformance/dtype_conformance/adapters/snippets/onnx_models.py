@@ -32,6 +32,35 @@ def dequantize(args: Values) -> str:
     return _model("DequantizeLinear", inputs, "float32", opset("onnx", args["dtype"]))
 
 
+def quantize_tensor(args: Values, run: str) -> str:
+    """`run` has the lines that set `result` to the model's output."""
+    x = f"reals.astype({array_type(args['real_dtype'])})"
+    as_codes = ".view(np.uint8)" if args["dtype"].startswith("float") else ""
+    model = _along_an_axis("QuantizeLinear", x, args["dtype"], args)
+    return f"{model}\n{run}{as_codes}.astype(np.int64)"
+
+
+def dequantize_tensor(args: Values, run: str) -> str:
+    x = _of_codes("values", args["dtype"])
+    model = _along_an_axis("DequantizeLinear", x, args["real_dtype"], args)
+    return f"{model}\n{run}.astype(np.float32)"
+
+
+def _along_an_axis(operator: str, x: str, output: str, args: Values) -> str:
+    inputs = {
+        "x": x,
+        "scale": f"scales.astype({array_type(args['real_dtype'])})",
+        "zero": _of_codes("zero_points", args["dtype"]),
+    }
+    attributes = f", axis={args['axis']}, block_size={args['block_size']}"
+    return _model(operator, inputs, output, opset("onnx", args["dtype"]), attributes)
+
+
+def _of_codes(name: str, dtype: str) -> str:
+    conversion = "astype(np.uint8).view" if dtype.startswith("float") else "astype"
+    return f"{name}.{conversion}({array_type(dtype)})"
+
+
 def _parameters(args: Values) -> dict[str, str]:
     return {
         "scale": f"np.array({float(args['scale'])!r}, np.float32)",

@@ -30,29 +30,50 @@ def finite_limits(args: Values) -> str:
     )
 
 
-def cast(args: Values) -> str:
+def cast(args: Values, on: str = "") -> str:
+    """`on` moves a tensor to another device than the CPU."""
+    return f"x = torch.from_numpy(codes){on}.view(torch.{args['source']})\n{_converted(args, on)}"
+
+
+def cast_view(args: Values, on: str = "") -> str:
+    view = f"as_strided({args['shape']}, {args['strides']}, {args['start']})"
+    tensor = f"torch.from_numpy(memory){on}.view(torch.{args['source']}).{view}"
+    return f"x = {tensor}\n{_converted(args, on)}.ravel()"
+
+
+def quantize(args: Values, on: str = "") -> str:
+    return f"result = {_quantized('torch.from_numpy(reals)', args, on)}.int_repr(){_back(on)}"
+
+
+def dequantize(args: Values, on: str = "") -> str:
+    codes = f"torch.from_numpy(values.astype(np.{args['dtype']})){on}"
     return (
-        f"x = torch.from_numpy(codes).view(torch.{args['source']})\n"
-        f"result = x.to(torch.{args['target']}).view(torch.{unsigned(args['target'])}).numpy()"
-    )
-
-
-def quantize(args: Values) -> str:
-    return f"result = {_quantized('torch.from_numpy(reals)', args)}.int_repr().numpy()"
-
-
-def dequantize(args: Values) -> str:
-    codes = f"torch.from_numpy(values.astype(np.{args['dtype']}))"
-    return (
-        f"x = {_quantized('torch.zeros(values.size)', args)}\n"
+        f"x = {_quantized('torch.zeros(values.shape)', args, on)}\n"
         f"x.untyped_storage().copy_({codes}.untyped_storage())\n"
-        "result = x.dequantize().numpy()"
+        f"result = x.dequantize(){_back(on)}"
     )
 
 
-def _quantized(tensor: str, args: Values) -> str:
+quantize_tensor, dequantize_tensor = quantize, dequantize
+
+
+def _converted(args: Values, on: str) -> str:
+    return (
+        f"result = x.to(torch.{args['target']}).view(torch.{unsigned(args['target'])}){_back(on)}"
+    )
+
+
+def _quantized(tensor: str, args: Values, on: str) -> str:
+    if "scales" in args:
+        arrays = f"torch.from_numpy(scales){on}, torch.from_numpy(zero_points){on}"
+        parameters = f"{arrays}, {args['axis']}, torch.q{args['dtype']}"
+        return f"torch.quantize_per_channel({tensor}{on}, {parameters})"
     parameters = f"{float(args['scale'])!r}, {args['zero_point']}, torch.q{args['dtype']}"
-    return f"torch.quantize_per_tensor({tensor}, {parameters})"
+    return f"torch.quantize_per_tensor({tensor}{on}, {parameters})"
+
+
+def _back(on: str) -> str:
+    return ".cpu().numpy()" if on else ".numpy()"
 
 
 def make_tensor(args: Values) -> str:

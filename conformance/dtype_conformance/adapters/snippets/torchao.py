@@ -6,7 +6,7 @@ from dtype_spec.calls import Values
 
 IMPORTS = (
     "import torch\n"
-    "from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor"
+    "from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor, utils"
 )
 
 _ELEMENTS = {
@@ -53,4 +53,16 @@ def block_encode(args: Values) -> str:
         "packed = quantized.view(torch.uint8).numpy()\n"
         f"codes = {ONE_TO_A_BYTE if DTYPES[dtype].bits == 4 else 'packed'}\n"
         f"result = codes, scale.view(torch.uint8).numpy(), {tensor_scale}"
+    )
+
+
+def pack_layout(args: Values) -> str:
+    return "result = utils.to_blocked(torch.from_numpy(values).to(torch.uint8)).numpy().tobytes()"
+
+
+def unpack_layout(args: Values) -> str:
+    rows, columns = args["shape"]
+    return (
+        "blocked = torch.frombuffer(bytearray(data), dtype=torch.uint8)\n"
+        f"result = utils.from_blocked(blocked, {rows}, {columns}).numpy()"
     )

@@ -1,4 +1,4 @@
-"""torch's sizes and casts, on the CPU."""
+"""torch's sizes, and its casts on any device."""
 
 from typing import Any
 
@@ -48,8 +48,38 @@ def finite_limits(dtype: str) -> tuple[int, int]:
     return least, greatest
 
 
-def cast(source: str, target: str, codes: Array) -> Array:
-    old, new = _dtype(source), _dtype(target)
-    result = torch.from_numpy(codes.view(f"i{codes.itemsize}")).view(old).to(new)
-    bits: Array = result.view(getattr(torch, f"int{8 * new.itemsize}")).numpy()
+class Casts:
+    def __init__(self, device: str) -> None:
+        self._device = device
+
+    def cast(self, source: str, target: str, codes: Array) -> Array:
+        new = _dtype(target)
+        return _bits(self._tensor(source, codes).to(new))
+
+    def cast_view(
+        self,
+        source: str,
+        target: str,
+        memory: Array,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        start: int,
+    ) -> Array:
+        new = _dtype(target)
+        if min(strides, default=0) < 0:
+            raise NotImplementedError("it has no negative strides")
+        tensor = self._tensor(source, memory)
+        try:
+            view = tensor.as_strided(shape, strides, start)
+        except RuntimeError as refusal:
+            raise ValueError(refusal) from None
+        return _bits(view.to(new)).ravel()
+
+    def _tensor(self, dtype: str, codes: Array) -> Any:
+        item = _dtype(dtype)
+        return torch.from_numpy(codes.view(f"i{codes.itemsize}")).to(self._device).view(item)
+
+
+def _bits(tensor: Any) -> Array:
+    bits: Array = tensor.view(getattr(torch, f"int{8 * tensor.itemsize}")).cpu().numpy()
     return bits

@@ -22,7 +22,6 @@ def short_lengths(size: int) -> tuple[int, ...]:
 
 def _peaks(dtype: str, kind: str, is_pinned: bool = False) -> Iterator[Array]:
     if weights.exponent_range(dtype, kind):
-        # Planning asks for one call, to see that the grid has any.
         yield _only_a_peak(block_size(dtype), weights.exponent_range(dtype, kind)[-1])
         blocks = _blocks(dtype, kind)
         blocks = settled(dtype, blocks) if is_pinned else blocks

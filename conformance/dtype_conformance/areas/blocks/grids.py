@@ -21,6 +21,7 @@ def _encoding(matrices: Callable[[str], Iterator[Array]], point: GridPoint) -> I
     return (step(point, reals=reals) for reals in matrices(dtype))
 
 
+NEVER_EMPTY = True
 FAMILIES: Families = {
     **{("block_decode", name): partial(_decoding, f) for name, f in decode_grids.ARGUMENTS.items()},
     **{("ggml_decode", name): partial(_decoding, f) for name, f in ggml_grids.ARGUMENTS.items()},

@@ -22,10 +22,14 @@ def steps_off(seen: Observation) -> Array | None:
     got, right = (
         result["codes"][seen.wrong] for result in (seen.answer.result, seen.expectation.result)
     )
-    steps = steps_between(dtype, got, right)
     if operation.converts:
-        kinds = classify(args["source"], args["target"], args["codes"][seen.wrong])
-        steps[np.isin(kinds, _WITHOUT_NEIGHBOURS)] = np.inf
+        return steps_of_casts(args["source"], dtype.name, args["codes"][seen.wrong], got, right)
+    return steps_between(dtype, got, right)
+
+
+def steps_of_casts(source: str, target: str, codes: Array, got: Array, right: Array) -> Array:
+    steps = steps_between(lookup(target), got, right)
+    steps[np.isin(classify(source, target, codes), _WITHOUT_NEIGHBOURS)] = np.inf
     return steps
 
 

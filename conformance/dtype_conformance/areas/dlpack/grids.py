@@ -60,6 +60,7 @@ def _masks(point: GridPoint) -> Iterator[Step]:
 
 
 FAMILIES: Families = {
+    ("dlpack_round_trip", "once"): lambda point: [step(point)],
     ("dlpack_nbytes", "shapes"): _shapes,
     ("dlpack_convert_mask", "lengths"): _masks,
     **{("dlpack_import", name): partial(_imports, views) for name, views in _VIEWS.items()},

@@ -54,6 +54,8 @@ def operations(module: object) -> dict[str, Callable[..., object]]:
         names += ["dlpack_import", "dlpack_write", "dlpack_release"]
     if offers(module, "make_tensor"):
         names += ["dlpack_export"]
+    if offers(module, "from_dlpack") and offers(module, "make_tensor"):
+        names += ["dlpack_round_trip"]
     return {name: getattr(library, name) for name in names + ["dlpack_versions"] * bool(names)}
 
 
@@ -140,6 +142,23 @@ class _Library:
         else:
             outlives = np.array_equal(self._last_use(producer, route), read_codes(producer.tensor))
         return outlives, _deleter_calls(producer)
+
+    def dlpack_round_trip(self, dtype: str) -> bool:
+        if self._imports_its_own(dtype):
+            return True
+        if not any(self._imports_its_own(usual) for usual in ("float32", "uint8")):
+            raise NotImplementedError("it imports none of its own tensors")
+        return False
+
+    def _imports_its_own(self, dtype: str) -> bool:
+        tensor = self._make(dtype, read_codes(terms.plain(dtype, "1.4")), read_only=False)
+        with request(tensor, versioned=True).consumed():
+            pass  # it does export the dtype
+        try:
+            self._module.from_dlpack(tensor)
+        except Exception:
+            return False
+        return True
 
     def dlpack_versions(self, dtype: str) -> tuple[str, str]:
         asks = gives = "nothing"

@@ -83,3 +83,12 @@ def dlpack_release(dtype: str, version: str, route: str) -> tuple[bool, int]:
 def dlpack_versions(dtype: str) -> tuple[str, str]:
     version = terms.version_name(dlpack_exchange.VERSION)
     return version, version
+
+
+def dlpack_round_trip(dtype: str) -> bool:
+    exported = dlpack.describe(dtype)
+    try:
+        dlpack.dtype_of(exported)
+    except ValueError:
+        return False
+    return True

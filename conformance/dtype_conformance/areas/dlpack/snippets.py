@@ -95,6 +95,14 @@ def dlpack_release(args: Values, library: Any) -> str:
     return "\n".join([*lines, "result = dict(outlives=outlives, deleter_calls=len(deleted))"])
 
 
+def dlpack_round_trip(args: Values, library: Any) -> str:
+    lines = [f"codes = np.ones(8, np.{unsigned(args['dtype'])})", library.make_tensor(args)]
+    lines += ["producer = tensor", "try:", f"    {_import(library)}", "    result = True"]
+    return "\n".join(
+        [*lines, "except Exception as error:", "    print(error)", "    result = False"]
+    )
+
+
 def dlpack_versions(args: Values, library: Any) -> str:
     lines = ["result = {}"]
     if hasattr(library, "FROM_DLPACK"):

@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
+from dtype_conformance.areas.quantization.hard_inputs import packed
 from dtype_conformance.fuzz.arrays import elements, integers
 from dtype_conformance.fuzz.trials import Draw, Strategies
 from dtype_conformance.judging.oracle import right_answer
@@ -75,6 +76,13 @@ def _requantize(draw: Draw, point: GridPoint) -> Step:
     return _with_usual_zero_point(step(point, values=values, **_parameters(draw, source)))
 
 
+def _convert(draw: Draw, point: GridPoint) -> Step:
+    made = packed(point, draw(st.integers(2, 300)), "x" * draw(st.integers(0, 300)))
+    if lookup(point.args["source"]).quantization:
+        made.call.args["scale"] = draw(_scales)
+    return _with_usual_zero_point(made)
+
+
 def _with_usual_zero_point(made: Step) -> Step:
     """Numbers that lie close together and far from zero need one that no rule promises room for."""
     right = right_answer(made.call)
@@ -97,4 +105,5 @@ STRATEGIES: Strategies = {
     ("dequantize", "codes"): _dequantize,
     ("choose_quantization", "tensors"): _choose,
     ("requantize", "tensors"): _requantize,
+    ("convert_tensor", "tensors"): _convert,
 }

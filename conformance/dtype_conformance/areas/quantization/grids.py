@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from dtype_conformance.areas.quantization import hard_inputs
 from dtype_conformance.areas.storage.grids import FEW_LENGTHS, values
 from dtype_conformance.planning.grids import (
     Families,
@@ -112,7 +113,9 @@ def _quantized_tensors(point: GridPoint) -> Iterator[Step]:
             yield step(point, values=values(stored, count), **parameters)
 
 
+NEVER_EMPTY = True
 FAMILIES: Families = {
+    **hard_inputs.FAMILIES,
     ("quantize", "clear-of-ties"): partial(_aimed, aim=_clear_of_ties),
     ("quantize", "ties"): partial(_aimed, aim=_ties),
     ("quantize", "above"): partial(_aimed, aim=_above),

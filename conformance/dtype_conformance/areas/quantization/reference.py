@@ -1,6 +1,6 @@
 """The reference's quantisation."""
 
-from dtype_reference import quantization
+from dtype_reference import conversion, quantization
 from dtype_reference.dtypes import Array
 
 dequantize = quantization.dequantize
@@ -19,4 +19,18 @@ def requantize(
 ) -> tuple[Array, float, int]:
     return quantization.requantize(
         source, target, values, scale, zero_point, value_bits=value_bits or None
+    )
+
+
+def convert_tensor(
+    source: str,
+    target: str,
+    data: bytes,
+    count: int,
+    scale: float,
+    zero_point: int,
+    value_bits: int = 0,
+) -> tuple[bytes, float, int]:
+    return conversion.convert_tensor(
+        source, target, data, count, scale, zero_point, value_bits=value_bits or None
     )

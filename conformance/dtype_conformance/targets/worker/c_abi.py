@@ -9,7 +9,7 @@ import numpy as np
 from dtype_reference import nbytes
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.arrays import ArrayType
-from dtype_spec.calls import Field, Operation, Values
+from dtype_spec.calls import ANY_RANK, Field, Operation, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import BYTES, DTYPE, INTS, Text
 
@@ -40,6 +40,8 @@ CTYPES: dict[str, Any] = {
     "uint8_t": ctypes.c_uint8,
 }
 
+_SHAPE = Field("shape", INTS)
+
 
 class Parameter(NamedTuple):
     name: str
@@ -49,8 +51,8 @@ class Parameter(NamedTuple):
 
 
 def parameters(operation: Operation) -> list[Parameter]:
-    """The arguments, each array with its length after it, and then a pointer to each result."""
-    listed = []
+    """The arguments, each array with its lengths after it, and then a pointer to each result."""
+    listed: list[Parameter] = []
     written_over = [field.name for field in operation.results if operation.in_place]
     for field in operation.arguments:
         name = "symbol" if field.name == "operator" else field.name  # a keyword of C++
@@ -58,20 +60,32 @@ def parameters(operation: Operation) -> list[Parameter]:
             listed.append(Parameter(name, "dtype" if field.type is DTYPE else "value", field))
             continue
         listed.append(Parameter(name, "in-out" if name in written_over else "in", field))
-        for axis, length_name in enumerate(field.axes):
-            if length_name not in [parameter.name for parameter in listed]:
-                listed.append(Parameter(length_name, "length", field, axis))
-        if not field.axes and name not in operation.elementwise[:-1]:
-            listed.append(Parameter(field.type.c_length.format(name), "length", field))
+        if name not in operation.elementwise[:-1]:
+            # Arrays that share a length are told it once.
+            listed += [new for new in _lengths(field) if new.name not in [p.name for p in listed]]
     for field in () if operation.in_place else operation.results:
         name = "out" if len(operation.results) == 1 else f"out_{field.name}"
         listed.append(Parameter(name, "out", field))
     return listed
 
 
+def _lengths(field: Field) -> list[Parameter]:
+    if field.axes == ANY_RANK:
+        return [Parameter("shape", "in", _SHAPE), Parameter("rank", "length", _SHAPE)]
+    if field.axes:
+        return [Parameter(name, "length", field, axis) for axis, name in enumerate(field.axes)]
+    return [Parameter(field.type.c_length.format(field.name), "length", field)]
+
+
+def with_shape(operation: Operation, args: Values) -> Values:
+    """The arguments, with the shape that C is told beside an array of any rank."""
+    tensors = [args[field.name] for field in operation.arguments if field.axes == ANY_RANK]
+    return args | {"shape": tensors[0].shape} if tensors else args
+
+
 def length(parameter: Parameter, args: Values) -> int:
     value = args[parameter.field.name]
-    return int(value.shape[parameter.axis]) if parameter.field.axes else len(value)
+    return int(value.shape[parameter.axis]) if parameter.field.axes else len(flat(value))
 
 
 def flat(value: Any) -> Any:
@@ -116,15 +130,23 @@ def inexpressible(operation: Operation, args: Values) -> str | None:
         for number in value if isinstance(value, tuple) else (value,):
             if isinstance(number, int) and not low <= number < high:
                 return f"`{name}` is a {type_name}, which cannot be {number}"
-    lengths: dict[str, int] = {}
-    for field in (field for field in operation.arguments if field.axes):
-        shape = args[field.name].shape
-        fit = [lengths.setdefault(axis, n) == n for axis, n in zip(field.axes, shape, strict=False)]
-        if len(shape) != len(field.axes) or not all(fit):
-            return f"`{field.name}` must be [{', '.join(field.axes)}]"
     try:
-        for field in operation.results:
-            result_length(operation, field, args)
+        _require_implied_shapes(operation, args)
     except ValueError as error:
-        return f"there is no size for its result: {error}"
+        return f"C is not told these shapes: {error}"
     return None
+
+
+def _require_implied_shapes(operation: Operation, args: Values) -> None:
+    lengths: dict[str, int] = {}
+    for field in (field for field in operation.arguments if field.type.c_length):
+        value = args[field.name]
+        if field.axes not in ((), ANY_RANK) and value.ndim != len(field.axes):
+            raise ValueError(f"`{field.name}` must be [{', '.join(field.axes)}]")
+        if field.shape and value.shape != field.shape(args):
+            raise ValueError(f"`{field.name}` must have the shape {field.shape(args)}")
+        for own in _lengths(field) if field.axes != ANY_RANK else ():
+            if lengths.setdefault(own.name, length(own, args)) != length(own, args):
+                raise ValueError(f"`{field.name}` must have a `{own.name}` of {lengths[own.name]}")
+    for field in operation.results:
+        result_length(operation, field, args)

@@ -94,6 +94,7 @@ class _Function:
             raise NotImplementedError(reason)
         for option, variable in self._options.items():
             variable.value = _scalar(args.get(option.name, option.default))
+        args = c_abi.with_shape(self._operation, args)
         results, longest = self._call(args, "end")
         if longest < _LONG_BUFFER_BYTES:
             self._call(args, "start")

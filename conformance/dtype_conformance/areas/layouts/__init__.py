@@ -1,0 +1,1 @@
+"""Packed layouts of weights, zero points and scales."""

@@ -1,0 +1,1 @@
+"""Quantisation along an axis, and in groups."""

@@ -1,0 +1,26 @@
+"""Point at the first wrong element of a tensor, with its own scale and zero point."""
+
+import numpy as np
+
+from dtype_conformance.judging.expectation import Expectation
+from dtype_spec.calls import Values
+
+
+def note(expectation: Expectation, got: Values) -> str:
+    args, [(name, right)] = expectation.step.call.args, expectation.result.items()
+    if got[name].shape != right.shape:
+        return f"`{name}` has the shape {got[name].shape}, not {right.shape}"
+    wrong = np.argwhere(expectation.wrong_items(got)[name])
+    if not len(wrong):
+        return ""
+    index = tuple(wrong[0].tolist())
+    own = [index[args["axis"]]]
+    if args["block_size"]:
+        own = list(index)
+        own[args["axis"]] //= args["block_size"]
+    given = args["reals" if name == "values" else "values"][index]
+    scale, zero_point = (args[part][tuple(own)] for part in ("scales", "zero_points"))
+    return (
+        f"element {list(index)} is {given:.9g}, with scale {scale:.9g} and zero point "
+        f"{zero_point}, and gets {got[name][index]:.9g}, not {right[index]:.9g}"
+    )

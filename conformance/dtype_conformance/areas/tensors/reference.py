@@ -1,0 +1,34 @@
+"""The reference's quantisation of tensors, and the other right ways to round a product."""
+
+import numpy as np
+
+from dtype_reference import tensor_quantization as reference
+from dtype_reference.casts import decode, encode
+from dtype_reference.dtypes import Array
+
+quantize_tensor = reference.quantize_tensor
+
+
+def dequantize_tensor(
+    dtype: str,
+    values: Array,
+    scales: Array,
+    zero_points: Array,
+    axis: int,
+    block_size: int,
+    real_dtype: str = "float32",
+    rounds: str = "",
+) -> Array:
+    def dequantized(codes: Array, factors: Array, zeros: Array, precision: str) -> Array:
+        return reference.dequantize_tensor(
+            dtype, codes, factors, zeros, axis, block_size, precision
+        )
+
+    if not rounds:
+        return dequantized(values, scales, zero_points, real_dtype)
+    precision = real_dtype if rounds == "difference" else "float32"
+    differences = dequantized(values, np.ones_like(scales), zero_points, precision)
+    one = 1 if dtype.startswith(("int", "uint")) else int(encode(dtype, 1.0))
+    factors = dequantized(np.full_like(values, one), scales, zero_points * 0, "float32")
+    products = differences.astype(np.float64) * factors
+    return decode(real_dtype, encode(real_dtype, products)).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Casts of transposed, sliced, offset, reversed and broadcast tensors."""

@@ -1,0 +1,43 @@
+"""The orders in which kernels keep a matrix of small codes.
+
+A layout is a dense bit stream of the codes in some order. `order` lists the loops that walk it,
+the outermost first. Each is a part of the row, the column, or the flat row-major index:
+
+    row           the whole row number
+    row/8         the row divided by 8, rounded down
+    row%8         its remainder
+    row%128/32    the remainder, divided
+    -index%2      the same, counted backward
+
+So ["row/8", "column", "row%8"] puts eight rows of one column side by side. A matrix is padded to a
+whole number of the largest divisor on each axis.
+"""
+
+from typing import NamedTuple
+
+
+class PackedLayout(NamedTuple):
+    bits: int
+    order: tuple[str, ...]
+    offset: int = 0  # is added to each code before it is stored
+    padding: int | None = None  # what is stored in the padding, unless that may be anything
+
+
+PACKED_LAYOUTS = {
+    # Weights are [inputs, outputs], and zero points are [groups, outputs].
+    "gptq": PackedLayout(4, ("row/8", "column", "row%8")),
+    "gptq_zeros": PackedLayout(4, ("row", "column/8", "column%8"), offset=-1),
+    "gptq_v2_zeros": PackedLayout(4, ("row", "column/8", "column%8")),
+    # For weights and zero points alike. A word holds the columns 0, 2, 4, 6, 1, 3, 5, 7.
+    "awq": PackedLayout(4, ("row", "column/8", "column%2", "column%8/2")),
+    # Weights are [outputs, inputs] in blocks of 32, and zero points are [outputs, blocks].
+    "matmulnbits": PackedLayout(4, ("row", "column/32", "column%32")),
+    "matmulnbits_zeros": PackedLayout(4, ("row", "column/2", "column%2")),
+    **{f"mlx_{bits}bit": PackedLayout(bits, ("row", "column")) for bits in (2, 3, 4, 5, 6, 8)},
+    # The first of each pair has the high nibble. NF4's zero, the code 7, fills the last byte.
+    "bitsandbytes": PackedLayout(4, ("index/2", "-index%2"), padding=7),
+    # cuBLAS's tiles of block scales.
+    "swizzle_128x4": PackedLayout(
+        8, ("row/128", "column/4", "row%32", "row%128/32", "column%4"), padding=0
+    ),
+}
