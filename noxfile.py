@@ -67,11 +67,14 @@ def mutants(session: nox.Session) -> None:
 def peers(session: nox.Session) -> None:
     """Real libraries against their baselines. Needs mlir-opt-19, mlir-opt-22 and micromamba."""
     install(session, "-e", f".[{PEERS}]", "pytest")
+    # Their layers need none of the many packages that they ask for.
+    install(session, "--no-deps", "accelerate", "auto-gptq", "autoawq")
     # An environment with nothing of ours in it, for `check --python`.
     old = Path(session.create_tmp(), "old")
     session.run("python", "-m", "venv", str(old))
     pip = str(old / "bin" / "pip")
-    session.run(pip, "install", "--quiet", "numpy==1.26.4", "ml_dtypes==0.5.3", external=True)
+    releases = "numpy==1.26.4", "ml_dtypes==0.5.3", "onnx==1.21.0", "onnxruntime==1.29.0"
+    session.run(pip, "install", "--quiet", *releases, external=True)
     old_python = str(old.absolute() / "bin" / "python")
     llama = Path(session.create_tmp(), "llama").absolute()
     if not llama.exists():

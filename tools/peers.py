@@ -1,8 +1,8 @@
 """Check each real library against its baseline: `python -m tools.peers OLD_PYTHON [FLAG...]`.
 
-OLD_PYTHON has ml_dtypes 0.5.3, and the variable GGML_LIBRARY names ggml's library. The flags go to
-`dtypeproof check`. With --update-baseline, docs/findings.md is written afresh too. The reports are
-left in build/peers for tests/peers.
+OLD_PYTHON has ml_dtypes 0.5.3 and onnxruntime 1.29.0, and the variable GGML_LIBRARY names ggml's
+library. The flags go to `dtypeproof check`. With --update-baseline, docs/findings.md is written
+afresh too. The reports are left in build/peers for tests/peers.
 """
 
 import os
@@ -47,6 +47,11 @@ def peers(old_python: str) -> list[Peer]:
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
+        *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),
+        Peer(
+            "onnxruntime-1.29.0",
+            ("onnxruntime", "-k", "half-", "-k", "onnx/quantize-tensor", "--python", old_python),
+        ),
         Peer("ml_dtypes-0.5.3", ("ml_dtypes", "--python", old_python)),
     ]
 

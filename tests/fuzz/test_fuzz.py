@@ -176,7 +176,7 @@ def test_each_drawn_call_has_an_answer_and_a_case_that_the_reference_passes(spec
         assert right_answer(made.call).status == "result" or made.refusal == "allowed"
         found = Disagreement([(chosen, made)], Outcome(chosen.check, None, []))
         (case,) = tomllib.loads(case_text(found, NO_CONVENTIONS)[1])["case"].values()
-        loaded = _load_step(case["calls"][0], needs_no_value=False)
+        loaded = _load_step(case["calls"][0], needs_no_value=bool(chosen.check.condition))
         assert not chosen.check.expectation(loaded).wrong(right_answer(loaded.call)).any()
 
     holds()

@@ -29,8 +29,8 @@ from dtype_conformance.targets.implementation import InProcess
 from dtype_spec.operations import OPERATIONS
 
 ROOT = Path(__file__).parents[2]
-# The last needs a program, and has `cast` alone.
-LIBRARIES = [name for name in BUILTIN if name not in ("reference", "mlir-tosa")]
+# mlir-tosa needs a program, and torch-cuda is torch's adapter on a GPU.
+LIBRARIES = [name for name in BUILTIN if name not in ("reference", "mlir-tosa", "torch-cuda")]
 
 
 def adapter(name):

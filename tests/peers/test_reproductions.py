@@ -84,7 +84,7 @@ def shows(printed, call):
     return [int(word, 0) for word in printed.strip("[] \n").split()] == got != expected
 
 
-@pytest.mark.parametrize("name", sorted(BUILTIN.keys() - {"reference", "mlir-tosa"}))
+@pytest.mark.parametrize("name", sorted(BUILTIN.keys() - {"reference", "mlir-tosa", "torch-cuda"}))
 def test_a_snippet_answers_as_the_adapter_does(name):
     """For calls that pass too, since any of them may fail in another release."""
     with opened(find_target(name), None, ()) as session:

@@ -11,6 +11,7 @@ from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call
+from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import OPERATIONS
 from manual import ROOT
 
@@ -57,7 +58,7 @@ def test_noise_is_named_as_malformed(line):
         decode_greeting(line)
 
 
-@given(st.sampled_from(sorted(DTYPES)), st.integers(0, 2**53), st.data())
+@given(st.sampled_from(GROUPS["stored"]), st.integers(0, 2**53), st.data())
 def test_codes_arrive_as_sent_and_no_cut_reply_is_taken(target, call_id, data):
     size = next(size for size in (1, 2, 4, 8) if 8 * size >= DTYPES[target].bits)
     codes = data.draw(st.lists(st.integers(0, 2 ** DTYPES[target].bits - 1), max_size=5))

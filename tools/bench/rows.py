@@ -107,6 +107,22 @@ def widths() -> Iterator[Row]:
         yield Row("the same, peak memory", beside, *peaks, "at most", 12, "MB")
 
 
+def tensors() -> Iterator[Row]:
+    """The largest tensor of the checks has about two million elements."""
+
+    def quantize(rows: int) -> Callable[[], object]:
+        reals = np.random.default_rng(0).normal(size=(rows, 2048)).astype(np.float32)
+        parameters = np.full((rows, 64), 0.25, np.float32), np.zeros((rows, 64), np.int64)
+        return partial(reference.quantize_tensor, "int4", reals, *parameters, 1, 32)
+
+    many, fewer = quantize(10240), quantize(1024)
+    work, beside = "reference `quantize_tensor` of 21 million numbers", "a tenth as many"
+    times = in_turns(partial(cpu_seconds, many), partial(cpu_seconds, fewer))
+    yield Row(work, beside, *times, "at most", 20)
+    peaks = peak_megabytes(many), peak_megabytes(fewer)
+    yield Row("the same, peak memory", beside, *peaks, "at most", 12, "MB")
+
+
 GROUPS = {
     "checks": checks,
     "blocks": blocks,
@@ -114,4 +130,5 @@ GROUPS = {
     "casts": casts,
     "bools": bools,
     "widths": widths,
+    "tensors": tensors,
 }

@@ -107,8 +107,9 @@ def _call(vector: vectors.Vector, export: Export) -> Call:
     """The call. What it refers to is added to the export's tables."""
     op, args = vector.call
     operation = OPERATIONS[op]
-    of_codes = [f.dtype(args) for f in (*operation.arguments, *operation.results) if f.of]
-    names = *operation.dtypes(args), *of_codes
+    names = list(operation.dtypes(args))
+    if vector.outcomes:  # a call that must be refused may name a dtype that has no codes
+        names += [f.dtype(args) for f in (*operation.arguments, *operation.results) if f.of]
     export.dtypes |= {name: _dtype(name) for name in names if name in DTYPES}
     outcomes = []
     for follows, results in vector.outcomes:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dtype_conformance.judging.expectation import Observation
 from dtype_conformance.planning.pieces import cut, part_of_result
+from dtype_conformance.targets.worker import shortened
 from dtype_mutations.diagnosis.cast_description import describe_casts, has_wrong_codes
 from dtype_mutations.diagnosis.conditions import conditions
 from dtype_mutations.diagnosis.evidence import Evidence
@@ -98,7 +99,7 @@ def _difference(pairs: list[tuple[Any, Any]]) -> str:
     if isinstance(got, int) and not isinstance(got, bool):
         return _excess([a - b for a, b in pairs], "too low", "too high")
     if not isinstance(got, bytes | np.ndarray):
-        return f"it is for example {got}, not {wanted}"
+        return shortened(f"it is for example {got}, not {wanted}")
     if excess := [len(a) - len(b) for a, b in pairs if len(a) != len(b)]:
         only_some = "" if len(excess) == len(pairs) else "in some calls "
         return only_some + _excess(excess, "too short", "too long")

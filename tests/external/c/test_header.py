@@ -15,6 +15,7 @@ SOURCES = [
     *(ROOT / "examples/tiny_tensor").glob("*.c"),
     Path(__file__).parent / "other_functions.c",
     Path(__file__).parent / "blocks.c",
+    Path(__file__).parent / "tensors.c",
 ]
 IN_MSHADOW = {"cast", "result_type", "binary_op", "negate", "finite_limits"}
 

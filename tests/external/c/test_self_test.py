@@ -107,3 +107,54 @@ def test_it_prints_the_size_that_export_gave(cli, cc, tmp_path):
     printed = re.findall(r"(\d+) bytes", shell("./selftest", tmp_path).stdout)
     assert [size.replace(",", "") for size in sizes] == printed
     assert len(printed) == 2
+
+
+@pytest.fixture
+def faulty_tiny(write):
+    """The sources of tiny, with one line changed."""
+
+    def sources(old, new):
+        source = (ROOT / "examples/tiny_tensor/tiny.c").read_text()
+        assert source.count(old) == 1
+        return write("faulty.c", source.replace(old, new)), ROOT / "examples/tiny_tensor/shim.c"
+
+    return sources
+
+
+ONLY_ZEROS = "tiny_quantize(to->type, real));", "0);"
+
+
+def test_a_conversion_that_writes_only_zeros_fails_both_ways(cc, check, self_test, faulty_tiny):
+    sources = faulty_tiny(*ONLY_ZEROS)
+    results = check(cc("zeros.so", *sources), "odt/convert/").values()
+    done = self_test("odt/convert/", *sources)
+    assert done.returncode == 1
+    failed = set(re.findall(r"FAILED (\S+),", done.stdout))
+    assert set() < failed <= {result.id for result in results if result.is_failure}
+    assert self_test("odt/convert/", *TINY).returncode == 0
+
+
+def test_the_last_line_names_the_check_that_crashed(cli, cc, tmp_path, faulty_tiny):
+    cli("export", "--profile", "odt", "-k", "size/sym3/", "--c", "selftest.c")
+    cc(
+        "selftest",
+        tmp_path / "selftest.c",
+        *faulty_tiny("    size_t rest =", "abort();size_t rest ="),
+    )
+    lines = shell("exec ./selftest", tmp_path).stdout.splitlines()
+    assert lines[-1].startswith("running size/sym3/")
+
+
+def test_a_baseline_accepts_known_failures_and_no_change(cli, cc, tmp_path, faulty_tiny):
+    def status(sources):
+        cc("selftest", tmp_path / "selftest.c", "-Dexit=dtp_selftest_exit", *sources)
+        return shell("./selftest", tmp_path).returncode
+
+    checks = "--profile", "odt", "-k", "odt/convert/", "--baseline", "known.toml"
+    cli("check", cc("zeros.so", *faulty_tiny(*ONLY_ZEROS)), *checks, "--update-baseline")
+    assert cli("export", *checks, "--c", "selftest.c").status == 0
+    assert status(faulty_tiny(*ONLY_ZEROS)) == 0
+    assert status(TINY) == 1  # a known failure now passes
+    assert (
+        status(faulty_tiny("convert_element(to, from, i);", "convert_element(to, from, 0);")) == 1
+    )
