@@ -1,5 +1,6 @@
 """`nox` runs what every change must pass. `nox -l` lists the slower sessions too."""
 
+import shlex
 import tomllib
 from pathlib import Path
 
@@ -10,8 +11,8 @@ nox.options.reuse_venv = "yes"
 
 FIRST_RELEASE = "824c4cd"
 PEERS = (
-    "bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,torch,"
-    "torchao,tvm-ffi"
+    "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
+    "torch,torchao,tvm-ffi"
 )
 
 
@@ -89,7 +90,11 @@ def peers(session: nox.Session) -> None:
 def external(session: nox.Session) -> None:
     """The tests that need compilers, Node, qemu, Chromium or Dask. .ci/run installs those."""
     install(session, "-e", ".[dev,dask]", "playwright")
-    session.run("pytest", *(session.posargs or ["tests/external"]))
+    session.run("pytest", *(session.posargs or ["-n", "auto", "tests/external"]))
+    header = Path("conformance/dtype_conformance/c").absolute()
+    build = f"cc -O2 -shared -fPIC -I{shlex.quote(str(header))} tiny.c shim.c -lm -o libtiny.so"
+    tiny = "--source", "examples/tiny_tensor", "--mutants", "examples/tiny_tensor/mutants.toml"
+    session.run("dtypeproof", "mutate", *tiny, "--build", build, "--target", "libtiny.so")
 
 
 @nox.session

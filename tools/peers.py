@@ -31,7 +31,7 @@ def peers(old_python: str) -> list[Peer]:
     plain = "jax", "torch", "onnx", "onnxruntime", "gfloat", "ml_dtypes", "numpy", "pyarrow"
     return [
         *(Peer(f"mlir-{n}", ("mlir-tosa",), f"mlir-opt-{n}") for n in (19, 22)),
-        *(Peer(name, (name,)) for name in (*plain, "tvm-ffi")),
+        *(Peer(name, (name,)) for name in (*plain, "apytypes", "tvm-ffi")),
         *(Peer(name, (name,)) for name in ("torchao", "compressed-tensors", "mlx", "gguf", "ggml")),
         *(
             Peer(f"{name}-as-{profile}", (name, "--profile", profile, *only))
@@ -44,6 +44,7 @@ def peers(old_python: str) -> list[Peer]:
                 ("ggml", "ocp-mx", "-k", "ocp-mx/"),
             ]
         ),
+        Peer("gfloat-p3109", ("gfloat", "--spec", "examples/formats", "-k", "8p4", "-k", "ue5m3")),
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),

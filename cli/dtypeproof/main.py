@@ -23,7 +23,7 @@ COMMANDS = {
     "fuzz": "Search wide sources, shapes and scales for a disagreement.",
     "init": "Write a starter adapter that runs as it is.",
     "list": "List the targets, profiles, dtypes, rules, operations or mutants.",
-    "mutate": "Plant each listed fault in the reference, and see it caught.",
+    "mutate": "Plant listed faults in your source or in ours, and see them caught.",
     "sweep": "Check every input of one cast.",
 }
 

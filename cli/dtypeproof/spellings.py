@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dtype_conformance.planning.patterns import Patterns, listed, matches
 from dtype_reference.dtypes import DTYPES
 from dtype_reference.ggml_layouts import LAYOUTS
+from dtype_spec.defined import DEFINED
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.model import Spec
 
@@ -37,6 +38,10 @@ def bare(text: str) -> str:
 
 def spelled(text: str) -> str | None:
     """The dtype that the text names, if it names exactly one."""
+    # A user's own name comes before any spelling of ours.
+    for name in DEFINED:
+        if name.lower() == text.strip().lower():
+            return name
     if bare(text) in AMBIGUOUS:
         return None
     full = re.sub(r"^[a-z]+(?=\d)", lambda start: _PREFIXES.get(start[0], start[0]), bare(text))

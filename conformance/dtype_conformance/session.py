@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from dtype_conformance.judging.baseline import Baseline
+from dtype_conformance.judging.result import Result
 from dtype_conformance.judging.verdicts import Outcome, judge
 from dtype_conformance.planning.checks import Check, require_matches, select_checks
 from dtype_conformance.planning.options import Options
@@ -12,6 +13,7 @@ from dtype_conformance.reports.findings import Diagnose, causes_of, findings_of
 from dtype_conformance.reports.report import Diagnosis, Report, RuleText, environment, summarize
 from dtype_conformance.targets.asking import Asker, GivenUpError
 from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.words import some
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
@@ -45,7 +47,7 @@ class Session:
         profile = find_profile(self.spec, self._profile_name or greeting.profile or "standard")
         if self.baseline:
             self.baseline.require_profile(profile.name)
-        return profile
+        return profile.with_requests(greeting.dtypes, self.spec.rules)
 
     @cached_property
     def options(self) -> Options:
@@ -117,7 +119,11 @@ class Session:
             summary=summarize(results),
             findings=findings,
             conventions=conventions,
-            notes=[*self.notes(None if patterns else checks), *dict.fromkeys(given_up.values())],
+            notes=[
+                *self.notes(None if patterns else checks),
+                *self._unchecked_dtypes([] if patterns else results),
+                *dict.fromkeys(given_up.values()),
+            ],
             not_run=list(given_up),
             diagnoses=[
                 Diagnosis(f"{f.title}. {f.description or f.fix}", f.checks) for f in findings
@@ -125,6 +131,12 @@ class Session:
             rules={c.rule_id: RuleText(c.rule.text, c.rule.source) for c, _, _ in outcomes},
             results=results,
         )
+
+    def _unchecked_dtypes(self, all_results: list[Result]) -> list[str]:
+        judged = [r for r in all_results if r.verdict == "passed" or r.is_failure]
+        checked = {dtype for result in judged for dtype in result.dtypes}
+        unchecked = [dtype for dtype in self.spec.dtypes if all_results and dtype not in checked]
+        return [f"nothing was checked of these defined dtypes: {some(unchecked)}"] * bool(unchecked)
 
     def notes(self, all_checks: list[Check] | None = None) -> list[str]:
         """Remarks that do not bear on a verdict. Some need all the checks of the profile."""

@@ -35,6 +35,13 @@ static bool to_tensor(const dtp_dtype *dtype, const size_t *shape, size_t rank, 
     return true;
 }
 
+dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out) {
+    tiny_type type;
+    if (!to_type(dtype, &type)) return DTP_UNSUPPORTED;
+    *out = tiny_element_bits(type);
+    return DTP_OK;
+}
+
 dtp_status dtp_nbytes(const dtp_dtype *dtype, size_t count, size_t *out) {
     tiny_type type;
     if (!to_type(dtype, &type)) return DTP_UNSUPPORTED;

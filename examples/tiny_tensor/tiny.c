@@ -21,6 +21,17 @@ bool tiny_count(const size_t *shape, size_t rank, size_t *count) {
     return true;
 }
 
+unsigned tiny_element_bits(tiny_type type) {
+    switch (type.qtype) {
+    case TINY_INT32:
+    case TINY_FLOAT32: return 32;
+    case TINY_SYM: return type.bits;
+    case TINY_BOOL: return 1;
+    default: require(false, "unknown qtype");
+    }
+    return 0;
+}
+
 bool tiny_nbytes(tiny_type type, size_t count, size_t *nbytes) {
     /* Eight elements fill whole bytes, so the count of bits is never formed and cannot wrap. */
     size_t rest = (count % 8 * type.bits + 7) / 8;
@@ -81,10 +92,22 @@ void tiny_clear(tiny_tensor *tensor) {
     memset(tensor->data, 0, size_of(tensor->type, count_of(tensor)));
 }
 
+static tiny_type copy_of_type(tiny_type type) {
+    switch (type.qtype) {
+    case TINY_SYM: return type;
+    case TINY_BOOL: /* these have no scale */
+    case TINY_INT32:
+    case TINY_FLOAT32: return (tiny_type){type.qtype, tiny_element_bits(type), 1};
+    default: require(false, "unknown qtype");
+    }
+    return type;
+}
+
 void tiny_copy(tiny_tensor *to, const tiny_tensor *from) {
-    uint8_t *data = to->data;
-    *to = *from;
-    to->data = memcpy(data, from->data, size_of(from->type, count_of(from)));
+    to->type = copy_of_type(from->type);
+    to->rank = from->rank;
+    memcpy(to->shape, from->shape, sizeof to->shape);
+    memcpy(to->data, from->data, size_of(from->type, count_of(from)));
 }
 
 static void require_bool(const tiny_tensor *tensor) {

@@ -23,6 +23,8 @@ typedef struct {
     uint8_t *data; /* the caller's, of tiny_nbytes() bytes */
 } tiny_tensor;
 
+unsigned tiny_element_bits(tiny_type type);
+
 /* False if the answer does not fit a size_t. */
 bool tiny_count(const size_t *shape, size_t rank, size_t *count);
 bool tiny_nbytes(tiny_type type, size_t count, size_t *nbytes);

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 MUTATION_SCHEMA = 1
 
-Status = Literal["killed", "survived", "crashed", "timeout"]
+Status = Literal["killed", "survived", "crashed", "timeout", "not-applied", "not-built"]
+# Only a mutant of a user's source can have these, so they are counted only if one does.
+_OF_SOURCE = "not-applied", "not-built"
 
 
 class MutantResult(Struct, kw_only=True):
@@ -17,7 +19,7 @@ class MutantResult(Struct, kw_only=True):
     killed_by: list[str]
     detail: str  # why it does not count as killed, or why cases were left out
     fault: str
-    killer: str  # the built-in case that is meant to kill it
+    killer: str  # the check or the test that is meant to kill it
     models: str
     diff: str
 
@@ -34,7 +36,7 @@ class MutationReport(Struct, kw_only=True):
         return [mutant for mutant in self.mutants if mutant.status != "killed"]
 
     @property
-    def hanging(self) -> list[MutantResult]:
+    def killed_by_one_case(self) -> list[MutantResult]:
         """The mutants that would survive the loss of one case, if all cases were put to them."""
         return [m for m in self.mutants if m.status == "killed" and len(m.killed_by) == 1]
 
@@ -62,4 +64,5 @@ def by_area(mutants: Iterable[MutantResult]) -> dict[str, list[MutantResult]]:
 
 def _counts(mutants: list[MutantResult]) -> dict[Status, int]:
     counts = Counter(mutant.status for mutant in mutants)
-    return {status: counts[status] for status in get_args(Status)}
+    statuses = [s for s in get_args(Status) if counts[s] or s not in _OF_SOURCE]
+    return {status: counts[status] for status in statuses}

@@ -1,22 +1,26 @@
 """A mutation report in the mutation-testing-report-schema, which Stryker's viewer reads."""
 
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from dtype_conformance import VERSION
-from dtype_mutations.catalogue import REFERENCE, Mutant, patched_sources
-from dtype_mutations.report import MutationReport, area
+from dtype_mutations.catalogue import REFERENCE, Mutant, patched_sources, read_source
+from dtype_mutations.report import MutantResult, MutationReport, area
 from dtype_spec.model import Spec
 
 
-def stryker_report(report: MutationReport, mutants: dict[str, Mutant], spec: Spec) -> object:
+def stryker_report(
+    report: MutationReport, mutants: dict[str, Mutant], spec: Spec, root: Path = REFERENCE
+) -> object:
     files: dict[str, Any] = {}
     for result in report.mutants:
         # The schema gives a mutant one place, so a patch to several files shows in the first.
-        (file, patched), *others = patched_sources(result.id, mutants[result.id]).items()
-        source = (REFERENCE / file).read_text("utf-8")
-        entry = {"language": "python", "source": source, "mutants": []}
-        files.setdefault(f"{REFERENCE.name}/{file}", entry)["mutants"].append(
+        (file, patched), *others = _sources(result, mutants[result.id], root).items()
+        source, suffix = read_source(root / file), Path(file).suffix.lower()
+        language = "python" if suffix == ".py" else suffix.removeprefix(".")
+        entry = {"language": language, "source": source, "mutants": []}
+        files.setdefault(f"{root.name}/{file}", entry)["mutants"].append(
             {
                 "id": result.id,
                 "mutatorName": area(result.id),
@@ -31,7 +35,8 @@ def stryker_report(report: MutationReport, mutants: dict[str, Mutant], spec: Spe
     tests: dict[str, Any] = {}
     for case in dict.fromkeys([*report.cases, *(c for m in report.mutants for c in m.killed_by)]):
         test = {"id": case, "name": case}
-        tests.setdefault(spec.files["case", case].name, {"tests": []})["tests"].append(test)
+        file = spec.files.get(("case", case), Path("tests")).name
+        tests.setdefault(file, {"tests": []})["tests"].append(test)
     return {
         "schemaVersion": "2",
         "thresholds": {"high": 100, "low": 100},
@@ -39,6 +44,12 @@ def stryker_report(report: MutationReport, mutants: dict[str, Mutant], spec: Spe
         "files": files,
         "testFiles": tests,
     }
+
+
+def _sources(result: MutantResult, mutant: Mutant, root: Path) -> dict[str, str]:
+    if result.status == "not-applied":
+        return {mutant.patch[0].file: read_source(root / mutant.patch[0].file)}
+    return patched_sources(result.id, mutant, root)
 
 
 def _change(source: str, patched: str) -> dict[str, object]:

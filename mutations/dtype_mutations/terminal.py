@@ -6,7 +6,9 @@ from dtype_mutations.catalogue import Mutant, diff, patched_sources
 from dtype_mutations.report import MutationReport
 
 
-def print_mutation_report(console: Console, report: MutationReport, matrix: bool) -> None:
+def print_mutation_report(
+    console: Console, report: MutationReport, matrix: bool, is_builtin: bool = True
+) -> None:
     if killed := [mutant for mutant in report.mutants if mutant.status == "killed"]:
         table = [[mutant.id, some(mutant.killed_by, 1)] for mutant in killed]
         console.columns(["mutant", "killed by"], table)
@@ -23,7 +25,7 @@ def print_mutation_report(console: Console, report: MutationReport, matrix: bool
                 ("fault", f"it {mutant.fault}"),
                 ("why", mutant.detail),
                 ("caught by", some(mutant.killed_by, 3)),
-                ("see", f"dtypeproof explain {mutant.id}"),
+                ("see", f"dtypeproof explain {mutant.id}" if is_builtin else ""),
             ],
         )
     counts = ", ".join(f"{count} {status}" for status, count in report.summary.items())
@@ -33,11 +35,11 @@ def print_mutation_report(console: Console, report: MutationReport, matrix: bool
 
 
 def _print_weak_spots(console: Console, report: MutationReport) -> None:
-    if hanging := report.hanging:
-        table = [[mutant.id, mutant.killed_by[0]] for mutant in hanging]
-        console.columns([f"hangs on one case ({len(hanging)})", "that case"], table)
+    if lone := report.killed_by_one_case:
+        table = [[mutant.id, mutant.killed_by[0]] for mutant in lone]
+        console.columns([f"killed by only one case ({len(lone)})", "that case"], table)
     else:
-        console.line("No mutant hangs on one case.")
+        console.line("No mutant depends on a single case.")
     idle = [case for case, killed in report.kills.items() if not killed]
     some_idle = f": {some(idle, 3)}" if idle else "."
     cases = plural(len(report.cases), "case")

@@ -9,6 +9,7 @@ from dtype_reference.block_encoding import block_encode
 from dtype_reference.blocks import block_decode
 from dtype_reference.casts import cast, decode, encode
 from dtype_reference.conversion import convert_tensor
+from dtype_reference.definitions import define_block, define_float
 from dtype_reference.fields import field_mask, field_value
 from dtype_reference.ggml import ggml_decode
 from dtype_reference.ggml_encoding import ggml_encode
@@ -17,6 +18,7 @@ from dtype_reference.packing import pack, pack_into, repack, unpack
 from dtype_reference.qtypes import Config, QType, qtype
 from dtype_reference.quantization import choose_quantization, dequantize, quantize, requantize
 from dtype_reference.sizes import element_bits, element_bytes, nbytes, tensor_nbytes
+from dtype_reference.stochastic import stochastic_cast_from_bits
 from dtype_reference.tensor import Tensor
 from dtype_reference.tensor_quantization import dequantize_tensor, quantize_tensor
 from dtype_reference.views import cast_view
@@ -32,6 +34,8 @@ __all__ = [
     "choose_quantization",
     "convert_tensor",
     "decode",
+    "define_block",
+    "define_float",
     "dequantize",
     "dequantize_tensor",
     "dlpack",
@@ -53,6 +57,7 @@ __all__ = [
     "quantize_tensor",
     "repack",
     "requantize",
+    "stochastic_cast_from_bits",
     "tensor_nbytes",
     "unpack",
     "unpack_layout",

@@ -1,4 +1,4 @@
-"""The known recipes for encoding MX, NVFP4 and NF4. Every step of arithmetic is in float32.
+"""The known recipes for encoding a block format. Every step of arithmetic is in float32.
 
 A recipe chooses each block's scale from its amax, the largest magnitude in it. Each element is then
 divided by that scale, and takes the nearest code.
@@ -15,13 +15,14 @@ from dtype_reference.blocks import (
     split_into_blocks,
 )
 from dtype_reference.casts import cast, decode
-from dtype_reference.dtypes import Array, block_of, lookup
+from dtype_reference.dtypes import Array, block_of, limits, lookup
 
-# By the dtype of the scale, with the usual one first.
+# By the kind of format, with the usual one first.
 RECIPES = {
-    E8M0: ("floor", "ceil", "even", "rceil"),
-    E4M3: ("torchao", "modelopt", "compressed-tensors", "no-tensor-scale"),
-    "float32": ("bitsandbytes",),
+    "mx": ("floor", "ceil", "even", "rceil"),
+    "nvfp4": ("torchao", "modelopt", "compressed-tensors", "no-tensor-scale"),
+    "nf4": ("bitsandbytes",),
+    "other": ("absmax",),
 }
 
 _E8M0_BIAS = 127
@@ -39,22 +40,33 @@ def block_encode(
 ) -> tuple[Array, Array, float]:
     """The codes [rows, columns], the scales [rows, blocks] and the tensor scale of a matrix."""
     block = block_of(dtype)
-    recipes = RECIPES[block.scale]
+    recipes = recipes_of(dtype)
     recipe = recipe or recipes[0]
     if recipe not in recipes:
         raise ValueError(f"the recipes for {dtype} are {', '.join(recipes)}, not {recipe!r}")
     matrix = finite_float32(reals)
     blocks = split_into_blocks(block, matrix)
-    if block.scale == E8M0:
+    if recipe in RECIPES["mx"]:
         codes, scales, tensor_scale = _mx(block, blocks, recipe)
-    elif block.scale == E4M3:
+    elif dtype == "nvfp4":
         codes, scales, tensor_scale = _nvfp4(block, blocks, recipe)
-    else:
+    elif dtype == "nf4":
         codes, scales, tensor_scale = _nf4(block, blocks)
+    else:
+        codes, scales, tensor_scale = _absmax(block, blocks)
     rows, block_count, _ = blocks.shape
     _, columns = matrix.shape
     filled = codes.reshape(rows, block_count * block.size)
     return filled[:, :columns], scales[..., 0], tensor_scale
+
+
+def recipes_of(dtype: str) -> tuple[str, ...]:
+    block = block_of(dtype)
+    if dtype in ("nvfp4", "nf4"):
+        return RECIPES[dtype]
+    if block.scale == E8M0 and (block.codebook or lookup(block.element).format):
+        return RECIPES["mx"]
+    return RECIPES["other"]
 
 
 def _mx(block: BlockFormat, blocks: Array, recipe: str) -> tuple[Array, Array, float]:
@@ -135,6 +147,23 @@ def _nf4(block: BlockFormat, blocks: Array) -> tuple[Array, Array, float]:
     midpoints = (levels[:-1] + levels[1:]) / 2
     codes = np.searchsorted(midpoints, quotients)  # a tie takes the lower code
     return codes.astype(np.uint8), amax.view(np.uint32), 1.0
+
+
+def _absmax(block: BlockFormat, blocks: Array) -> tuple[Array, Array, float]:
+    """The least scale under which the amax needs no clamping. Its arithmetic is in float64."""
+    element = lookup(block.element)
+    largest = decode(element.name, element.format.largest if element.format else limits(element)[1])
+    wanted = largest_magnitudes(blocks).astype(np.float64) / largest
+    scales = cast(
+        "float64", block.scale, wanted.view(np.uint64), rounding="up", overflow="saturate"
+    )
+    factors = decode(block.scale, scales)
+    quotients = blocks / np.where(factors == 0, np.inf, factors)
+    return (
+        cast("float64", element.name, quotients.view(np.uint64), overflow="saturate"),
+        scales,
+        1.0,
+    )
 
 
 def _nearest(dtype: str, numbers: Array) -> Array:

@@ -68,11 +68,11 @@ def _convert(
     if target.kind == "bool":
         return np.asarray((number.significand != 0) | number.nan)
     if target.kind == "float":
-        return _to_float(number, format_of(target), rounding, overflow, subnormals)
+        return to_float(number, format_of(target), rounding, overflow, subnormals)
     return _to_integer(number, target, rounding, overflow)
 
 
-def _to_float(
+def to_float(
     number: Exact, fmt: Format, rounding: Rounding, overflow: Overflow, subnormals: Subnormals
 ) -> Array:
     # Round the magnitude, as if the exponent had no upper bound.
@@ -88,8 +88,8 @@ def _to_float(
 
     # Underflow. Only a format without zero has numbers under its range.
     if not fmt.has_zero:
-        code[code < 0] = _overflow_code(fmt) if overflow == "nonsaturate" else 0
-    elif subnormals in ("flush", "flush-results"):
+        code[code < 0] = _invalid_code(fmt) if overflow == "nonsaturate" else 0
+    elif subnormals in ("flush", "flush-results") or fmt.flushes:
         smallest_normal = 1 << fmt.mantissa_bits
         code[code < smallest_normal] = 0
 
@@ -113,10 +113,16 @@ def _overflow_code(fmt: Format) -> int:
     return fmt.largest
 
 
+def _invalid_code(fmt: Format) -> int:
+    """What a number under the range becomes: NaN, or else the value of the least magnitude."""
+    return fmt.nan or 0
+
+
 def _with_sign(magnitude: Array, negative: Array, fmt: Format) -> Array:
     if not fmt.signed:
-        return np.where(negative, _overflow_code(fmt), magnitude)
-    if fmt.specials == "fnuz":
+        rounds_to_zero = (magnitude == 0) & fmt.has_zero
+        return np.where(negative & ~rounds_to_zero, _invalid_code(fmt), magnitude)
+    if fmt.nan_is_minus_zero:
         negative = negative & (magnitude != 0)  # there is no -0
     sign = negative.astype(np.uint64) << (fmt.bits - 1)
     return np.asarray(sign | magnitude.view(np.uint64))

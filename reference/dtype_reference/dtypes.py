@@ -63,12 +63,14 @@ _BLOCKS |= {
     for name, layout in LAYOUTS.items()
 }
 DTYPES |= _BLOCKS
+# `definitions.py` adds users' dtypes to the table.
+BUILT_IN = frozenset(DTYPES)
 
 
 def lookup(name: str) -> DType:
     """A dtype in which each code is a number on its own."""
     dtype = lookup_any(name)
-    if name in _BLOCKS:
+    if dtype.kind == "block":
         raise ValueError(f"{name} is a block format, whose elements mean nothing without a scale")
     return dtype
 

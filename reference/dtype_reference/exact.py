@@ -11,6 +11,8 @@ from dtype_reference.dtypes import Array, DType, format_of, sign_extend
 from dtype_reference.formats import Format
 from dtype_reference.speed import top_bit
 
+_UNDER_EVERY_FORMAT = -(2**31)
+
 
 class Exact(NamedTuple):
     """Numbers as ±significand * 2**exponent, except where `infinite` or `nan` is set."""
@@ -36,7 +38,9 @@ def read(dtype: DType, codes: Array) -> Exact:
 
 def leading_exponent(number: Exact) -> Array:
     """floor(log2(|number|)). For zero, less than the exponent of any format."""
-    return np.asarray(number.exponent + top_bit(number.significand))
+    exponents = number.exponent + top_bit(number.significand)
+    exponents[number.significand == 0] = _UNDER_EVERY_FORMAT
+    return np.asarray(exponents)
 
 
 def _read_integer(values: Array) -> Exact:
@@ -64,10 +68,12 @@ def _read_float(fmt: Format, codes: Array) -> Exact:
         significand[under_normal] = mantissa[under_normal]
         field[under_normal] = 1
         subnormal = under_normal & (mantissa != 0)
+    if fmt.flushes:
+        significand[subnormal] = 0
     exponent = field.astype(np.int64) - (fmt.bias + fmt.mantissa_bits)
 
     infinite = np.zeros_like(negative) if fmt.infinity is None else magnitude == fmt.infinity
     nan = (magnitude > fmt.largest) & ~infinite
-    if fmt.specials == "fnuz":
+    if fmt.nan_is_minus_zero:
         nan = codes == fmt.nan
     return Exact(negative, significand.astype(np.uint64), exponent, infinite, nan, subnormal)

@@ -8,18 +8,23 @@ number is 1.mantissa * 2**(field - bias). Field 0 holds zero and the subnormal n
     fn     There is no infinity. NaN has every bit of both fields set.
     fnuz   There is no infinity. The only NaN has the code that -0 would have.
     none   Every code is a finite number.
+    inf    There is no NaN. Infinity has every bit of both fields set.
+    p3109  As fnuz, or as fn if there is no sign, but the greatest other code is infinity.
 """
 
 from typing import Any, Literal, NamedTuple
+
+Specials = Literal["ieee", "fn", "fnuz", "none", "inf", "p3109"]
 
 
 class Parameters(NamedTuple):
     exponent_bits: int
     mantissa_bits: int
     bias: int
-    specials: Literal["ieee", "fn", "fnuz", "none"]
+    specials: Specials
     signed: bool = True
     has_zero: bool = True  # without zero there are no subnormals, and field 0 is like any other
+    flushes: bool = False  # there are no subnormals, and every code in field 0 is zero
 
 
 def _bits(fmt: Parameters) -> int:
@@ -34,27 +39,39 @@ def _largest(fmt: Parameters) -> int:
     all_ones = (1 << (fmt.exponent_bits + fmt.mantissa_bits)) - 1
     if fmt.specials == "ieee":
         return all_ones - (1 << fmt.mantissa_bits)
-    if fmt.specials == "fn":
+    if fmt.specials == "p3109" and not fmt.signed:
+        return all_ones - 2
+    if fmt.specials in ("fn", "inf", "p3109"):
         return all_ones - 1
     return all_ones
 
 
 def _infinity(fmt: Parameters) -> int | None:
-    return _largest(fmt) + 1 if fmt.specials == "ieee" else None
+    return _largest(fmt) + 1 if fmt.specials in ("ieee", "inf", "p3109") else None
 
 
 def _nan(fmt: Parameters) -> int | None:
-    if fmt.specials == "none":
+    if fmt.specials in ("none", "inf"):
         return None
     after_largest = _largest(fmt) + 1
     if fmt.specials == "ieee":
         quiet_bit = 1 << (fmt.mantissa_bits - 1)
         return after_largest | quiet_bit
+    if fmt.specials == "p3109":
+        return after_largest + 1
     return after_largest
+
+
+def _nan_is_minus_zero(fmt: Parameters) -> bool:
+    return _nan(fmt) == _sign_bit(fmt)
 
 
 def _min_exponent(fmt: Parameters) -> int:
     return 1 - fmt.bias if fmt.has_zero else -fmt.bias
+
+
+def _max_exponent(fmt: Parameters) -> int:
+    return (_largest(fmt) >> fmt.mantissa_bits) - fmt.bias
 
 
 # mutmut skips a decorated function, so the properties are made by a call.
@@ -67,7 +84,9 @@ class Format(Parameters):
     largest: int = _property(_largest)  # the code of the largest finite value
     infinity: int | None = _property(_infinity)  # the code of +infinity
     nan: int | None = _property(_nan)  # the code of the NaN that a cast produces
+    nan_is_minus_zero: bool = _property(_nan_is_minus_zero)  # so there is no -0
     min_exponent: int = _property(_min_exponent)  # the smallest normal value is 2 to this power
+    max_exponent: int = _property(_max_exponent)  # the exponent of the largest value's field
 
 
 def finite_limits(fmt: Format) -> tuple[int, int]:

@@ -56,7 +56,6 @@ class Numbers(NamedTuple):
 
 
 class Layout(NamedTuple):
-    id: int  # in enum ggml_type
     fields: Mapping[str, int]  # the bytes of each, in order
     quants: Numbers
     scales: tuple[Numbers, ...]
@@ -101,53 +100,45 @@ _K_MINIMUMS = Numbers(
 
 LAYOUTS = {
     "ggml_q4_0": Layout(
-        id=2,
         fields={"d": 2, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),), zero=8),
         scales=(_D,),
     ),
     "ggml_q4_1": Layout(
-        id=3,
         fields={"d": 2, "m": 2, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),)),
         scales=(_D,),
         added=(_M,),
     ),
     "ggml_q5_0": Layout(
-        id=6,
         fields={"d": 2, "qh": 4, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16), Packed("qh", 1)), zero=16),
         scales=(_D,),
     ),
     "ggml_q5_1": Layout(
-        id=7,
         fields={"d": 2, "m": 2, "qh": 4, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16), Packed("qh", 1))),
         scales=(_D,),
         added=(_M,),
     ),
     "ggml_q8_0": Layout(
-        id=8,
         fields={"d": 2, "qs": 32},
         quants=Numbers(32, (Packed("qs", 8),), dtype="int8"),
         scales=(_D,),
     ),
     # Only dot products use this type, and no file holds it, so only its size is checked.
     "ggml_q8_1": Layout(
-        id=9,
         fields={"d": 2, "s": 2, "qs": 32},
         quants=Numbers(32, (Packed("qs", 8),), dtype="int8"),
         scales=(_D,),
     ),
     "ggml_q2_k": Layout(
-        id=10,
         fields={"scales": 16, "qs": 64, "d": 2, "dmin": 2},
         quants=Numbers(256, (Packed("qs", 2, stride=32),)),
         scales=(_D, Numbers(16, (Packed("scales", 4, stride=16),))),
         subtracted=(_DMIN, Numbers(16, (Packed("scales", 4, stride=16, first=16),))),
     ),
     "ggml_q3_k": Layout(
-        id=11,
         fields={"hmask": 32, "qs": 64, "scales": 12, "d": 2},
         quants=Numbers(256, (Packed("qs", 2, stride=32), Packed("hmask", 1, stride=32)), zero=4),
         scales=(
@@ -160,33 +151,28 @@ LAYOUTS = {
         ),
     ),
     "ggml_q4_k": Layout(
-        id=12,
         fields={"d": 2, "dmin": 2, "scales": 12, "qs": 128},
         quants=Numbers(256, (Packed("qs", 4, stride=32),)),
         scales=(_D, _K_SCALES),
         subtracted=(_DMIN, _K_MINIMUMS),
     ),
     "ggml_q5_k": Layout(
-        id=13,
         fields={"d": 2, "dmin": 2, "scales": 12, "qh": 32, "qs": 128},
         quants=Numbers(256, (Packed("qs", 4, stride=32), Packed("qh", 1, stride=32))),
         scales=(_D, _K_SCALES),
         subtracted=(_DMIN, _K_MINIMUMS),
     ),
     "ggml_q6_k": Layout(
-        id=14,
         fields={"ql": 128, "qh": 64, "scales": 16, "d": 2},
         quants=Numbers(256, (Packed("ql", 4, stride=64), Packed("qh", 2, stride=32)), zero=32),
         scales=(_D, Numbers(16, (Packed("scales", 8),), dtype="int8")),
     ),
     "ggml_iq4_nl": Layout(
-        id=20,
         fields={"d": 2, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),), table=_IQ4_NL),
         scales=(_D,),
     ),
     "ggml_tq1_0": Layout(
-        id=34,
         fields={"qs": 48, "qh": 4, "d": 2},
         quants=Numbers(
             256,
@@ -200,19 +186,16 @@ LAYOUTS = {
         scales=(_D,),
     ),
     "ggml_tq2_0": Layout(
-        id=35,
         fields={"qs": 64, "d": 2},
         quants=Numbers(256, (Packed("qs", 2, stride=32),), zero=1),
         scales=(_D,),
     ),
     "ggml_mxfp4": Layout(
-        id=39,
         fields={"e": 1, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),), table=_E2M1),
         scales=(Numbers(1, (Packed("e", 8),), table=_E8M0),),
     ),
     "ggml_nvfp4": Layout(
-        id=40,
         fields={"d": 4, "qs": 32},
         quants=Numbers(64, (Packed("qs", 4, stride=8),), table=_E2M1),
         scales=(Numbers(4, (Packed("d", 8),), table=_UE4M3),),

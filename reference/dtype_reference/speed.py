@@ -52,6 +52,9 @@ def _sticky_bits(source: DType, target: DType) -> int:
     # A target that reaches further down needs the low bits of the source's subnormals.
     if old is None or new is None or new.min_exponent < old.min_exponent:
         return 0
+    # In another format, a number may differ from a NaN only in those bits.
+    if old.specials != "ieee":
+        return 0
     return max(old.mantissa_bits - new.mantissa_bits - 2, 0)
 
 

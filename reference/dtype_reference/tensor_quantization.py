@@ -43,8 +43,6 @@ def quantize_tensor(
     """The code of each number, as int64. The division is in `real_dtype`, and codes saturate."""
     element = _lookup_quantized(dtype)
     numbers = _held_by(real_dtype, reals)
-    if np.isnan(numbers).any():
-        raise ValueError("NaN has no code")
     scale = _spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
     zero_point = _spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
     quotients = rounded_to(real_dtype, numbers / scale)
@@ -120,8 +118,8 @@ def _numbers(element: DType, values: ArrayLike) -> Array:
 
 def _held_by(real_dtype: str, reals: ArrayLike) -> Array:
     numbers = to_float32(reals)
-    if not np.array_equal(rounded_to(real_dtype, numbers), numbers, equal_nan=True):
-        raise ValueError(f"the numbers and the scales must be values of {real_dtype}")
+    if (rounded_to(real_dtype, numbers) != numbers).any():
+        raise ValueError(f"the numbers and the scales must be values of {real_dtype}, and not NaN")
     return numbers
 
 

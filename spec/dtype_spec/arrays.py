@@ -6,15 +6,15 @@ The protocol writes its items in little-endian hex, and a shaped array as `{shap
 """
 
 import math
-from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from dtype_reference import decode, encode
-from dtype_reference.dtypes import Array, code_type, limits, lookup, sign_extend
+from dtype_reference.dtypes import BUILT_IN, Array, code_type, limits, lookup, sign_extend
 from dtype_reference.exact import read
+from dtype_spec.defined import cache_by_dtype
 from dtype_spec.values import INT, INTS, SHOWN_ITEMS, ValueType, bracketed, filled
 
 _SHOWN_RUNS = 6
@@ -235,6 +235,8 @@ def show_code(dtype: str, code: int) -> str:
     code &= 2**element.bits - 1
     if element.kind == "float":
         value = float(decode(dtype, code))
+        if beyond := _beyond_float64(dtype, code):
+            return f"{text} ({beyond})"
         digits = repr(value)
         return f"{text} ({digits if element.bits == 64 or len(digits) < 13 else f'{value:.9g}'})"
     if element.kind == "signed":
@@ -244,13 +246,24 @@ def show_code(dtype: str, code: int) -> str:
     return f"{text} ({code})"
 
 
+def _beyond_float64(dtype: str, code: int) -> str:
+    """The value as a product, if a user's format reaches further than a float64 can."""
+    if dtype in BUILT_IN:
+        return ""
+    number = read(lookup(dtype), np.array([code], np.uint64))
+    if number.nan[0] or number.infinite[0] or not number.significand[0]:
+        return ""
+    exponent, sign = int(number.exponent[0]), "-" if number.negative[0] else ""
+    return "" if abs(exponent) < 990 else f"{sign}{number.significand[0]} * 2^{exponent}"
+
+
 def _listed(raw: object) -> list[object]:
     if not isinstance(raw, list):
         raise ValueError(f"expected a list, got {type(raw).__name__}")
     return raw
 
 
-@lru_cache(maxsize=1024)
+@cache_by_dtype
 def _exact_code(dtype: str, number: str) -> int:
     """As text, -0 is not 0, and any NaN is another."""
     code = int(encode(dtype, float(number)))

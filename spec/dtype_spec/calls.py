@@ -48,6 +48,7 @@ class Operation:
     variants: tuple[Field, ...] = ()  # options of the reference alone, for a grid's `either`
     elementwise: tuple[str, ...] = ()  # the arrays whose element i alone decides result i
     converts: bool = False  # reports know it by its two dtypes, and file it under the second
+    is_random: bool = False  # its answers may vary from call to call
     in_place: bool = False  # in C, it writes its result over the argument of the same name
     in_c: bool = True  # dtypeproof.h declares it
 

@@ -16,17 +16,30 @@ from dtype_reference.packed_layouts import PACKED_LAYOUTS, PackedLayout
 from dtype_spec import dtypes
 from dtype_spec.arrays import Codes
 from dtype_spec.calls import Call, Field, Operation, Refusal, Step, Values
+from dtype_spec.defined import define
+from dtype_spec.defined_grids import TEMPLATES, grids_of
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.files import read_toml
 from dtype_spec.layouts import LAYOUT, declared
 from dtype_spec.model import Case, GridPoint, Spec
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile, build_profile
-from dtype_spec.schema import FORMAT_VERSION, CaseTable, File, Grid, LayoutTable, ProfileTable, Rule
+from dtype_spec.schema import (
+    FORMAT_VERSION,
+    BlockTable,
+    CaseTable,
+    File,
+    FloatTable,
+    Grid,
+    LayoutTable,
+    ProfileTable,
+    Rule,
+)
 from dtype_spec.values import DTYPE
 
 BUILTIN = Path(__file__).parent / "data"
 MAX_GRID_POINTS = 10_000
+MAX_DEFINED_DTYPES = 128
 
 # Those that release 0.1.0 lacked. Each has a file of its name, which nothing else refers to.
 _LATER_PROFILES = {
@@ -36,6 +49,7 @@ _LATER_PROFILES = {
     "ggml",
     "modelopt",
     "ocp-mx",
+    "reference",
     "torchao",
 }
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./+-]*")
@@ -48,7 +62,7 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     """
     spec = Spec()
     tables: dict[str, dict[str, Any]] = {
-        name: {} for name in ("rule", "profile", "layout", "case", "grid")
+        name: {} for name in ("rule", "profile", "layout", "dtype", "case", "grid")
     }
     roots = (BUILTIN, *extra) if builtin else extra
     for path, document in _documents(roots).items():
@@ -63,6 +77,7 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     if not builtin:
         _lend_builtin(spec, tables)
 
+    _load_dtypes(spec, tables["dtype"])
     for rule_id, raw in tables["rule"].items():
         with entry(spec, "rule", rule_id):
             rule = msgspec.convert(raw, Rule)
@@ -77,7 +92,7 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     for case_id, raw in tables["case"].items():
         with entry(spec, "case", case_id):
             _load_case(spec, _checked_id(case_id), msgspec.convert(raw, CaseTable))
-    for grid_id, raw in tables["grid"].items():
+    for grid_id, raw in [*tables["grid"].items(), *_grids_of_defined(spec, builtin)]:
         with entry(spec, "grid", grid_id):
             _load_grid(spec, grid_id, msgspec.convert(raw, Grid))
 
@@ -94,7 +109,7 @@ def is_builtin(spec: Spec, table: str, entry_id: str) -> bool:
 
 @cache
 def _is_builtin_file(path: Path) -> bool:
-    return path.is_relative_to(BUILTIN)
+    return path.is_relative_to(BUILTIN) or path == TEMPLATES
 
 
 def find_profile(spec: Spec, name: str) -> Profile:
@@ -153,8 +168,39 @@ def _load_profile(spec: Spec, raws: dict[str, Any], name: str, heirs: tuple[str,
                 if name in heirs:
                     raise ValueError("it extends itself")
                 parent = _load_profile(spec, raws, extends, (*heirs, name))
-            spec.profiles[_checked_id(name)] = build_profile(name, table, parent, spec.rules)
+            spec.profiles[_checked_id(name)] = build_profile(
+                name, table, parent, spec.rules, spec.dtypes
+            )
     return spec.profiles[name]
+
+
+def _load_dtypes(spec: Spec, raws: dict[str, Any]) -> None:
+    def is_block(name: str) -> bool:
+        return isinstance(raws[name], dict) and not raws[name].keys().isdisjoint(
+            ["element", "scale"]
+        )
+
+    # The floats come first, as a block format may be built from them.
+    for name in sorted(raws, key=is_block):
+        with entry(spec, "dtype", name):
+            table = msgspec.convert(raws[name], BlockTable if is_block(name) else FloatTable)
+            keys = msgspec.structs.asdict(table)
+            if isinstance(table, FloatTable):
+                keys["specials"] = table.specials.lower()
+            if any(name.lower() == other.lower() for other in spec.dtypes):
+                raise ValueError("the name is taken by a dtype that differs only in its capitals")
+            if len(spec.dtypes) == MAX_DEFINED_DTYPES:
+                raise ValueError(f"a spec may define {MAX_DEFINED_DTYPES} dtypes at most")
+            define({name: keys})
+        if not is_builtin(spec, "dtype", name):
+            spec.dtypes.append(name)
+
+
+def _grids_of_defined(spec: Spec, builtin: bool) -> Iterator[tuple[str, Any]]:
+    for dtype in spec.dtypes if builtin else ():
+        for grid_id, raw in grids_of(dtype):
+            spec.files.setdefault(("grid", grid_id), TEMPLATES)
+            yield grid_id, raw
 
 
 def _load_layout(spec: Spec, name: str, table: LayoutTable) -> None:

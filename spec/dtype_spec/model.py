@@ -45,6 +45,7 @@ class Spec:
     grid_points: dict[str, GridPoint] = field(default_factory=dict)
     profiles: dict[str, Profile] = field(default_factory=dict)
     layouts: dict[str, str] = field(default_factory=dict)  # each as the argument of a call
+    dtypes: list[str] = field(default_factory=list)  # those that the user defines
     files: dict[tuple[str, str], Path] = field(default_factory=dict)  # by table and id
 
     def ids(self) -> list[str]:

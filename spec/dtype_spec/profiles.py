@@ -1,9 +1,11 @@
 """A profile: which rules and dtypes apply, and which conventions are permitted."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from dtype_reference.block_encoding import recipes_of
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.dtypes import expand
@@ -34,6 +36,19 @@ class Profile:
     missing_dtypes: frozenset[str]
     casts: list[_Pairs] | None  # None: every pair of its dtypes
     conventions: list[tuple[_Pairs, dict[str, tuple[str, ...]]]]  # a later entry overrides
+    # The rules that hold only for some dtypes, because an adapter asks for those.
+    requested: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    def with_requests(self, dtypes: Sequence[str], rules: dict[str, Rule]) -> "Profile":
+        """This profile, for an adapter that lists these dtypes."""
+        added = {id_ for id_, rule in rules.items() if rule.on_request} - self.rules
+        if not dtypes:
+            return self
+        requested = dict.fromkeys(added, frozenset(dtypes))
+        return replace(self, rules=self.rules | added, requested=requested)
+
+    def asks(self, rule_id: str, dtypes: tuple[str, ...]) -> bool:
+        return rule_id not in self.requested or self.requested[rule_id].issuperset(dtypes)
 
     def judges(self, rule_id: str) -> bool:
         return rule_id in self.rules and rule_id not in self.open_rules
@@ -74,13 +89,18 @@ _NOTHING = Profile("", "", frozenset(), frozenset(), frozenset(), None, [])
 
 
 def build_profile(
-    name: str, table: ProfileTable, parent: Profile | None, rules: dict[str, Rule]
+    name: str,
+    table: ProfileTable,
+    parent: Profile | None,
+    rules: dict[str, Rule],
+    defined: Sequence[str],
 ) -> Profile:
-    parent = parent or _NOTHING
+    """`defined` has the user's own dtypes."""
+    parent = parent or replace(_NOTHING, conventions=[_usual(dtype, defined) for dtype in defined])
     own = {rule_id for rule_id, rule in rules.items() if name in rule.profiles}
     held = own | parent.rules - _matching(table.drops, parent.rules)
     left_open = {rule_id for rule_id in own if rules[rule_id].open} | parent.open_rules - own
-    conventions = [(_pairs(entry), _choices(entry)) for entry in table.convention]
+    conventions = [(_pairs(entry, defined), _choices(entry)) for entry in table.convention]
     return Profile(
         name,
         table.text,
@@ -91,21 +111,40 @@ def build_profile(
             if table.dtypes is None
             else frozenset(DTYPES).difference(expand(table.dtypes))
         ),
-        casts=parent.casts if table.casts is None else list(map(_pairs, table.casts)),
+        casts=parent.casts if table.casts is None else [_pairs(c, defined) for c in table.casts],
         conventions=parent.conventions + conventions,
     )
 
 
-def _pairs(casts: Casts) -> _Pairs:
-    return _Pairs(frozenset(expand(casts.sources)), frozenset(expand(casts.targets)))
+def _usual(dtype: str, defined: Sequence[str]) -> tuple[_Pairs, dict[str, tuple[str, ...]]]:
+    """A definition does not say what overflow gives, or how to encode, so any known way passes."""
+    pairs, fmt = _pairs(Casts(targets=(dtype,)), defined), DTYPES[dtype].format
+    if fmt is None:
+        return pairs, {"recipe": recipes_of(dtype)}
+    if fmt.specials == "none":
+        return pairs, {"overflow": ("saturate",)}
+    return pairs, {"overflow": _CAST.parameters["overflow"].choices}
 
 
-def _choices(convention: Convention) -> dict[str, tuple[str, ...]]:
-    choices = {option.name: getattr(convention, option.name) for option in _CONVENTIONS}
+def _pairs(casts: Casts, defined: Sequence[str]) -> _Pairs:
+    """Here the group of all that can be cast has the user's floats too."""
+    floats = [dtype for dtype in defined if DTYPES[dtype].format]
+    sources, targets = (
+        frozenset(expand([*floats, *entries] if "@castable" in entries else entries))
+        for entries in (casts.sources, casts.targets)
+    )
+    return _Pairs(sources, targets)
+
+
+def _choices(convention: Convention) -> dict[str, tuple[Any, ...]]:
+    choices = {}
     for option in _CONVENTIONS:
-        if not set(choices[option.name]) <= set(option.choices):
+        given = getattr(convention, option.name)
+        if option.choices and not set(given) <= set(option.choices):
             raise ValueError(f"`{option.name}` must be among {', '.join(option.choices)}")
-    return {name: permitted for name, permitted in choices.items() if permitted}
+        if given:
+            choices[option.name] = given if option.choices else (given,)
+    return choices
 
 
 def _matching(patterns: tuple[str, ...], rule_ids: frozenset[str]) -> set[str]:

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from dtype_spec.calls import Bits
 
 FORMAT_VERSION = 1
+# To tell one more random bit of a stochastic cast from its absence takes twice the draws.
+MOST_MEASURED_BITS = 10
 
 Text = Annotated[str, Meta(min_length=1)]
 
@@ -23,6 +25,7 @@ class Rule(_Table, frozen=True):
     open: bool = False  # the answers are observed and not judged
     observes: Literal["rounding", "overflow"] | None = None  # the convention to name, if open
     bits: Bits = "all"  # which bits of a packed result the rule speaks of
+    on_request: bool = False  # it holds in any profile, for the dtypes that an adapter lists
     condition: str = ""  # what its area asks of an answer, where no one answer is the right one
 
 
@@ -55,6 +58,7 @@ class Convention(Casts, frozen=True):
     overflow: tuple[str, ...] = ()
     subnormals: tuple[str, ...] = ()
     recipe: tuple[str, ...] = ()
+    min_random_bits: Annotated[int, Meta(ge=1, le=MOST_MEASURED_BITS)] | None = None
 
 
 class ProfileTable(_Table, frozen=True):
@@ -65,6 +69,22 @@ class ProfileTable(_Table, frozen=True):
     dtypes: tuple[str, ...] | None = None  # the dtypes that the standard has
     casts: tuple[Casts, ...] | None = None  # the casts that the standard has
     convention: tuple[Convention, ...] = ()
+
+
+class FloatTable(_Table, frozen=True):
+    exponent_bits: int
+    mantissa_bits: int
+    bias: int
+    specials: str
+    signed: bool = True
+    subnormals: bool = True
+    zero: bool = True
+
+
+class BlockTable(_Table, frozen=True):
+    element: str
+    size: int
+    scale: str
 
 
 class LayoutTable(_Table, frozen=True):
@@ -83,3 +103,4 @@ class File(_Table, frozen=True):
     grid: dict[str, Any] = {}
     profile: dict[str, Any] = {}
     layout: dict[str, Any] = {}
+    dtype: dict[str, Any] = {}

@@ -12,7 +12,7 @@ from dtype_spec.operations import AREA_OF, OPERATIONS
 
 MUTANTS = load_catalogue()
 AREAS = "size padding order offset sign bool rounding special format length copy quant dlpack"
-AREAS += " block encode ggml axis view layout convert"
+AREAS += " block encode ggml axis view layout convert stochastic defined"
 # The seven with which OnDeviceTraining's BOOL change was tested, and the cases for their tests.
 BOOL_CHANGE = {
     "bool/set-bit-off-by-one": "bool/set-then-get",

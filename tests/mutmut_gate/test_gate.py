@@ -5,14 +5,18 @@ import json
 import tomllib
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from tools.mutmut_gate.__main__ import HERE, REFERENCE
+from tools.mutmut_gate.constants import changed_sources
+from tools.mutmut_gate.refutation import behaviour
 from tools.mutmut_gate.results import Key, Mutant, change, is_wording_only, read_mutants
 from tools.mutmut_gate.trial import trials
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
+import dtype_reference
 from dtype_conformance.judging.oracle import right_answer
-from dtype_spec.calls import Answer
+from dtype_spec.calls import Answer, Call
 
 GUARD = """\
 def NAME(self, n):
@@ -42,12 +46,15 @@ def mutmut_files(folder, outcomes):
 @pytest.mark.parametrize(
     ("exit_code", "status"),
     [
-        (1, "killed"),
-        (-11, "killed"),
+        (41, "wrong answer"),
+        (42, "exception"),
+        (43, "grid only"),
+        (44, "refuted"),
+        (-11, "exception"),
         (-24, "timed out"),
         (0, "survived"),
-        (33, "survived"),
-        *((code, "not judged") for code in (None, 2, 3, 5, 35, -9)),
+        (33, "not fuzzed"),
+        *((code, "not judged") for code in (None, 1, 2, 3, 5, 35, -9)),
     ],
 )
 def test_only_a_failed_check_a_crash_or_a_hang_kills(tmp_path, exit_code, status):
@@ -76,7 +83,7 @@ def test_a_survivor_needs_an_entry_with_a_reason():
         assert "These survive" in problems(survivor, listed)[0]
 
 
-@pytest.mark.parametrize("status", ["killed", "timed out", "wording only"])
+@pytest.mark.parametrize("status", ["wrong answer", "exception", "timed out", "wording only"])
 def test_a_stale_entry_fails(status):
     assert problems([Mutant(KEY, status)], {}) == []
     [problem] = problems([Mutant(KEY, status)], {KEY: "it once survived"})
@@ -101,10 +108,16 @@ def test_the_list_of_a_removed_module_is_read_by_a_whole_run_only(write):
 
 
 def test_the_figures_add_up():
-    statuses = ["killed"] * 3 + ["timed out", "wording only", "survived", "not judged"]
+    statuses = ["wrong answer"] * 2 + [
+        "exception",
+        "timed out",
+        "wording only",
+        "survived",
+        "not judged",
+    ]
     mutants = [Mutant(KEY._replace(change=str(n)), status) for n, status in enumerate(statuses)]
     figures = table([*mutants, Mutant(KEY, "survived")], {KEY: "why"})
-    assert figures.endswith("| all | 8 | 3 | 1 | 1 | 1 | 2 |")
+    assert figures.endswith("| all | 8 | 2 | 1 | 0 | 1 | 1 | 1 | 2 |")
 
 
 def right(calls):
@@ -127,10 +140,28 @@ def test_a_trial_fails_only_what_the_judge_would(few_trials):
         return lambda calls: [answer] * len(calls)
 
     for trial in few_trials:
-        assert not trial.is_failed_by(right)
-        assert not trial.is_failed_by(always(Answer("unsupported", {})))
-        assert trial.is_failed_by(always(Answer("result", {"bytes": 0})))
-        assert trial.is_failed_by(always(Answer("refused", {})))
+        assert not trial.effect_of(right)
+        assert not trial.effect_of(always(Answer("unsupported", {})))
+        assert trial.effect_of(always(Answer("result", {"bytes": 0}))) == "wrong answer"
+        assert trial.effect_of(always(Answer("refused", {}))) == "exception"
+
+
+@pytest.mark.parametrize("status", ["grid only", "refuted", "not fuzzed"])
+def test_no_list_excuses_what_needs_a_case(status):
+    assert problems([Mutant(KEY, status)], {})
+    assert problems([Mutant(KEY, status)], {KEY: "it seems to be equivalent"})
+
+
+def test_each_number_of_a_codebook_is_changed():
+    changed = [each for each in changed_sources("block_formats") if each.table == "_NORMAL_FLOAT"]
+    assert len({each.source for each in changed}) == 16
+
+
+def test_the_fuzzed_comparison_sees_what_the_judge_would_not(monkeypatch):
+    call = Call("pack", {"dtype": "int4", "values": np.array([1, -1])})
+    before, pack = behaviour(call), dtype_reference.pack
+    monkeypatch.setattr(dtype_reference, "pack", lambda dtype, values: pack(dtype, values.ravel()))
+    assert behaviour(call) != before
 
 
 def test_the_lists_are_of_modules_that_exist():

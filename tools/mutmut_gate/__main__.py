@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import tomli_w
+from tools.mutmut_gate.constants import mutated_constants
 from tools.mutmut_gate.results import PACKAGE, read_mutants
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
@@ -68,6 +69,7 @@ def main() -> int:
         print((STAGE / "log").read_text("utf-8")[-4000:], "mutmut did not finish.", sep="\n")
         return 2
     mutants = [m for module in modules for m in read_mutants(STAGE / "mutants" / PACKAGE, module)]
+    mutants += mutated_constants(modules)
     found = problems(mutants, equivalents)
     print(*found, table(mutants, equivalents), sep="\n\n")
     return 1 if found else 0

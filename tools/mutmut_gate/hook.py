@@ -8,16 +8,20 @@ import math
 import resource
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import pytest
 from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
 from mutmut.state import state
 from mutmut.stats import SUSPICIOUS_EXIT_CODE
-from tools.mutmut_gate.results import PACKAGE, MutatedModule, is_wording_only
-from tools.mutmut_gate.trial import Ask, Trial, trials
+from tools.mutmut_gate import definitions
+from tools.mutmut_gate.refutation import behaviour, fuzzed_calls
+from tools.mutmut_gate.results import EXIT_STATUSES, PACKAGE, MutatedModule, Status, is_wording_only
+from tools.mutmut_gate.trial import Ask, Effect, Trial, trials, worst_effect
 
 from dtype_conformance.judging.oracle import right_answer
 from dtype_spec.calls import Answer, Call
@@ -25,9 +29,17 @@ from dtype_spec.loader import load_spec
 
 MEMORY_BYTES = 3 * 2**30
 
-_trials: list[Trial] = []
-_seconds: dict[str, float] = {}  # what each took to make and answer, by its id
-_reaching: dict[str, list[Trial]] = defaultdict(list)  # by mutmut's name for a function
+
+class Probe(NamedTuple):
+    """Anything that a mutant can be put to."""
+
+    kind: Literal["case", "grid", "fuzzed"]
+    effect_of: Callable[[str], Effect]
+    expects_an_error: bool = False
+
+
+_all: list[tuple[float, Probe]] = []  # each with the seconds that it took to make and answer
+_reaching: dict[str, list[Probe]] = defaultdict(list)  # by mutmut's name for a function
 
 
 def test_spec() -> None:
@@ -35,51 +47,85 @@ def test_spec() -> None:
     # The grids and the judge use the reference too, so a mutant is on only while it answers.
     with _switched_to(""):
         if mutant == "stats":
-            _record(_ask_of(mutant))
+            _record(mutant)
+            return
+        if mutant in ("", "fail"):  # these are mutmut's checks of its own setup
+            assert not any(probe.effect_of(mutant) for _, probe in _all if probe.kind != "grid")
             return
         try:
-            relevant = _trials
-            if mutant not in ("", "fail"):  # those are mutmut's checks of its own setup
-                _limit_resources()
-                relevant = _able_to_kill(mutant)
-            killer = next((t for t in relevant if t.is_failed_by(_ask_of(mutant))), None)
+            _limit_resources()
+            status = _status_of(mutant)
         except Exception as error:
             pytest.exit(f"the judge broke, which is no kill: {error!r}", SUSPICIOUS_EXIT_CODE)
-    if killer:
-        pytest.fail(f"it fails {killer.check.id}", pytrace=False)
+    pytest.exit(status, EXIT_STATUSES[status])
+
+
+def _status_of(mutant: str) -> Status:
+    probes = _reaching[mutant.partition("__mutmut_")[0]]
+    _, module, name = mutant.split(".")
+    if is_wording_only(*MutatedModule(Path(PACKAGE), module).before_and_after(name)):
+        probes = [probe for probe in probes if probe.expects_an_error]
+    cases, grids, fuzzed = ([p for p in probes if p.kind == k] for k in ("case", "grid", "fuzzed"))
+    if effect := worst_effect(probe.effect_of(mutant) for probe in cases):
+        return effect
+    if any(probe.effect_of(mutant) for probe in grids):
+        return "grid only"
+    if any(probe.effect_of(mutant) for probe in fuzzed):
+        return "refuted"
+    return "survived" if fuzzed else "not fuzzed"
 
 
 def _limit_resources() -> None:
     """A limit on CPU time, unlike mutmut's on wall time, is the same on a busy machine."""
-    seconds = math.ceil(3 * sum(_seconds.values()))
+    seconds = math.ceil(2 * sum(seconds for seconds, _ in _all))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def _able_to_kill(mutant: str) -> list[Trial]:
-    """A survivor costs every trial that it is put to, so leave out those that it cannot fail."""
-    reaching = _reaching[mutant.partition("__mutmut_")[0]]
-    _, module, name = mutant.split(".")
-    if is_wording_only(*MutatedModule(Path(PACKAGE), module).before_and_after(name)):
-        return [t for t in reaching if any(step.refusal == "required" for step in t.steps)]
-    return reaching
-
-
-def _record(ask: Ask) -> None:
-    """Keep the trials that reach each function: the cases first, and then the quickest grids."""
+def _record(stats: str) -> None:
+    """Keep the probes that reach each function, the quickest first."""
     called = state()._stats
+    reaching = defaultdict(list)
     start = time.process_time()
-    for trial in trials(load_spec(), ask):
-        _trials.append(trial)
-        _seconds[trial.check.id] = time.process_time() - start
+    for probe in _probes(stats):
+        _all.append((time.process_time() - start, probe))
         for function in called:
-            _reaching[function].append(trial)
+            reaching[function].append(_all[-1])
         called.clear()
         start = time.process_time()
-    for reaching in _reaching.values():
-        reaching.sort(key=lambda trial: (trial.check.is_grid, _seconds[trial.check.id]))
+    for function, timed in reaching.items():
+        _reaching[function] = [probe for _, probe in sorted(timed, key=lambda pair: pair[0])]
     called.update(_reaching)
+
+
+def _probes(stats: str) -> Iterator[Probe]:
+    """Each has just been answered under mutmut's watch."""
+    spec = load_spec()
+    for trial in trials(spec, _ask_of(stats)):
+        refuses = any(step.refusal == "required" for step in trial.steps)
+        yield Probe("grid" if trial.check.is_grid else "case", partial(_of_trial, trial), refuses)
+    for case in definitions.CASES.values():
+        _of_definition(case, stats)
+        yield Probe("case", partial(_of_definition, case), "error" in case)
+    for call in fuzzed_calls(spec):
+        with _switched_to(stats):
+            unmutated = behaviour(call)
+        yield Probe("fuzzed", partial(_of_fuzzed, call, unmutated))
+
+
+def _of_trial(trial: Trial, mutant: str) -> Effect:
+    return trial.effect_of(_ask_of(mutant))
+
+
+def _of_definition(case: dict[str, object], mutant: str) -> Effect:
+    with _switched_to(mutant):
+        return definitions.effect_on(case)
+
+
+def _of_fuzzed(call: Call, unmutated: list[object], mutant: str) -> Effect:
+    with _switched_to(mutant):
+        return None if behaviour(call) == unmutated else "wrong answer"
 
 
 def _ask_of(mutant: str) -> Ask:

@@ -14,16 +14,34 @@ from typing import Literal, NamedTuple
 # Where the reference is staged: mutmut wants a file's path to equal its import path.
 PACKAGE = "src/dtype_reference"
 
-Status = Literal["killed", "timed out", "wording only", "survived", "not judged"]
+Status = Literal[
+    "wrong answer",  # to a literal case
+    "exception",  # on a literal case, and no wrong answer to any
+    "grid only",
+    "refuted",  # no check tells it from the reference, but a fuzzed input does
+    "not fuzzed",
+    "timed out",
+    "wording only",
+    "survived",
+    "not judged",
+]
 
+# How the one test tells what became of a mutant. mutmut gives these statuses no meaning.
+EXIT_STATUSES: dict[Status, int] = {
+    "wrong answer": 41,
+    "exception": 42,
+    "grid only": 43,
+    "refuted": 44,
+    "not fuzzed": 45,
+    "survived": 0,
+}
 _STATUSES: dict[int | None, Status] = {
-    1: "killed",
-    -signal.SIGSEGV: "killed",
-    -signal.SIGABRT: "killed",
-    -signal.SIGBUS: "killed",
+    **{code: status for status, code in EXIT_STATUSES.items()},
+    -signal.SIGSEGV: "exception",
+    -signal.SIGABRT: "exception",
+    -signal.SIGBUS: "exception",
     -signal.SIGXCPU: "timed out",
-    0: "survived",
-    33: "survived",  # no check reaches its function
+    33: "not fuzzed",  # nothing reaches its function
 }
 
 
@@ -62,7 +80,7 @@ def read_mutants(folder: Path, module: str) -> Iterator[Mutant]:
         name = path.rpartition(".")[2]
         old, new = mutated.before_and_after(name)
         status = _STATUSES.get(exit_code, "not judged")
-        if status == "survived" and is_wording_only(old, new):
+        if status in ("survived", "not fuzzed") and is_wording_only(old, new):
             status = "wording only"
         # `x_function`, or `xǁClassǁmethod`.
         function = name.partition("__mutmut_")[0][2:].replace("ǁ", ".")

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tools.mutmut_gate.results import Key, Mutant
+from tools.mutmut_gate.results import Key, Mutant, Status
 
 Equivalents = Mapping[Key, str]  # each with its reason
 
-_COLUMNS = "generated", "killed", "timed out", "equivalent", "wording only", "unexplained"
+_KILLED = "wrong answer", "exception", "grid only", "timed out"
+_COLUMNS = "generated", *_KILLED, "equivalent", "wording only", "unexplained"
 
 
 def load_equivalents(folder: Path, patterns: Iterable[str]) -> Equivalents:
@@ -26,7 +27,11 @@ def load_equivalents(folder: Path, patterns: Iterable[str]) -> Equivalents:
 
 def problems(mutants: Sequence[Mutant], equivalents: Equivalents) -> list[str]:
     """Why the gate fails. Each mutant is shown as its entry in a list would be."""
-    survivors = [mutant.key for mutant in mutants if mutant.status == "survived"]
+
+    def having(status: Status) -> list[Key]:
+        return [mutant.key for mutant in mutants if mutant.status == status]
+
+    survivors = having("survived")
     keys_by_heading = {
         "These survive. Add a case, simplify the code, or say why they cannot change behaviour:": [
             key for key in survivors if not equivalents.get(key, "").strip()
@@ -34,9 +39,10 @@ def problems(mutants: Sequence[Mutant], equivalents: Equivalents) -> list[str]:
         "These entries are stale, as no such mutant survives. Remove them:": [
             key for key in equivalents if key not in survivors
         ],
-        "mutmut reached no verdict on these:": [
-            mutant.key for mutant in mutants if mutant.status == "not judged"
-        ],
+        "Only a grid kills these, by the reference's own answers. Add a case:": having("grid only"),
+        "These survive, but a fuzzed input shows that they differ. Add a case:": having("refuted"),
+        "These survive, and no fuzzed input reaches them:": having("not fuzzed"),
+        "mutmut reached no verdict on these:": having("not judged"),
     }
     found = [f"{heading}\n{_entries(keys)}" for heading, keys in keys_by_heading.items() if keys]
     return found if mutants else ["mutmut made no mutant.", *found]

@@ -55,7 +55,7 @@ def _dtypes(spec: Spec) -> None:
     for stem in "int", "uint", "sym", "asym":
         widest = max(DTYPES[name].bits for name in DTYPES if name.rstrip("0123456789") == stem)
         table.append([f"{stem}N", f"1 to {widest}", summary(f"{stem}8")])
-    others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml"]
+    others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml"], *spec.dtypes
     table += [[name, str(DTYPES[name].bits), summary(name)] for name in others]
     stdout.columns(["dtype", "bits", ""], table)
 

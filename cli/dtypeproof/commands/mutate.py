@@ -1,29 +1,43 @@
 """`dtypeproof mutate`."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
-from dtype_conformance.planning.patterns import Patterns, listed, matches
-from dtype_mutations.catalogue import Mutant, load_catalogue
-from dtype_mutations.html import mutation_page
-from dtype_mutations.report import area
-from dtype_mutations.runner import judged_cases, run_mutants
 from dtype_mutations.stryker import stryker_report
 from dtype_mutations.terminal import print_mutation_report
-from dtype_spec.errors import NoVerdictError, unknown
-from dtype_spec.loader import is_builtin, load_spec
+from dtype_spec.errors import NoVerdictError
 from dtypeproof import options
 from dtypeproof.files import json_text
-from dtypeproof.output import stdout, with_progress, write_report
-from dtypeproof.overwriting import require_separate
+from dtypeproof.mutating import mutate_reference, mutate_source
+from dtypeproof.output import stdout, write_report
 
 
-@click.command()
+@click.command(epilog="Without --source, our own mutants are planted in the reference.")
+@options.file("--source", "Plant your own mutants in copies of this folder.", metavar="DIR")
+@options.file("--mutants", "The list of your mutants.")
+@click.option("--build", metavar="COMMAND", help="Build each copy with this shell command.")
+@click.option("--target", metavar="TARGET", help="Put each copy to our checks, through this.")
+@click.option("--test", metavar="COMMAND", help="Put each copy to your own tests instead.")
+@options.profile
+@options.file("--baseline", "Accept the failures of the target that this file lists.")
+@options.python
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0.1, 86_400),
+    help="The time for a build, the tests or a call. [default: from the unpatched copy's]",
+)
+@click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 1024),
+    help="Copies at once. [default: one a core]",
+)
 @options.pattern
-@click.option("--matrix", is_flag=True, help="Put every case to every mutant.")
+@click.option("--matrix", is_flag=True, help="Put every case to each of our mutants.")
 @options.spec
 @click.option(
     "--no-builtin-spec", "own_only", is_flag=True, help="Grade the cases of --spec on their own."
@@ -39,35 +53,27 @@ def run(
     json_path: Path | None,
     html_path: Path | None,
     stryker_path: Path | None,
+    **of_source: Any,
 ) -> int:
-    if own_only and not spec_paths:
-        raise NoVerdictError("--no-builtin-spec needs --spec DIR")
-    spec = load_spec(spec_paths, builtin=not own_only)
     outputs = {"--json": json_path, "--html": html_path, "--stryker": stryker_path}
-    require_separate(outputs, spec.files.values())
-    mutants = _selected(load_catalogue(), pattern)
-    cases = [
-        case
-        for case in judged_cases(spec)
-        if matrix or own_only or not is_builtin(spec, "case", case)
-    ]
-    progress = partial(with_progress, noun="mutants")
-    report = run_mutants(spec, mutants, cases, own_only, progress=progress)
+    is_builtin = of_source["source_path"] is None
+    if is_builtin:
+        for name in (name for name, value in of_source.items() if value is not None):
+            raise NoVerdictError(f"--{name.removesuffix('_path')} needs --source DIR")
+        done = mutate_reference(outputs, pattern, spec_paths, matrix, own_only)
+    elif matrix or own_only:
+        raise NoVerdictError("--matrix and --no-builtin-spec do not go with --source")
+    else:
+        done = mutate_source(outputs, pattern, spec_paths, **of_source)
 
-    if own_only and spec.grid_points:
-        stdout.line(("note: ", "yellow"), "only cases are graded, so the grids were not run")
-    print_mutation_report(stdout, report, matrix)
+    report, mutants, spec, root = done
+    print_mutation_report(stdout, report, matrix, is_builtin)
     if json_path:
         write_report(json_path, json_text(report))
     if html_path:
-        write_report(html_path, mutation_page(report, spec, matrix))
+        from dtype_mutations.html import mutation_page  # a run without a page need not wait
+
+        write_report(html_path, mutation_page(report, spec, matrix, is_builtin))
     if stryker_path:
-        write_report(stryker_path, json_text(stryker_report(report, mutants, spec)))
+        write_report(stryker_path, json_text(stryker_report(report, mutants, spec, root)))
     return 1 if report.missed else 0
-
-
-def _selected(mutants: dict[str, Mutant], pattern: Patterns) -> dict[str, Mutant]:
-    for text in listed(pattern):
-        if not any(matches(text, name) for name in mutants):
-            raise NoVerdictError(unknown("mutant or area", text, {*mutants, *map(area, mutants)}))
-    return {name: mutant for name, mutant in mutants.items() if matches(pattern, name)}

@@ -10,6 +10,7 @@ BUILTIN = {
     "torch-cuda": "torch",
     "jax": "jax",
     "gfloat": "gfloat",
+    "apytypes": "apytypes",
     "onnx": "onnx",
     "onnxruntime": "onnx onnxruntime",
     "mlir-tosa": "numpy",

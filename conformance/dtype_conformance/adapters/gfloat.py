@@ -7,16 +7,31 @@ import gfloat
 import numpy as np
 from gfloat import RoundMode, formats
 
-from dtype_conformance.adapters.snippets.gfloat import BLOCK_FORMATS, FORMATS, MODES
-from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_conformance.adapters.snippets.gfloat import (
+    BLOCK_FORMATS,
+    FORMATS,
+    MODES,
+    VARIANTS,
+    parameters,
+)
+from dtype_reference.dtypes import BUILT_IN, Array, code_type, format_of, lookup
 
 LIBRARY = f"gfloat {version('gfloat')}"
+TAKES_DEFINED_DTYPES = True
 
 
 def _format(dtype: str) -> Any:
-    if dtype not in FORMATS:
+    if dtype in FORMATS:
+        return getattr(formats, FORMATS[dtype])
+    if dtype in BUILT_IN or not hasattr(gfloat, "Domain"):
         raise NotImplementedError(f"it has no {dtype}")
-    return getattr(formats, FORMATS[dtype])
+    fmt = format_of(lookup(dtype))
+    # Its numbers are float64, and without a -0 it takes that code for NaN.
+    is_in_range = fmt.min_exponent > -990 and fmt.max_exponent < 990
+    if fmt.flushes or not is_in_range or (fmt.signed and not fmt.has_zero):
+        raise NotImplementedError("it cannot express this format")
+    keys = parameters(fmt)
+    return gfloat.FormatInfo(dtype, **keys | {"domain": gfloat.Domain[keys["domain"]]})
 
 
 def element_bits(dtype: str) -> int:
@@ -44,6 +59,16 @@ def cast(source: str, target: str, codes: Array, rounding: str, overflow: str) -
         rounded = gfloat.round_ndarray(
             new, numbers, RoundMode[MODES[rounding]], sat=overflow == "saturate"
         )
+        return np.asarray(gfloat.encode_ndarray(new, rounded)).astype(code_type(lookup(target)))
+
+
+def stochastic_cast_from_bits(
+    source: str, target: str, codes: Array, random: Array, random_bits: int, variant: str
+) -> Array:
+    new, mode = _format(target), RoundMode[VARIANTS[variant]]
+    with np.errstate(all="ignore"):
+        numbers = gfloat.decode_ndarray(_format(source), codes.astype(np.int64))
+        rounded = gfloat.round_ndarray(new, numbers, mode, True, random, random_bits)
         return np.asarray(gfloat.encode_ndarray(new, rounded)).astype(code_type(lookup(target)))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dtype_conformance.adapters.snippets.ggml import USUAL_NAME, decoder_name
+from dtype_conformance.adapters.snippets.ggml import TYPE_IDS, USUAL_NAME, decoder_name
 from dtype_reference.dtypes import DTYPES, Array
 from dtype_spec.errors import NoVerdictError
 
@@ -30,9 +30,9 @@ def _type(dtype: str, row_length: int) -> int:
     # An older release would read past its table of types. Q8_1 is old, and has no decoder.
     if not layout or not (dtype == "ggml_q8_1" or hasattr(_ggml, decoder_name(dtype))):
         raise NotImplementedError(f"it has no {dtype}")
-    if row_length % _ggml.ggml_blck_size(layout.id):
+    if row_length % _ggml.ggml_blck_size(TYPE_IDS[dtype]):
         raise NotImplementedError("its caller must see to it that blocks are whole")
-    return layout.id
+    return TYPE_IDS[dtype]
 
 
 def _pointer(array: Array) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 from dtype_spec.operations import AREA_OF
 
 LIBRARY = "dtype_reference"
+TAKES_DEFINED_DTYPES = True
 
 
 def __getattr__(name: str) -> Any:

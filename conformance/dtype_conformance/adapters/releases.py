@@ -7,6 +7,7 @@ from dtype_spec.errors import NoVerdictError
 # The extras in pyproject.toml have the same bounds.
 OLDEST = {
     "apache-tvm-ffi": "0.1.0",
+    "apytypes": "0.5.1",
     "bitsandbytes": "0.51.0",
     "compressed-tensors": "0.21.0",
     "gguf": "0.19.0",

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 import torchao
+from torchao.optim.quant_utils import _fp32_to_bf16_sr
 from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor, utils
 
 from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
@@ -53,6 +54,16 @@ def block_encode(dtype: str, reals: Array, recipe: str) -> tuple[Array, Array, f
     codes = data.view(torch.uint8).numpy()
     codes = one_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes
     return codes, scales.view(torch.uint8).numpy(), tensor_scale
+
+
+def stochastic_cast(source: str, target: str, codes: Array) -> Any:
+    """What its optimisers call under `bf16_stochastic_round=True`."""
+    if (source, target) != ("float32", "bfloat16"):
+        raise NotImplementedError("it rounds only float32 to bfloat16 at random")
+    numbers = torch.from_numpy(codes.view("float32"))
+    if numbers.isnan().any():
+        raise NotImplementedError("its documented interface cannot be given a NaN's payload")
+    return _fp32_to_bf16_sr(numbers).view(torch.int16).numpy()
 
 
 def pack_layout(layout: str, values: Array) -> bytes:

@@ -32,7 +32,7 @@ enum { DTP_BOOL, DTP_INT, DTP_UINT, DTP_FLOAT, DTP_SYM, DTP_ASYM, DTP_SYM_INT32 
 enum { DTP_BLOCK = 7 };
 
 typedef struct {
-    const char *name; /* "bool1", "int4", "sym3", "bfloat16", "float8_e4m3fn" */
+    const char *name; /* "bool1", "int4", "sym3", "bfloat16", or a name from your spec file */
     int kind;         /* DTP_BOOL and so on */
     int bits;         /* 1 for "bool1", 8 for "bool", and one element's for a block format */
 } dtp_dtype;
@@ -63,6 +63,8 @@ extern const char *dtp_dequantize_tensor_real_dtype;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
 extern const char *dtp_cast_view_overflow;
 extern const char *dtp_cast_view_subnormals;
+extern int64_t dtp_stochastic_cast_min_random_bits; /* as many as the profile demands */
+extern const char *dtp_stochastic_cast_from_bits_variant; /* "any", "A", "B", "C" */
 extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
 
 /* Sizes. Refuse one that does not fit a size_t. */
@@ -113,6 +115,13 @@ dtp_status dtp_cast(const dtp_dtype *source, const dtp_dtype *target, const void
 dtp_status dtp_cast_view(const dtp_dtype *source, const dtp_dtype *target, const void *memory,
                          size_t count, const size_t *shape, size_t rank, const int64_t *strides,
                          size_t start, void *out);
+/* Round each element at random, with noise of its own. */
+dtp_status dtp_stochastic_cast(const dtp_dtype *source, const dtp_dtype *target, const void *codes,
+                               size_t count, void *out);
+/* The same, with the noise given: `count` unsigned numbers of `random_bits` bits. */
+dtp_status dtp_stochastic_cast_from_bits(const dtp_dtype *source, const dtp_dtype *target,
+                                         const void *codes, size_t count, const int64_t *random,
+                                         int64_t random_bits, void *out);
 /* `symbol` is "+", "<=" and so on. */
 dtp_status dtp_result_type(const char *symbol, const dtp_dtype *left, const dtp_dtype *right,
                            const char **out);
@@ -160,8 +169,9 @@ dtp_status dtp_gptq_dequantize(const char *layout, const uint8_t *data, size_t d
                                size_t groups, size_t outputs, const int64_t *g_idx, size_t count,
                                float *out);
 
-/* Block formats. A matrix is in row-major order. Each code is a uint8_t, and so is each scale, but
- * for nf4's, which are floats. A row has `blocks` scales, and its last block may be short. */
+/* Block formats. A matrix is in row-major order. Each code is a uint8_t. A scale is a code of its
+ * own dtype, as in a cast, so nf4's are floats.
+ * A row has `blocks` scales, and its last block may be short. */
 dtp_status dtp_block_decode(const dtp_dtype *dtype, const void *codes, size_t rows, size_t columns,
                             const void *scales, size_t blocks, float tensor_scale, float *out);
 dtp_status dtp_block_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,

@@ -5,7 +5,7 @@ import numpy as np
 from dtype_conformance.areas.blocks.fields import named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size, code_count, levels
 from dtype_conformance.reports.text import Console
-from dtype_reference.block_encoding import RECIPES
+from dtype_reference.block_encoding import recipes_of
 from dtype_reference.dtypes import DTYPES, block_of
 from dtype_reference.ggml_encoding import ENCODERS
 from dtype_reference.ggml_fields import values_of
@@ -18,7 +18,7 @@ _MOST_VALUES = 16
 def block_summary(dtype: str) -> str:
     if layout := DTYPES[dtype].layout:
         sizes = f"{block_size(dtype)} elements in {block_bytes(layout)} bytes"
-        return f"ggml's type {layout.id}, with {sizes}"
+        return f"a type of ggml's, with {sizes}"
     block = block_of(dtype)
     more = ", and a float32 for the tensor" * block.has_tensor_scale
     return f"blocks of {block.size} {block.element} codes with a {block.scale} scale{more}"
@@ -40,7 +40,7 @@ def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
         [
             ("value", "element * scale" + " * tensor scale" * block.has_tensor_scale),
             ("elements", _values(levels(dtype).tolist())),
-            ("recipes", ", ".join(RECIPES[block.scale])),
+            ("recipes", ", ".join(recipes_of(dtype))),
         ]
     )
     for profile in spec.profiles.values():

@@ -20,6 +20,7 @@ from dtype_conformance.reports.text import Console
 from dtype_conformance.words import plural
 from dtype_reference import cast, decode, encode, nbytes
 from dtype_reference.dtypes import DTYPES, code_type, format_of, limits, lookup
+from dtype_spec.arrays import show_code
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError
@@ -83,12 +84,15 @@ def print_value(console: Console, spec: Spec, dtype: str, text: str) -> None:
 
 def _float_facts(dtype: str) -> list[tuple[str, str]]:
     fmt = format_of(lookup(dtype))
-    zero = "+0 and -0" if fmt.specials != "fnuz" else "+0 only"
+    zero = "+0 and -0" if fmt.signed and not fmt.nan_is_minus_zero else "+0 only"
+    has_subnormals = fmt.has_zero and not fmt.flushes and fmt.mantissa_bits
+    smallest_normal = fmt.has_zero << fmt.mantissa_bits
+    normal = f"{_spelled(dtype, smallest_normal)}, the smallest"
     return [
         ("bias", str(fmt.bias)),
         ("largest", _spelled(dtype, fmt.largest)),
-        ("normal", f"{_spelled(dtype, fmt.has_zero << fmt.mantissa_bits)}, the smallest"),
-        ("subnormal", f"{_spelled(dtype, 1)}, the smallest" if fmt.has_zero else "none"),
+        ("normal", normal if smallest_normal <= fmt.largest else "none"),
+        ("subnormal", f"{_spelled(dtype, 1)}, the smallest" if has_subnormals else "none"),
         ("epsilon", f"2^{-fmt.mantissa_bits}, the step from 1 to the next value"),
         ("zero", zero if fmt.has_zero else "none"),
         ("infinity", "none" if fmt.infinity is None else _spelled(dtype, fmt.infinity)),
@@ -170,7 +174,7 @@ def _outcomes(
 ) -> Iterator[str]:
     """Each answer that `check` would accept, with the rule and the convention that gives it."""
     args: Values = {"source": source, "target": target}
-    if target not in GROUPS["castable"] or not profile.covers("cast", args):
+    if target not in (*GROUPS["castable"], *spec.dtypes) or not profile.covers("cast", args):
         yield "has no such cast"
         return
     args |= {"codes": np.array([code], code_type(lookup(source)))}
@@ -198,6 +202,8 @@ def _outcomes(
 
 def _shown(dtype: str, code: int) -> str:
     """A code and its value, with every digit that tells it from its neighbours."""
+    if "* 2^" in (as_product := show_code(dtype, code)):
+        return as_product
     value = (
         float(decode(dtype, code)) if lookup(dtype).kind == "float" else exact_value(dtype, code)
     )

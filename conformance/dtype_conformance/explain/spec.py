@@ -74,7 +74,7 @@ def print_profile(console: Console, spec: Spec, name: str) -> None:
     profile = spec.profiles[name]
     dtypes = [
         dtype
-        for dtype in (*GROUPS["stored"], *GROUPS["blocks"], *GROUPS["ggml"])
+        for dtype in (*GROUPS["stored"], *GROUPS["blocks"], *GROUPS["ggml"], *spec.dtypes)
         if dtype not in profile.missing_dtypes
     ]
     console.rows(

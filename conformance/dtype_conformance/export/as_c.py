@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from dtype_conformance.export.vectors import (
-    NANS,
     Acceptable,
     Freedom,
     Vector,
+    nan_pattern,
     require_within_limit,
     vectors,
 )
@@ -160,7 +160,7 @@ def _result(vector: Vector, field: Field, outcome: Acceptable) -> bytes:
         return _numbers(0) + _text(outcome.any_of[0][field.name])
     is_real = field.type.c_type == "float"
     dtype = field.dtype(vector.call.args) if isinstance(field.type, Codes) and not is_real else ""
-    nan = NANS.get("float32" if is_real else dtype, (0, 1))
+    nan = nan_pattern("float32" if is_real else dtype) or (0, 1)
     choices = [_items(field, result[field.name]) for result in outcome.any_of]
     bits = vector.bits.get(field.name, (0, 0))
     return _numbers(

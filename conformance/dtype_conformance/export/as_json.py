@@ -10,6 +10,7 @@ from dtype_conformance.export import vectors
 from dtype_conformance.planning.checks import Check
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Refusal
+from dtype_spec.defined import DEFINED
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 
@@ -70,10 +71,12 @@ class DType(Struct, omit_defaults=True):
     """Only the low `bits` of a code are judged. Any NaN is as good as another.
 
     With `nan` = [mask, least], in hex, a code is a NaN if `code & mask` is at least `least`.
+    `definition` has the keys of a format that a spec file defines.
     """
 
     bits: int
     nan: tuple[str, str] | None = None
+    definition: dict[str, Any] | None = None
 
 
 class Export(Struct):
@@ -125,5 +128,5 @@ def _name(freedom: vectors.Freedom) -> str:
 
 
 def _dtype(name: str) -> DType:
-    nan = vectors.NANS.get(name)
-    return DType(DTYPES[name].bits, nan and (f"{nan[0]:x}", f"{nan[1]:x}"))
+    nan = vectors.nan_pattern(name)
+    return DType(DTYPES[name].bits, nan and (f"{nan[0]:x}", f"{nan[1]:x}"), DEFINED.get(name))

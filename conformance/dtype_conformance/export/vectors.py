@@ -17,14 +17,6 @@ from dtype_spec.values import BYTES
 
 MAX_EXPORT_BYTES = 64 * 2**20
 
-# A code is a NaN if `code & mask` is at least `least`. The "fnuz" formats have only one.
-NANS = {
-    name: (2**fmt.bits - 1 - fmt.sign_bit, (fmt.infinity or fmt.largest) + 1)
-    for name, element in DTYPES.items()
-    if (fmt := element.format)
-    if fmt.nan is not None and fmt.specials != "fnuz"
-}
-
 
 class Freedom(NamedTuple):
     """A choice that the profile leaves to the implementation, which must then keep to it."""
@@ -51,6 +43,14 @@ def vectors(check: Check, profile: Profile) -> Iterator[Vector]:
     for step in check.steps():
         for call in cut(step):
             yield _vector(check, profile, step._replace(call=call))
+
+
+def nan_pattern(dtype: str) -> tuple[int, int] | None:
+    """(mask, least): a code is a NaN if `code & mask` is at least `least`. Not for a lone NaN."""
+    fmt = DTYPES[dtype].format if dtype else None
+    if fmt is None or fmt.nan is None or fmt.nan_is_minus_zero:
+        return None
+    return 2**fmt.bits - 1 - fmt.sign_bit, (fmt.infinity or fmt.largest) + 1
 
 
 def require_within_limit(size: int) -> None:

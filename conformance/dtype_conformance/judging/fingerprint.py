@@ -30,6 +30,11 @@ def _wrong_answers(faults: list[Observation]) -> Iterator[object]:
         if OPERATIONS[call.op].elementwise and result and not wrong.all():
             call, result = part(call, wrong), part_of_result(result, wrong)
         yield from _arguments(call)
+        if OPERATIONS[call.op].is_random and result:
+            # The answers vary, but not the words before the colon, which say what is wrong.
+            breach = expectation.condition and expectation.condition(call.args, result)
+            yield (breach or "").partition(":")[0]
+            continue
         yield answer.status, expectation.canonical(result)
         if answer.status == "error":
             # "raised KeyError" or "wrote past the end of `out`": what follows may hold an address.

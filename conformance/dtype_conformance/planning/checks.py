@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from dtype_conformance import areas
 from dtype_conformance.judging.expectation import Condition, Expectation
 from dtype_conformance.planning.patterns import Patterns, listed, matcher, matches
+from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import entry, is_builtin
@@ -50,7 +51,7 @@ def select_checks(spec: Spec, profile: Profile, patterns: Patterns = None) -> li
     for point_id, point in spec.grid_points.items():
         if wanted(point_id, point.grid.rule) and (check := grid_check(spec, profile, point_id)):
             checks.append(check)
-    return checks
+    return [check for check in checks if profile.asks(check.rule_id, check.dtypes)]
 
 
 def require_matches(
@@ -91,7 +92,8 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
         try:
             is_own = not is_builtin(spec, "grid", point.grid_id)
             # To make even one step of each grid would take longer than many a whole run.
-            has_input = not is_own and hasattr(areas.part(AREA_OF[grid.op], "grids"), "NEVER_EMPTY")
+            is_usual = not is_own and BUILT_IN.issuperset(dtypes)
+            has_input = is_usual and hasattr(areas.part(AREA_OF[grid.op], "grids"), "NEVER_EMPTY")
             if not profile.covers(grid.op, point.args):
                 return None
             if not (has_input or next(iter(steps()), None)):

@@ -28,6 +28,7 @@ class Cause(NamedTuple):
     description: str = ""
     fix: str = ""
     public_bug: str = ""
+    steps: int | None = None  # its largest error, if no one right answer is there to measure from
 
 
 Diagnose = Callable[["Session", list[Outcome]], list[Cause]]
@@ -56,7 +57,7 @@ def findings_of(session: "Session", outcomes: list[Outcome], causes: list[Cause]
 
 def _finding(session: "Session", cause: Cause, outcomes: dict[str, Outcome]) -> Finding:
     failures = [seen for observations in cause.observations.values() for seen in observations]
-    steps = max(map(_steps_off, failures))
+    steps = cause.steps or max(map(_steps_off, failures))
     severity: Severity = "rounding" if steps <= 1 else "wrong"
     if any(map(_is_crash, failures)):
         severity = "crash"

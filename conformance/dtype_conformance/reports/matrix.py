@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dtype_conformance.judging.result import Result
 from dtype_conformance.reports.report import Report, summarize
 from dtype_spec.dtypes import GROUPS
-from dtype_spec.operations import AREA_OF, AREAS
+from dtype_spec.operations import AREA_OF, AREAS, OPERATIONS
 
 _AREAS = [area.TITLE for area in AREAS.values()]
 _NAMED = ["bool", "bool1", *GROUPS["floats"], *GROUPS["integers"], "sym_int32"]
@@ -74,7 +74,8 @@ def _family(result: Result) -> str:
     """The hundreds of odd widths share four rows."""
     if not result.dtypes:
         return _NO_DTYPE
-    dtype = result.dtypes[0 if result.subject == result.op else -1]
+    has_target = result.op in OPERATIONS and "target" in OPERATIONS[result.op].parameters
+    dtype = result.dtypes[-1 if has_target else 0]
     return dtype if dtype in _NAMED else re.sub(r"^(u?int|a?sym)\d+$", r"\1N", dtype)
 
 

@@ -18,6 +18,7 @@ from dtype_spec.operations import AREA_OF, OPERATIONS
 from dtype_spec.values import BYTES
 
 _STANDARD_MODULES = "contextlib", "ctypes", "gc", "importlib", "mmap", "struct", "sys"
+_LONG_RUN = 64
 
 
 def calls(
@@ -97,13 +98,23 @@ def _literal(value: Any) -> str:
 
 
 def _array(array: Array) -> str:
-    """Codes are written in hex, and a long run of one value is written once."""
+    """Codes are written in hex. A long run of one value is written once, and so is a count."""
     if array.dtype.kind == "f" and np.isnan(array).any():  # its bits may matter
         return f"{_array(array.view(np.uint32))}.view(np.float32)"
     write: Any = {"u": hex, "f": _number}.get(array.dtype.kind, str)
-    items, item_type = [write(item) for item in array.flat], f"np.{array.dtype.name}"
-    if len(items) > 1 and len(set(items)) == 1:
-        return f"np.full({array.shape}, {items[0]}, {item_type})"
+    item_type, bits = f"np.{array.dtype.name}", array.view(f"u{array.itemsize}").ravel()
+    starts = np.flatnonzero(np.append(True, bits[1:] != bits[:-1]))
+    if array.size > 1 and starts.size == 1:
+        return f"np.full({array.shape}, {write(array.flat[0])}, {item_type})"
+    if array.ndim == 1 and array.size > _LONG_RUN * starts.size:
+        return f"np.repeat({_array(array[starts])}, {np.diff(starts, append=array.size).tolist()})"
+    if (
+        array.ndim == 1
+        and array.size > _LONG_RUN
+        and (array == np.arange(array.size) % (array.max() + 1)).all()
+    ):
+        return f"np.arange({array.size}, dtype={item_type}) % {array.max() + 1}"
+    items = [write(item) for item in array.flat]
     flat = f"np.array([{', '.join(items)}], {item_type})"
     return flat if array.ndim == 1 else f"{flat}.reshape{array.shape}"
 
@@ -124,6 +135,8 @@ def _printing(call: Call, place: int | None) -> str:
         return 'print(bytes(result).hex(" "))'
     if not others and isinstance(field.type, Codes):
         bits = 8 * field.type.item_type(field.dtype(call.args)).itemsize
+        if OPERATIONS[call.op].is_random:
+            return f"print(*np.unique(result.view(np.uint{bits}), return_counts=True))"
         flat = f"{result}.ravel()" if field.type.shaped else result
         return f"print(*map(hex, {flat}.view(np.uint{bits})))"
     return f"print({result})"

@@ -10,6 +10,7 @@ from dtype_conformance.sweep.process import Crash, SweepProcess, Update
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.tally import Span, Tally
 from dtype_conformance.targets.target import Target
+from dtype_spec.defined import define
 from dtype_spec.errors import NoVerdictError
 
 CONNECT_SECONDS = 10
@@ -78,6 +79,7 @@ def _sweep_piece(
         raise NoVerdictError(
             f"a Dask worker has another dtypeproof, or lacks this very {' '.join(target.words)}"
         )
+    define(question.defined)
     process = SweepProcess(target, library)
     updates: list[Update] = []
     trouble = None

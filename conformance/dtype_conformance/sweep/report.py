@@ -14,6 +14,7 @@ from dtype_conformance.sweep.process import Crash
 from dtype_conformance.sweep.steps import input_count
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
 from dtype_reference.dtypes import DTYPES
+from dtype_spec.defined import Definitions, define
 from dtype_spec.errors import NoVerdictError
 
 SWEEP_SCHEMA = 1
@@ -22,7 +23,7 @@ MAX_REPORT_BYTES = 16 * 2**20
 Verdict = Literal["passed", "failed", "crashed", "unspecified", "incomplete"]
 
 
-class Swept(Struct, frozen=True):
+class Swept(Struct, frozen=True, omit_defaults=True):
     """What was swept. Two reports are of one sweep if they agree on all of it."""
 
     target: str
@@ -34,6 +35,7 @@ class Swept(Struct, frozen=True):
     judged_by: dict[str, str]  # the rule for each kind of input that has one
     dtypeproof: str
     machine: str
+    defined: Definitions = {}  # so that reports can be merged without the spec file
 
 
 class Range(Struct, frozen=True):
@@ -128,11 +130,12 @@ def read_report(path: Path) -> SweepReport:
         if raw.get("schema") != SWEEP_SCHEMA:
             raise ValueError(f"its schema is {raw.get('schema')}, not {SWEEP_SCHEMA}")
         report = msgspec.convert(raw, SweepReport)
+        define(report.swept.defined)
         if not _adds_up(report):
             raise ValueError("its counts do not add up")
     except OSError as error:
         raise NoVerdictError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, msgspec.DecodeError) as error:
+    except (ValueError, TypeError, msgspec.DecodeError) as error:
         raise NoVerdictError(f"{path} is not the report of a sweep: {error}") from None
     return report
 

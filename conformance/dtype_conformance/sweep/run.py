@@ -17,6 +17,7 @@ from dtype_conformance.sweep.report import Range, SweepReport, Swept, difference
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
 from dtype_conformance.targets.target import Target
 from dtype_spec.calls import Call
+from dtype_spec.defined import definitions_of
 from dtype_spec.errors import NoVerdictError
 
 # Sweeps these spans, on this machine or on a cluster.
@@ -53,6 +54,7 @@ class Sweep:
             named=[option for option in options if option in offered["cast"]],
             rules={kind: covers[kind].rule for kind in KINDS if kind in covers},
             either={kind: list(cover.either) for kind, cover in covers.items() if cover.either},
+            defined=definitions_of(cast),
         )
         self._is_program = process.target.kind == "command"
         self.tally = Tally()
@@ -117,6 +119,7 @@ def _blank_report(
         judged_by=question.rules,
         dtypeproof=here["dtypeproof"],
         machine=here["machine"],
+        defined=question.defined,
     )
     rules = {id_: session.spec.rules[id_] for id_ in question.rules.values()}
     return SweepReport(

@@ -15,6 +15,7 @@ from dtype_conformance.targets.worker.loading import load_adapter
 from dtype_conformance.targets.worker.serve import Server
 from dtype_reference.dtypes import Array
 from dtype_spec.arrays import CODES
+from dtype_spec.defined import define
 from dtype_spec.errors import NoVerdictError
 
 
@@ -39,6 +40,7 @@ def main(kind: str, source: str) -> None:
 
 def _scan(server: Server, request: Message, code: LoadedCode) -> None:
     question = Question(**request["question"])
+    define(question.defined)
     function = server.adapter.functions["cast"]
     options = {name: question.options[name] for name in question.named}
     item, accepted = CODES.item_type(question.target), None

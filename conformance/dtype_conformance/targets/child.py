@@ -23,7 +23,7 @@ class ChildTimeoutError(ChildError):
     pass
 
 
-def _start_watchdog(group: int) -> subprocess.Popen[bytes]:
+def start_watchdog(group: int) -> subprocess.Popen[bytes]:
     """A shell that kills the process group when its stdin ends, as it does however we die."""
     return subprocess.Popen(
         ["/bin/sh", "-c", f"read line; kill -s KILL -- -{group}"],
@@ -45,7 +45,7 @@ class Child:
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
-            self._watchdog = _start_watchdog(self._process.pid)
+            self._watchdog = start_watchdog(self._process.pid)
         except OSError as error:
             program = error.filename or command[0]
             raise ChildError(f"could not be started: {program}: {error.strerror}") from None

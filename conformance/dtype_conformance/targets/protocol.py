@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, Struct
 
 from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, shortened
 from dtype_spec.calls import Answer, Call, Form, Status
+from dtype_spec.defined import definitions_of
 from dtype_spec.operations import OPERATIONS
 
 _Shape = TypeVar("_Shape")
@@ -24,6 +25,7 @@ class Greeting(Struct, frozen=True):
     library: str = ""
     profile: str | None = None
     timeout: Annotated[float, Meta(gt=0, le=3600)] | None = None
+    dtypes: list[str] = []  # those that it asks for, although release 0.1.0 lacked them
     error: str | None = None
     # From our own worker, on the module that it loaded.
     worker_notes: list[str] = []
@@ -65,12 +67,12 @@ def read_greeting(message: object) -> Greeting:
 
 
 def batch(calls: Sequence[Call], first_id: int, form: Form) -> Message:
-    return {
-        "calls": [
-            {"id": call_id, "op": op, "args": OPERATIONS[op].dump_args(args, form)}
-            for call_id, (op, args) in enumerate(calls, first_id)
-        ]
-    }
+    dumped = [
+        {"id": call_id, "op": op, "args": OPERATIONS[op].dump_args(args, form)}
+        for call_id, (op, args) in enumerate(calls, first_id)
+    ]
+    defined = definitions_of({name for op, args in calls for name in OPERATIONS[op].dtypes(args)})
+    return {"calls": dumped, "defined": defined} if defined else {"calls": dumped}
 
 
 def read_reply(message: object, call: Call, call_id: int) -> Answer:

@@ -21,6 +21,7 @@ class Target(NamedTuple):
     words: tuple[str, ...]  # the command, or else the adapter's name or path alone
     python: Path | None = None
     timeout: float | None = None
+    wrapper: tuple[str, ...] = ()  # a command that runs its worker, given as further words
 
     def command(self, worker: str | None = None) -> tuple[str, ...]:
         """What starts it. `worker` is a module of ours to load it in, in place of the usual one."""
@@ -31,7 +32,7 @@ class Target(NamedTuple):
         specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
         folders = json.dumps([str(Path(str(spec.origin)).parent) for spec in specs])
         python = str(self.python or sys.executable)
-        return python, "-u", str(_LAUNCHER), folders, worker, self.kind, *self.words
+        return *self.wrapper, python, "-u", str(_LAUNCHER), folders, worker, self.kind, *self.words
 
 
 def find_target(

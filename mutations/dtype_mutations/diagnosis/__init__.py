@@ -14,6 +14,7 @@ from dtype_mutations.diagnosis.grouping import group_unexplained
 from dtype_mutations.diagnosis.matching import Matcher
 from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_mutations.diagnosis.search import Search
+from dtype_mutations.diagnosis.stochastic import is_stochastic_failure, stochastic_causes
 from dtype_mutations.runner import MutantHost
 from dtype_reference.dtypes import Array
 
@@ -26,7 +27,14 @@ def diagnose(session: Session, outcomes: Iterable[Outcome]) -> list[Cause]:
 
 def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome]) -> list[Cause]:
     """As `diagnose`, with a `MutantHost` that several diagnoses can share."""
-    evidence = Evidence(session, outcomes)
+    outcomes = list(outcomes)
+    stochastic = list(filter(is_stochastic_failure, outcomes))
+    others = [outcome for outcome in outcomes if not is_stochastic_failure(outcome)]
+    causes = _matched_with_mutants(host, Evidence(session, others), session)
+    return causes + stochastic_causes(session, stochastic) if stochastic else causes
+
+
+def _matched_with_mutants(host: MutantHost, evidence: Evidence, session: Session) -> list[Cause]:
     if not evidence.reported:
         return []
     matcher = Matcher(host)

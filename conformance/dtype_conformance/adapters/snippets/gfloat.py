@@ -1,6 +1,10 @@
 """gfloat. The adapter takes these names for its formats and modes too."""
 
+from typing import Any
+
 from dtype_conformance.adapters.snippets import unsigned
+from dtype_reference.dtypes import format_of, lookup
+from dtype_reference.formats import Format
 from dtype_spec.calls import Values
 
 IMPORTS = "import gfloat\nfrom gfloat import formats"
@@ -30,28 +34,60 @@ MODES = {
 }
 
 
+VARIANTS = {"any": "Stochastic", "A": "StochasticFastest", "B": "StochasticFast", "C": "Stochastic"}
+
+
+def parameters(fmt: Format) -> dict[str, Any]:
+    """A defined float, as the arguments of `FormatInfo`. `domain` is the name of one."""
+    top_code = 2 ** (fmt.exponent_bits + fmt.mantissa_bits) - 1
+    return {
+        "k": fmt.bits,
+        "precision": fmt.mantissa_bits + 1,
+        "bias": fmt.bias,
+        "is_signed": fmt.signed,
+        "domain": "Finite" if fmt.infinity is None else "Extended",
+        "has_nz": fmt.signed and fmt.has_zero and not fmt.nan_is_minus_zero,
+        "num_high_nans": top_code - (fmt.infinity or fmt.largest),
+        "has_subnormals": fmt.has_zero,
+        "is_twos_complement": False,
+    }
+
+
+def _info(dtype: str) -> str:
+    if dtype in FORMATS:
+        return f"formats.{FORMATS[dtype]}"
+    keys = parameters(format_of(lookup(dtype)))
+    keys["domain"] = f"gfloat.Domain.{keys['domain']}"
+    return f"gfloat.FormatInfo({dtype!r}, {', '.join(f'{k}={v}' for k, v in keys.items())})"
+
+
 def element_bits(args: Values) -> str:
-    return f"result = formats.{FORMATS[args['dtype']]}.bits"
+    return f"result = {_info(args['dtype'])}.bits"
 
 
 def finite_limits(args: Values) -> str:
-    return f"info = formats.{FORMATS[args['dtype']]}\nresult = info.code_of_min, info.code_of_max"
+    return f"info = {_info(args['dtype'])}\nresult = info.code_of_min, info.code_of_max"
 
 
 def cast(args: Values) -> str:
     source, target = args["source"], args["target"]
     numbers = "codes.view(np.float64)"
     if source != "float64":
-        numbers = f"gfloat.decode_ndarray(formats.{FORMATS[source]}, codes.astype(np.int64))"
+        numbers = f"gfloat.decode_ndarray({_info(source)}, codes.astype(np.int64))"
     if target == "float64":
         return f"result = {numbers}"
-    mode = f"gfloat.RoundMode.{MODES[args['rounding']]}, sat={args['overflow'] == 'saturate'}"
+    if "random" in args:
+        mode = f"gfloat.RoundMode.{VARIANTS[args['variant']]}, True, random, {args['random_bits']}"
+    else:
+        mode = f"gfloat.RoundMode.{MODES[args['rounding']]}, sat={args['overflow'] == 'saturate'}"
     return (
-        f"info = formats.{FORMATS[target]}\n"
+        f"info = {_info(target)}\n"
         f"rounded = gfloat.round_ndarray(info, {numbers}, {mode})\n"
         f"result = gfloat.encode_ndarray(info, rounded).astype(np.{unsigned(target)})"
     )
 
+
+stochastic_cast_from_bits = cast
 
 _EACH_BLOCK = (
     "for row, block in np.ndindex(scales.shape):\n    own = row, slice(32 * block, 32 * block + 32)"

@@ -1,11 +1,30 @@
 """ggml's C library, through ctypes. The adapter takes these names too."""
 
 from dtype_reference import nbytes as right_size
-from dtype_reference.dtypes import layout_of
 from dtype_spec.calls import Values
 
 USUAL_NAME = "libggml-base.so"
 IMPORTS = f'import os\n\nggml = ctypes.CDLL(os.environ.get("GGML_LIBRARY", "{USUAL_NAME}"))'
+
+# In enum ggml_type. The adapter takes these too.
+TYPE_IDS = {
+    "ggml_q4_0": 2,
+    "ggml_q4_1": 3,
+    "ggml_q5_0": 6,
+    "ggml_q5_1": 7,
+    "ggml_q8_0": 8,
+    "ggml_q8_1": 9,
+    "ggml_q2_k": 10,
+    "ggml_q3_k": 11,
+    "ggml_q4_k": 12,
+    "ggml_q5_k": 13,
+    "ggml_q6_k": 14,
+    "ggml_iq4_nl": 20,
+    "ggml_tq1_0": 34,
+    "ggml_tq2_0": 35,
+    "ggml_mxfp4": 39,
+    "ggml_nvfp4": 40,
+}
 
 
 def decoder_name(dtype: str) -> str:
@@ -13,7 +32,7 @@ def decoder_name(dtype: str) -> str:
 
 
 def _type(args: Values) -> str:
-    return f"{args['dtype'].upper().replace('_', '_TYPE_', 1)} = {layout_of(args['dtype']).id}"
+    return f"{args['dtype'].upper().replace('_', '_TYPE_', 1)} = {TYPE_IDS[args['dtype']]}"
 
 
 def nbytes(args: Values) -> str:

@@ -56,6 +56,14 @@ def block_encode(args: Values) -> str:
     )
 
 
+def stochastic_cast(args: Values) -> str:
+    return (
+        "from torchao.optim.quant_utils import _fp32_to_bf16_sr\n"
+        "result = _fp32_to_bf16_sr(torch.from_numpy(codes.view(np.float32)))\n"
+        "result = result.view(torch.int16).numpy()"
+    )
+
+
 def pack_layout(args: Values) -> str:
     return "result = utils.to_blocked(torch.from_numpy(values).to(torch.uint8)).numpy().tobytes()"
 

@@ -11,10 +11,12 @@ from dtype_conformance.areas.blocks.formats import (
     distance_to_nearest,
     levels,
 )
-from dtype_reference.block_formats import E4M3, E8M0
-from dtype_reference.dtypes import DTYPES, Array, block_of
+from dtype_reference import cast, decode
+from dtype_reference.block_formats import E8M0
+from dtype_reference.dtypes import DTYPES, Array, block_of, format_of
 from dtype_reference.ggml_encoding import ENCODERS
 from dtype_reference.ggml_layouts import Layout
+from dtype_reference.rounding import Rounding
 
 # A few roundings to float32, of a reciprocal and of the products, move a quotient by this share.
 _FLOAT32_MARGIN = 2.0**-19
@@ -74,14 +76,27 @@ def _known_scales(encoding: Encoding, amax: Array) -> list[Array]:
         fraction, exponent = np.frexp(amax)
         floor = exponent - math.frexp(largest)[1]
         return [2.0 ** np.clip(power, -127, 127) for power in (floor, floor + (fraction > 0.5))]
-    if block.scale != E4M3:
+    if encoding.dtype == "nf4":
         return [amax]
+    if not block.has_tensor_scale:
+        return _scales_beside(block.scale, amax / largest)
     scales = levels("mxfp8_e4m3")
     scales = scales[scales >= 0]
     tensor_scale = _fair_tensor_scale(encoding.tensor_scale, amax.max(initial=0) / largest)
     above = np.searchsorted(scales, amax / largest / tensor_scale).clip(1, len(scales) - 1)
     torchao = np.maximum(scales[above], 2.0**-6)
     return [own * tensor_scale for own in (scales[above - 1], scales[above], torchao)]
+
+
+def _scales_beside(scale: str, wanted: Array) -> list[Array]:
+    """An encoder of a user's format may round its scale either way, and may keep it normal."""
+    ways: tuple[Rounding, ...] = "down", "up"
+    codes = wanted.view(np.uint64)
+    below, above = (
+        decode(scale, cast("float64", scale, codes, rounding=way, overflow="saturate"))
+        for way in ways
+    )
+    return [below, above, np.maximum(above, 2.0 ** format_of(DTYPES[scale]).min_exponent)]
 
 
 def _fair_tensor_scale(own: float, greatest_scale: float) -> float:

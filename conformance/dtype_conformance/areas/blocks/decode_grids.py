@@ -1,18 +1,26 @@
 """Families of codes and scales for `block_decode`."""
 
+import math
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from dtype_conformance.areas.blocks import weights
 from dtype_conformance.areas.blocks.encode_grids import short_lengths
-from dtype_conformance.areas.blocks.formats import LARGEST, SMALLEST_NORMAL, values_by_code
-from dtype_conformance.planning.grids import noise_words
-from dtype_reference import decode, encode
+from dtype_conformance.areas.blocks.formats import (
+    LARGEST,
+    SMALLEST_NORMAL,
+    scale_exponents,
+    values_by_code,
+)
+from dtype_conformance.areas.casts.boundaries import boundary_codes
+from dtype_conformance.planning.grids import noise_words, sample
+from dtype_reference import cast, decode, encode
 from dtype_reference.blocks import scales_shape
 from dtype_reference.dtypes import Array, block_of, lookup
 from dtype_spec.calls import Values
+from dtype_spec.defined import cache_by_dtype
 
 KINDS = "nan-scale", "negative-scale", "special", "overflow", "subnormal", "normal"
 _ONE = np.float32(1)
@@ -24,8 +32,11 @@ def noisy(dtype: str, rows: int, columns: int, label: str = "") -> Values:
     finite = np.flatnonzero(np.isfinite(values_by_code(dtype))).astype(np.uint8)
     codes = finite[noise_words(f"codes {label}", rows * columns) % len(finite)]
     _, per_row = scales_shape(block, (rows, columns))
-    exponents = range(-5, 8) if block.has_tensor_scale else range(-60, 60)
-    scales = encode(block.scale, np.abs(weights.any_peaks(label, rows * per_row, exponents)))
+    held = scale_exponents(dtype)
+    peaks = weights.any_peaks(
+        label, rows * per_row, range(max(held.start, -60), min(held.stop, 60))
+    )
+    scales = cast("float32", block.scale, np.abs(peaks).view(np.uint32), overflow="saturate")
     return {
         "codes": codes.reshape(rows, columns),
         "scales": scales.reshape(rows, per_row),
@@ -47,12 +58,12 @@ def _blocks_of_kind(dtype: str, kind: str) -> tuple[Array, Array]:
     return np.where(is_wanted[kept], codes[kept], zero), scales[kept]
 
 
-@cache
+@cache_by_dtype
 def _every_product(dtype: str) -> tuple[Array, Array, Array]:
     """Blocks with every code under every scale, their scales, and the kind of each product."""
     block, values = block_of(dtype), values_by_code(dtype)
     distinct = _scale_codes(block.scale)
-    blocks_for_a_scale = max(len(values) // block.size, 1)
+    blocks_for_a_scale = math.ceil(len(values) / block.size)
     scales = np.tile(distinct, blocks_for_a_scale)
     index = np.arange(len(scales))[:, np.newaxis]
     first_codes = index // len(distinct) * block.size
@@ -62,9 +73,9 @@ def _every_product(dtype: str) -> tuple[Array, Array, Array]:
         products = np.abs(factors * elements)
     tests = (
         np.isnan(factors),
-        np.signbit(factors) & block.has_tensor_scale,
-        ~np.isfinite(elements),
-        products > LARGEST,
+        np.signbit(factors) & (dtype != "nf4"),
+        ~np.isfinite(elements) & np.isfinite(factors),
+        (products > LARGEST) | np.isinf(factors),
         (products > 0) & (np.minimum(products, np.abs(factors)) < SMALLEST_NORMAL),
     )
     kinds = np.select(np.broadcast_arrays(*tests), range(len(tests)), len(tests))
@@ -73,8 +84,9 @@ def _every_product(dtype: str) -> tuple[Array, Array, Array]:
 
 def _scale_codes(dtype: str) -> Array:
     """From 1 upward and then round from the least, so that the first block is easy to read."""
-    if lookup(dtype).bits == 8:
-        return np.roll(np.arange(256, dtype=np.uint8), -int(encode(dtype, 1.0)))
+    if dtype != "float32":
+        every = sample(boundary_codes(dtype, dtype), 2048 if lookup(dtype).bits > 8 else 256)
+        return np.roll(every, -int(np.searchsorted(every, encode(dtype, 1.0))))
     mantissas = noise_words("scales", 255) % 2**23
     every_exponent = np.arange(255) << 23 | mantissas
     edges = [0x3F800000, 0, 1, 0x007FFFFF, 0x00800000, 0x7F7FFFFF, 0x7FC00000]

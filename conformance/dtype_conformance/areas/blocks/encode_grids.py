@@ -1,7 +1,7 @@
 """Families of numbers to encode. Each serves `block_encode` and `ggml_encode` alike."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from dtype_conformance.areas.blocks.pinned import settled
 from dtype_conformance.planning.grids import noise_words
 from dtype_reference import encode
 from dtype_reference.dtypes import Array
+from dtype_spec.defined import cache_by_dtype
 
 # As many as a report keeps, so that `compare` can find where two libraries part.
 _SHARED_WEIGHTS = 1536
@@ -34,7 +35,7 @@ def _only_a_peak(size: int, exponent: int) -> Array:
     return reals
 
 
-@cache
+@cache_by_dtype
 def _blocks(dtype: str, kind: str) -> Array:
     peaks, size = weights.peaks(dtype, kind), block_size(dtype)
     if kind == "usual":  # enough for every position with either sign

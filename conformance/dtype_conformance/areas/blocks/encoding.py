@@ -62,7 +62,8 @@ def _of_codes(
         raise ValueError(f"`tensor_scale` is {shown(tensor_scale)}, but {dtype} has none: return 1")
     by_code = values_by_code(dtype)
     elements = split_into_blocks(block, by_code.take(codes, mode="wrap"))
-    factors = decode(block.scale, scales)[..., np.newaxis] * float(tensor_scale)
+    all_ones = scales.dtype.type(2 ** DTYPES[block.scale].bits - 1)  # spare high bits do not count
+    factors = decode(block.scale, scales & all_ones)[..., np.newaxis] * float(tensor_scale)
     factors = np.broadcast_to(factors, elements.shape)
     numbers = split_into_blocks(block, reals.astype(np.float64))
     offsets = np.zeros_like(numbers)

@@ -1,13 +1,12 @@
 """What the checks need to know of a block format, whether or not it is one of ggml's."""
 
-from functools import cache
-
 import numpy as np
 
 from dtype_reference.blocks import element_values
-from dtype_reference.dtypes import DTYPES, Array, block_of
+from dtype_reference.dtypes import DTYPES, Array, block_of, format_of
 from dtype_reference.ggml_fields import values_of
 from dtype_reference.ggml_layouts import Numbers
+from dtype_spec.defined import cache_by_dtype
 
 SMALLEST_NORMAL = 2.0**-126
 LARGEST = float(np.finfo(np.float32).max)
@@ -18,12 +17,18 @@ def block_size(dtype: str) -> int:
     return layout.quants.length if layout else block_of(dtype).size
 
 
+def scale_exponents(dtype: str) -> range:
+    """Those of the scale's normal values, short of both ends of its range if that leaves any."""
+    fmt = format_of(DTYPES[block_of(dtype).scale])
+    return range(min(fmt.min_exponent + 1, 0), max(fmt.max_exponent, 1))
+
+
 def code_count(numbers: Numbers) -> int:
     """How many codes one of these numbers has."""
     return 3 if numbers.trits else 1 << sum(part.width for part in numbers.parts)
 
 
-@cache
+@cache_by_dtype
 def values_by_code(dtype: str) -> Array:
     """What each element code stands for under a scale of 1."""
     if layout := DTYPES[dtype].layout:
@@ -31,13 +36,14 @@ def values_by_code(dtype: str) -> Array:
     return element_values(block_of(dtype), np.arange(2 ** DTYPES[dtype].bits))
 
 
-@cache
+@cache_by_dtype
 def levels(dtype: str) -> Array:
     """In order, the finite values that every encoder uses."""
     values = values_by_code(dtype)
     values = np.unique(values[np.isfinite(values)])
     # These have one code too many to be symmetric, and an encoder may leave it unused.
-    if dtype in ("mxint8", "ggml_q8_0", "ggml_tq2_0"):
+    block = DTYPES[dtype].block
+    if dtype in ("ggml_q8_0", "ggml_tq2_0") or (block and DTYPES[block.element].kind == "signed"):
         return np.asarray(values[np.isin(-values, values)])
     return values
 

@@ -1,13 +1,14 @@
 """Numbers to encode. Each block is built around its peak, the number of the largest magnitude."""
 
+import math
 from collections.abc import Iterator
 from itertools import cycle
 
 import numpy as np
 
-from dtype_conformance.areas.blocks.formats import block_size
+from dtype_conformance.areas.blocks.formats import block_size, levels, scale_exponents
 from dtype_conformance.planning.grids import noise_words
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import BUILT_IN, DTYPES, Array
 
 # As [rows, blocks in a row]: square and lopsided, and past the tiles of kernels by one.
 SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 5), (5, 3), (1, 9), (17, 1), (1, 33), (130, 1))
@@ -22,6 +23,11 @@ def exponent_range(dtype: str, kind: str) -> range:
         # A float16 scale, or an E4M3 one with no tensor scale, cannot follow a peak any further.
         least, greatest = (-12, 10) if dtype == "ggml_nvfp4" else (-14, 14)
         limit = greatest
+    if dtype not in BUILT_IN:
+        # Only the peaks that a normal scale can follow.
+        held, (_, top) = scale_exponents(dtype), math.frexp(levels(dtype)[-1])
+        least, greatest = max(held.start + top, least), min(held.stop + top - 3, greatest)
+        greatest = max(least, greatest)
     # Where every scale is zero, a few exponents say as much as all.
     tiny = range(-149, least, 1 if least < -99 else 7)
     return {"tiny": tiny, "usual": range(least, greatest + 1)}.get(

@@ -49,7 +49,7 @@ def steps_between(dtype: DType, one: Array, other: Array) -> Array:
     )
     has_nan = numbers[0].nan | numbers[1].nan
     is_same_side = (numbers[0].negative == numbers[1].negative) | has_nan
-    from_zero_to_zero = int(fmt.specials != "fnuz")
+    from_zero_to_zero = int(not fmt.nan_is_minus_zero)
     steps = np.where(is_same_side, _gap(a, b), a.astype(np.float64) + b + from_zero_to_zero)
     steps[has_nan & ((steps != 1) | (fmt.infinity is not None))] = np.inf
     return steps

@@ -17,11 +17,11 @@ from dtype_spec.model import GridPoint
 
 
 def topic_of(point: GridPoint) -> str | None:
-    """`check` itself tries nearly every code of a source of under 32 bits."""
+    """`check` itself tries every code of a float of up to 16 bits."""
     if "source" not in point.args:
         return ""
     bits = DTYPES[point.args["source"]].bits
-    return f" of {bits} bits" if bits >= 32 else None
+    return f" of {bits} bits" if bits > 16 else None
 
 
 def simpler(point: GridPoint, call: Call) -> list[Call]:

@@ -1,7 +1,6 @@
 """The inputs of a cast."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
@@ -11,11 +10,12 @@ from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.planning.grids import Families, elementwise_step, empty_steps, step
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Step
+from dtype_spec.defined import cache_by_dtype
 from dtype_spec.errors import unknown
 from dtype_spec.model import GridPoint
 
 
-@cache
+@cache_by_dtype
 def inputs_of_kinds(source: str, target: str, kinds: tuple[str, ...]) -> Array:
     """The boundary codes of these kinds, or all of them if no kind is given."""
     for kind in kinds:
@@ -26,7 +26,7 @@ def inputs_of_kinds(source: str, target: str, kinds: tuple[str, ...]) -> Array:
     return np.asarray(codes.compress(wanted.take(found)))
 
 
-@cache
+@cache_by_dtype
 def _classified(source: str, target: str) -> tuple[Array, Array]:
     codes = boundary_codes(source, target)
     return codes, classify(source, target, codes)
@@ -52,4 +52,5 @@ FAMILIES: Families = {
     ("cast", "boundaries"): _boundaries,
     ("cast", "long"): _long,
     ("cast", "empty"): empty_steps,
+    ("finite_limits", "once"): lambda point: [step(point)],
 }

@@ -54,12 +54,16 @@ def _float_kinds(number: Exact, fmt: Format) -> dict[str, Array]:
         "exact": exact,
         "tie": remainder == HALF,
     }
+    if not fmt.signed:
+        fits["unsigned"] = number.negative
     if not fmt.has_zero:
-        unsigned = number.negative | ~nonzero
+        unsigned = fits.get("unsigned", False) | ~nonzero
         subnormal = number.subnormal & exact
         return fits | {"unsigned": unsigned, "underflow": tiny, "subnormal": subnormal}
     near_normal = (below == smallest_normal - 1) & ~exact
-    return fits | {"near-normal": near_normal, "subnormal": tiny | number.subnormal}
+    # Hardware that flushes differs on whether such a number is rounded first.
+    fits["underflow" if fmt.flushes else "near-normal"] = near_normal
+    return fits | {"subnormal": tiny | number.subnormal}
 
 
 def _integer_kinds(number: Exact, target: DType) -> dict[str, Array]:

@@ -1,12 +1,30 @@
 """The reference's quantisation of tensors, and the other right ways to round a product."""
 
+from typing import Any
+
 import numpy as np
 
 from dtype_reference import tensor_quantization as reference
 from dtype_reference.casts import decode, encode
 from dtype_reference.dtypes import Array
 
-quantize_tensor = reference.quantize_tensor
+
+def quantize_tensor(
+    dtype: str,
+    reals: Array,
+    scales: Array,
+    zero_points: Array,
+    axis: int,
+    block_size: int,
+    real_dtype: str = "float32",
+) -> Array:
+    arguments = dtype, reals, scales, zero_points, axis, block_size
+    return reference.quantize_tensor(*arguments, **_unless_usual(real_dtype))
+
+
+def _unless_usual(real_dtype: str) -> dict[str, Any]:
+    """So that the spec is put to the reference's own default too."""
+    return {} if real_dtype == "float32" else {"real_dtype": real_dtype}
 
 
 def dequantize_tensor(
@@ -21,7 +39,7 @@ def dequantize_tensor(
 ) -> Array:
     def dequantized(codes: Array, factors: Array, zeros: Array, precision: str) -> Array:
         return reference.dequantize_tensor(
-            dtype, codes, factors, zeros, axis, block_size, precision
+            dtype, codes, factors, zeros, axis, block_size, **_unless_usual(precision)
         )
 
     if not rounds:

@@ -8,8 +8,16 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, shortened
-from dtype_conformance.targets.worker.offers import harnesses, nearest, offers, slips
+from dtype_conformance.targets.worker.offers import (
+    harnesses,
+    knows_only_builtin_dtypes,
+    listed_dtypes,
+    nearest,
+    offers,
+    slips,
+)
 from dtype_spec.calls import Answer, Call, Operation, Values
+from dtype_spec.defined import DEFINED
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
 
@@ -23,6 +31,7 @@ class Adapter:
 
     def __init__(self, module: object) -> None:
         self._module = module
+        self._is_builtin_only = knows_only_builtin_dtypes(module)
         self.functions: dict[str, Callable[..., object]] = {}
         for harness in harnesses():
             self.functions |= harness.operations(module)
@@ -44,6 +53,7 @@ class Adapter:
             # A setting can be any object. As plain data, the runner can say what is wrong with it.
             **json.loads(json.dumps(settings, default=repr)),
             "operations": self.operations,
+            "dtypes": listed_dtypes(self._module),
             "worker_harnessed": [op for op in self.operations if not offers(self._module, op)],
             "worker_notes": [shortened(note) for note in self.notes],
         }
@@ -53,6 +63,8 @@ class Adapter:
         if call.op not in self.functions:
             return Answer("unsupported", {}, f"there is no `{call.op}`")
         operation = OPERATIONS[call.op]
+        if self._is_builtin_only and not DEFINED.keys().isdisjoint(operation.dtypes(call.args)):
+            return Answer("unsupported", {}, "it takes no format that a user defines")
         arrays = {k: v for k, v in call.args.items() if isinstance(v, np.ndarray)}
         args = call.args | {name: array.copy() for name, array in arrays.items()}
         options = *self.operations[call.op], *(variant.name for variant in operation.variants)

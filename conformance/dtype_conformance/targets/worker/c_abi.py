@@ -102,7 +102,7 @@ def item_type(field: Field, args: Values) -> np.dtype[Any]:
 def kind_of(name: str) -> int:
     """The dtype's place in the header's enum."""
     dtype = DTYPES[name]
-    return list(KINDS).index(name if name in KINDS else dtype.quantization or dtype.kind)
+    return list(KINDS).index(name if name == "sym_int32" else dtype.quantization or dtype.kind)
 
 
 def result_length(operation: Operation, field: Field, args: Values) -> int:

@@ -5,7 +5,6 @@ import ctypes
 import inspect
 import re
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -17,6 +16,7 @@ from dtype_conformance.targets.worker.adapter import FaultError
 from dtype_conformance.targets.worker.offers import nearest
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Field, Operation, Values
+from dtype_spec.defined import cache_by_dtype
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.values import BYTES, INTS, Flag, Int, Text
 
@@ -68,7 +68,7 @@ class _DType(ctypes.Structure):
     _fields_ = ("name", ctypes.c_char_p), ("kind", ctypes.c_int), ("bits", ctypes.c_int)
 
 
-@cache
+@cache_by_dtype
 def _dtype(name: str) -> object:
     return ctypes.pointer(_DType(name.encode(), c_abi.kind_of(name), DTYPES[name].bits))
 

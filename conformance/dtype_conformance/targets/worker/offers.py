@@ -29,6 +29,19 @@ def offers(module: object, name: str) -> bool:
     return isinstance(value, functools.partial) or name not in OPERATIONS or _is_own(value)
 
 
+def listed_dtypes(module: object) -> list[str]:
+    """The names in `DTYPES`. An older adapter may use that name for a table of its own."""
+    listed = getattr(module, "DTYPES", ())
+    is_list = isinstance(listed, list | tuple | set | frozenset)
+    return sorted(str(name) for name in listed if isinstance(name, str)) if is_list else []
+
+
+def knows_only_builtin_dtypes(module: object) -> bool:
+    """A user's name for a format may mean something else to one of our adapters' libraries."""
+    is_ours = str(getattr(module, "__name__", "")).startswith(_BUILTIN_ADAPTERS)
+    return is_ours and not getattr(module, "TAKES_DEFINED_DTYPES", False)
+
+
 def slips(module: object) -> Iterator[str]:
     """A sentence on each name that will never be used, although it seems meant to be."""
     known = [*OPERATIONS, *(name for harness in harnesses() for name in harness.FUNCTIONS)]

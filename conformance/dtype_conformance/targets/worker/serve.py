@@ -8,6 +8,7 @@ from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, frame, s
 from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_conformance.targets.worker.loading import load_adapter
 from dtype_spec.calls import Call
+from dtype_spec.defined import define
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
 
@@ -38,6 +39,7 @@ class Server:
 
     def handle(self, request: Message) -> None:
         if "protocol" not in request:
+            define(request.get("defined", {}))
             for call in request["calls"]:
                 self.answer(call)
             return

@@ -39,15 +39,15 @@ class _Supervisor(Server):
             words = f"it called exit(1){last_line and ' after printing: '}{last_line}"
             self.send({"id": call_id} | ({"error": fault} if fault else {"refused": words}))
             self._request.seek(0)
-            calls = pickle.load(self._request)["calls"]
-            unanswered = [call for call in calls if call["id"] > call_id]
+            request = pickle.load(self._request)
+            unanswered = request | {"calls": [c for c in request["calls"] if c["id"] > call_id]}
 
     def answer(self, call: Message) -> None:
         self._call_id.value = call["id"]
         super().answer(call)
         self._call_id.value = _IDLE
 
-    def _fork(self, unanswered: list[Message] | None) -> tuple[int, str]:
+    def _fork(self, unanswered: Message | None) -> tuple[int, str]:
         """Serve until the fork ends. Return its status, and the last line that it printed."""
         reader, writer = os.pipe()
         if not (pid := os.fork()):
@@ -68,10 +68,10 @@ class _Supervisor(Server):
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         return status, tail.decode(errors="replace").strip().rpartition("\n")[2]
 
-    def _serve(self, unanswered: list[Message] | None) -> None:
+    def _serve(self, unanswered: Message | None) -> None:
         if unanswered is not None:
             self.adapter = self._load({})
-            self.handle({"calls": unanswered})
+            self.handle(unanswered)
         for request in self.requests():
             os.pwrite(self._request.fileno(), pickle.dumps(request), 0)
             self.handle(request)

@@ -1,0 +1,1 @@
+"""Casts that round at random. docs/stochastic.md derives the bounds."""

@@ -1,0 +1,28 @@
+"""Any input near a boundary, which must come back as one of its neighbours."""
+
+import numpy as np
+from hypothesis import assume
+
+from dtype_conformance.areas.casts.grids import inputs_of_kinds
+from dtype_conformance.areas.casts.input_kinds import KINDS, classify
+from dtype_conformance.fuzz.arrays import counts, generators
+from dtype_conformance.fuzz.trials import Draw, Strategies
+from dtype_conformance.planning.grids import step
+from dtype_reference.dtypes import format_of, lookup
+from dtype_spec.calls import Step
+from dtype_spec.model import GridPoint
+
+_BETWEEN = "tie", "inexact", "subnormal", "near-normal"
+
+
+def _between(draw: Draw, point: GridPoint) -> Step:
+    source, target = point.args["source"], point.args["target"]
+    random, seeds = draw(generators), inputs_of_kinds(source, target, _BETWEEN)
+    mantissas = random.integers(2 ** format_of(lookup(source)).mantissa_bits, size=1 + draw(counts))
+    codes = random.choice(seeds, mantissas.size) ^ mantissas.astype(seeds.dtype)
+    codes = codes[np.isin(classify(source, target, codes), [KINDS.index(k) for k in _BETWEEN])]
+    assume(codes.size)
+    return step(point, codes=codes)
+
+
+STRATEGIES: Strategies = {("stochastic_cast", "boundaries"): _between}

@@ -1,0 +1,1 @@
+"""Run a user's mutants in copies of their own source."""
