@@ -17,7 +17,10 @@ class Layout(NamedTuple):
     exponent_bits: int
     fraction_bits: int
     bias: int
-    specials: str  # ieee; fn: all ones is NaN; fnuz: -0 is NaN; none; scale: e8m0
+    # ieee; fn: all ones is NaN; fnuz: -0 is NaN; none; inf: all ones is infinity; p3109
+    specials: str
+    signed: bool = True
+    lowest: str = "subnormal"  # what the lowest exponent holds, or else "zeros" or "normal"
 
 
 LAYOUTS = {
@@ -32,7 +35,7 @@ LAYOUTS = {
     "float8_e4m3b11fnuz": Layout(4, 3, 11, "fnuz"),
     "float8_e5m2": Layout(5, 2, 15, "ieee"),
     "float8_e5m2fnuz": Layout(5, 2, 16, "fnuz"),
-    "float8_e8m0fnu": Layout(8, 0, 127, "scale"),
+    "float8_e8m0fnu": Layout(8, 0, 127, "fn", signed=False, lowest="normal"),
     "float6_e2m3fn": Layout(2, 3, 1, "none"),
     "float6_e3m2fn": Layout(3, 2, 3, "none"),
     "float4_e2m1fn": Layout(2, 1, 1, "none"),
@@ -44,29 +47,42 @@ class Number(NamedTuple):
     magnitude: object  # a Fraction, or math.inf
 
 
+def layout_of(name):
+    """A format goes by its name, or is given as it is."""
+    return LAYOUTS.get(name, name)
+
+
 def magnitudes(name):
     """How many codes there are of one sign."""
-    layout = LAYOUTS[name]
+    layout = layout_of(name)
     return 2 ** (layout.exponent_bits + layout.fraction_bits)
 
 
 def code_count(name):
-    return magnitudes(name) * (1 if LAYOUTS[name].specials == "scale" else 2)
+    return magnitudes(name) * (2 if layout_of(name).signed else 1)
 
 
 def finite_count(name):
-    layout = LAYOUTS[name]
-    reserved = {"ieee": 2**layout.fraction_bits, "fn": 1, "scale": 1}.get(layout.specials, 0)
-    return magnitudes(name) - reserved
+    layout = layout_of(name)
+    reserved = {"ieee": 2**layout.fraction_bits, "fn": 1, "inf": 1, "p3109": 2 - layout.signed}
+    return magnitudes(name) - reserved.get(layout.specials, 0)
+
+
+def has_infinity(name):
+    return layout_of(name).specials in ("ieee", "inf", "p3109")
+
+
+def has_minus_zero(name):
+    return layout_of(name).signed and layout_of(name).specials not in ("fnuz", "p3109")
 
 
 @cache
 def ladder(name, index):
     """The magnitude of the code `index`, as if no code were special and the range had no end."""
-    layout = LAYOUTS[name]
+    layout = layout_of(name)
     exponent, fraction = divmod(index, 2**layout.fraction_bits)
     fraction = Fraction(fraction, 2**layout.fraction_bits)
-    if exponent == 0 and layout.specials != "scale":
+    if exponent == 0 and layout.lowest != "normal":
         return fraction * Fraction(2) ** (1 - layout.bias)
     return (1 + fraction) * Fraction(2) ** (exponent - layout.bias)
 
@@ -75,16 +91,17 @@ def value(name, code):
     """What a code of any dtype stands for: a Number, or NAN."""
     if name == "bool":
         return Number(False, Fraction(code != 0))
-    if name not in LAYOUTS:
+    if isinstance(layout_of(name), str):
         bits = int(name.removeprefix("u").removeprefix("int"))
         integer = code - 2**bits if name[0] == "i" and 2 * code >= 2**bits else code
         return Number(integer < 0, Fraction(abs(integer)))
     negative, index = divmod(code, magnitudes(name))
-    specials = LAYOUTS[name].specials
-    if specials == "ieee" and index == finite_count(name):
+    if has_infinity(name) and index == finite_count(name):
         return Number(bool(negative), math.inf)
-    if index >= finite_count(name) or (specials == "fnuz" and negative and index == 0):
+    if index >= finite_count(name) or (negative and index == 0 and not has_minus_zero(name)):
         return NAN
+    if layout_of(name).lowest == "zeros" and index < 2 ** layout_of(name).fraction_bits:
+        index = 0
     return Number(bool(negative), ladder(name, index))
 
 
@@ -103,10 +120,10 @@ def _goes_outward(rounding, negative, inner_is_even, inner_gap, outer_gap):
 
 
 def to_float(number, name, rounding="nearest-even", saturate=False, flush=False):
-    """The value that a number becomes. It must not lie under the range of e8m0."""
+    """The value that a number becomes. It must not lie under the range of the format."""
     if number == NAN:
         return NAN
-    layout, top = LAYOUTS[name], finite_count(name)
+    layout, top = layout_of(name), finite_count(name)
     negative, magnitude = number
     index = _inner_neighbour(name, magnitude)
     if index < top:
@@ -115,11 +132,12 @@ def to_float(number, name, rounding="nearest-even", saturate=False, flush=False)
     if index == top:
         inward = rounding in ("toward-zero", "up" if negative else "down") and magnitude != math.inf
         if not (saturate or inward or layout.specials == "none"):
-            return Number(negative, math.inf) if layout.specials == "ieee" else NAN
+            return Number(negative, math.inf) if has_infinity(name) else NAN
         index -= 1
-    if flush and index < 2**layout.fraction_bits and layout.specials != "scale":
+    flushes = layout.lowest == "zeros" or (flush and layout.lowest == "subnormal")
+    if flushes and index < 2**layout.fraction_bits:
         index = 0
-    return Number(negative and (index > 0 or layout.specials != "fnuz"), ladder(name, index))
+    return Number(negative and (index > 0 or has_minus_zero(name)), ladder(name, index))
 
 
 @cache

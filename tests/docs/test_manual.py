@@ -7,19 +7,23 @@ where `...` stands for any text. A `pycon` block is a doctest.
 import doctest
 import re
 import shlex
+import sys
+from pathlib import Path
 
 import pytest
+from tools.lists_page import PAGE, lists_page
 
 from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
-NAMES += "diagnosis", "blocks"
-PAGES = ["README.md", *(f"docs/{name}.md" for name in NAMES)]
+NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants"
+PAGES = [f"docs/{name}.md" for name in NAMES]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_snippets(page, cli, write, tmp_path):
+def test_snippets(page, cli, write, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     blocks = BLOCK.findall((ROOT / page).read_text("utf-8"))
     assert {"console", "pycon"} & {language for language, _, _ in blocks}
@@ -44,5 +48,13 @@ def test_snippets(page, cli, write, tmp_path):
     "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        path = page.parent / name if name else page
+        assert path.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_lists_are_current():
+    assert PAGE.read_text("utf-8") == lists_page(), "run `python -m tools.lists_page`"

@@ -17,7 +17,7 @@ import dtype_reference
 from dtype_conformance.fuzz.topics import fuzz_part
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.planning.checks import grid_check
-from dtype_reference.dtypes import code_type, lookup
+from dtype_reference.dtypes import Array, code_type, lookup
 from dtype_spec.calls import Call
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.model import GridPoint, Spec
@@ -101,10 +101,10 @@ def _casts(random: np.random.Generator) -> Iterator[Call]:
     long = ("float32", "bfloat16"), ("float32", "float8_e5m2"), ("float16", "int8")
     for source, target, count in [*pairs, *((*pair, 2**20) for pair in long)]:
         dtype = lookup(source)
-        codes = random.integers(2**dtype.bits, size=count, dtype=np.uint64)
+        codes: Array = random.integers(2**dtype.bits, size=count, dtype=np.uint64)
         # Long runs of zeros make ties and exact values.
-        zeros = random.integers(dtype.bits, size=count, dtype=np.uint64)
-        codes = (codes >> zeros << zeros).astype(code_type(dtype))
+        zeros = random.integers(dtype.bits, size=count).astype(np.uint64)
+        codes = np.asarray(codes >> zeros << zeros, code_type(dtype))
         options = {
             option.name: str(random.choice([c for c in option.choices if c != "chop"]))
             for option in OPERATIONS["cast"].conventions

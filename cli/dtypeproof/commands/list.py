@@ -10,7 +10,7 @@ from dtype_conformance.explain.dtypes import summary
 from dtype_mutations.catalogue import load_catalogue
 from dtype_reference.dtypes import DTYPES
 from dtype_reference.layouts import layout_named
-from dtype_spec.calls import Field
+from dtype_spec.calls import Field, Operation
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.layouts import definition_of
@@ -51,13 +51,16 @@ def _profiles(spec: Spec) -> None:
 
 
 def _dtypes(spec: Spec) -> None:
+    stdout.columns(["dtype", "bits", ""], dtype_rows(spec.dtypes))
+
+
+def dtype_rows(defined: Sequence[str]) -> list[list[str]]:
     table = [[name, str(DTYPES[name].bits), summary(name)] for name in ("bool", "bool1")]
     for stem in "int", "uint", "sym", "asym":
         widest = max(DTYPES[name].bits for name in DTYPES if name.rstrip("0123456789") == stem)
         table.append([f"{stem}N", f"1 to {widest}", summary(f"{stem}8")])
-    others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml"], *spec.dtypes
-    table += [[name, str(DTYPES[name].bits), summary(name)] for name in others]
-    stdout.columns(["dtype", "bits", ""], table)
+    others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml"], *defined
+    return table + [[name, str(DTYPES[name].bits), summary(name)] for name in others]
 
 
 def _rules(spec: Spec) -> None:
@@ -81,16 +84,20 @@ def _layouts(spec: Spec) -> None:
 
 def _operations(spec: Spec) -> None:
     for index, (name, operation) in enumerate(OPERATIONS.items()):
-        parameters = [field.name for field in operation.arguments]
-        parameters += [f"{field.name}={field.default!r}" for field in operation.options]
-        results = ", ".join(field.name for field in operation.results)
         if index:
             stdout.line()
-        stdout.line((name, "bold"), f"({', '.join(parameters)}) -> {results}")
+        stdout.line((name, "bold"), signature(operation).removeprefix(name))
         stdout.line(f"  {operation.summary}")
         fields = [("", field) for field in operation.parameters.values()]
         fields += [("-> ", field) for field in operation.results]
         stdout.columns([], [[(f"    {to}{f.name}", "dim"), _kind(f)] for to, f in fields])
+
+
+def signature(operation: Operation) -> str:
+    parameters = [field.name for field in operation.arguments]
+    parameters += [f"{field.name}={field.default!r}" for field in operation.options]
+    results = ", ".join(field.name for field in operation.results)
+    return f"{operation.name}({', '.join(parameters)}) -> {results}"
 
 
 def _kind(field: Field) -> str:

@@ -86,3 +86,11 @@ def test_arm_catches_the_wrap_that_the_host_cannot(make, check):
     assert done.returncode == 1
     assert "size/sym12/bits-past-32, call 1: out[0] should be 0x30000002" in done.stdout
     assert shell("qemu-arm tiny-arm", folder).returncode == 0
+
+
+def test_the_commands_for_addresssanitizer_see_an_overrun_of_the_librarys_own(tmp_path):
+    [commands] = snippets("c.md", "bash")
+    assert shell(f"dtypeproof init c\n{commands}", tmp_path).returncode == 0
+    overrun = "s|count / 8 + (count % 8 != 0)|((volatile char[2]){0})[count % 3] + &|"
+    done = shell(f"sed -i '{overrun}' shim.c\n{commands}", tmp_path)
+    assert (done.returncode, "status 99" in done.stdout) == (1, True)

@@ -1,5 +1,7 @@
 """Faults planted in examples/tiny_tensor, and libraries that do not load."""
 
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -147,3 +149,41 @@ def test_a_file_that_is_no_library_gives_no_verdict(write, cli, name, cause):
     run = cli("check", write(name, "int main;"))
     assert run.status == 2
     assert cause in run.output
+
+
+def test_a_mutant_is_built_anew_although_make_knows_of_no_header(cli, write, tmp_path):
+    write("lib/size.h", "#define BYTES(n) ((n) / 8 + ((n) % 8 != 0))\n#define UNUSED 1\n")
+    test = '#include <assert.h>\n#include "size.h"\nint main(void) { assert(BYTES(3) == 1); }\n'
+    write("lib/test.c", test)
+    write("lib/Makefile", "test: test.c\n\tcc test.c -o test\n")
+    subprocess.run(["make", "-C", tmp_path / "lib"], check=True)
+    mutants = """
+        floors = { fault = "floors", patch = [{ file = "size.h", old = "!= 0", new = "< 0" }] }
+        unused = { fault = "is 2", patch = [{ file = "size.h", old = "D 1", new = "D 2" }] }
+        """
+    flags = "--mutants", write("mutants.toml", mutants), "--build", "make", "--test", "./test"
+    report = cli("mutate", "--source", "lib", *flags, report=True).report
+    assert [mutant["status"] for mutant in report["mutants"]] == ["killed", "survived"]
+
+
+def test_a_defined_format_reaches_c_loaded_and_in_the_self_test(cli, cc, write, tmp_path):
+    keys = "exponent_bits = 3, mantissa_bits = 3, bias = 4, specials = 'none'"
+    flags = (
+        "--spec",
+        write("own.toml", f"version = 1\ndtype.block = {{ {keys} }}"),
+        "-k",
+        "block/bits",
+    )
+    source = """
+        #include "dtypeproof.h"
+        dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out) {
+            *out = dtp_is(dtype, "block") && dtype->kind == DTP_FLOAT ? dtype->bits : 0;
+            return DTP_OK;
+        }
+        """
+    assert cli("check", cc("own.so", write("own.c", source)), *flags).status == 0
+    cli("export", *flags, "--grids", "--c", "selftest.c")
+    assert (
+        subprocess.run([cc("selftest", tmp_path / "selftest.c", tmp_path / "own.c")]).returncode
+        == 0
+    )
