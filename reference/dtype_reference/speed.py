@@ -35,11 +35,8 @@ def convert_quickly(convert: Convert, source: DType, target: DType, codes: Array
 
 
 def _in_chunks(convert: Convert, target: DType, codes: Array) -> Array:
-    results = np.empty(codes.size, code_type(target))
-    for start in range(0, codes.size, CHUNK):
-        chunk = slice(start, start + CHUNK)
-        results[chunk] = convert(codes[chunk])
-    return results
+    chunks = np.split(codes, range(CHUNK, codes.size, CHUNK))
+    return np.concatenate([convert(chunk).astype(code_type(target)) for chunk in chunks])
 
 
 def _sticky_bits(source: DType, target: DType) -> int:

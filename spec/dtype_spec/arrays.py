@@ -48,7 +48,11 @@ class ArrayType(ValueType):
             table = dict(raw)
             shape = INTS.load(table.pop("shape"), "")
             items = filled(math.prod(shape), table, _listed)
-            return self._load_items(items, item, dtype).reshape(shape if self.shaped else -1)
+            # Nearly all are the fill, so each run is read once.
+            runs = [(next(run), 1 + len(list(run))) for _, run in groupby(items, id)]
+            firsts = self._load_items([first for first, _ in runs], item, dtype)
+            array = np.repeat(firsts, [length for _, length in runs]) if runs else firsts
+            return array.reshape(shape if self.shaped else -1)
         if self.shaped and isinstance(raw, list):
             nested = np.array(raw, object)
             return self._load_items(list(nested.flat), item, dtype).reshape(nested.shape)

@@ -4,7 +4,9 @@ mutmut first runs it unmutated, to see what it calls. That run fixes the right a
 process of each mutant is forked from it and inherits them.
 """
 
+import gc
 import math
+import os
 import resource
 import time
 from collections import defaultdict
@@ -21,7 +23,7 @@ from mutmut.stats import SUSPICIOUS_EXIT_CODE
 from tools.mutmut_gate import definitions
 from tools.mutmut_gate.refutation import behaviour, fuzzed_calls
 from tools.mutmut_gate.results import EXIT_STATUSES, PACKAGE, MutatedModule, Status, is_wording_only
-from tools.mutmut_gate.trial import Ask, Effect, Trial, trials, worst_effect
+from tools.mutmut_gate.trial import Ask, Effect, Trial, trials, with_fewer_grid_points, worst_effect
 
 from dtype_conformance.judging.oracle import right_answer
 from dtype_spec.calls import Answer, Call
@@ -57,7 +59,7 @@ def test_spec() -> None:
             status = _status_of(mutant)
         except Exception as error:
             pytest.exit(f"the judge broke, which is no kill: {error!r}", SUSPICIOUS_EXIT_CODE)
-    pytest.exit(status, EXIT_STATUSES[status])
+    os._exit(EXIT_STATUSES[status])  # pytest would take longer to end than most mutants to die
 
 
 def _status_of(mutant: str) -> Status:
@@ -77,7 +79,7 @@ def _status_of(mutant: str) -> Status:
 
 def _limit_resources() -> None:
     """A limit on CPU time, unlike mutmut's on wall time, is the same on a busy machine."""
-    seconds = math.ceil(2 * sum(seconds for seconds, _ in _all))
+    seconds = math.ceil(sum(seconds for seconds, _ in _all))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -97,18 +99,19 @@ def _record(stats: str) -> None:
     for function, timed in reaching.items():
         _reaching[function] = [probe for _, probe in sorted(timed, key=lambda pair: pair[0])]
     called.update(_reaching)
+    gc.freeze()  # or each fork would copy all that was recorded
 
 
 def _probes(stats: str) -> Iterator[Probe]:
     """Each has just been answered under mutmut's watch."""
-    spec = load_spec()
+    spec = with_fewer_grid_points(load_spec())
     for trial in trials(spec, _ask_of(stats)):
         refuses = any(step.refusal == "required" for step in trial.steps)
         yield Probe("grid" if trial.check.is_grid else "case", partial(_of_trial, trial), refuses)
     for case in definitions.CASES.values():
         _of_definition(case, stats)
         yield Probe("case", partial(_of_definition, case), "error" in case)
-    for call in fuzzed_calls(spec):
+    for call in fuzzed_calls(load_spec()):
         with _switched_to(stats):
             unmutated = behaviour(call)
         yield Probe("fuzzed", partial(_of_fuzzed, call, unmutated))

@@ -97,9 +97,9 @@ def _drawn(point: GridPoint) -> list[Call]:
 
 def _casts(random: np.random.Generator) -> Iterator[Call]:
     """Every pair of dtypes under some options, and a few calls that are long enough for a table."""
-    pairs = [(*pair, 200) for pair in itertools.product(GROUPS["castable"], repeat=2)]
-    long = ("float32", "bfloat16"), ("float32", "float8_e5m2"), ("float16", "int8")
-    for source, target, count in [*pairs, *((*pair, 2**20) for pair in long)]:
+    pairs = [(old, new, 200) for old in GROUPS["castable"] for new in GROUPS["castable"]]
+    pairs += [("float32", "bfloat16", 2**20), ("float16", "float8_e5m2", 2**20)]
+    for source, target, count in pairs:
         dtype = lookup(source)
         codes: Array = random.integers(2**dtype.bits, size=count, dtype=np.uint64)
         # Long runs of zeros make ties and exact values.

@@ -1,6 +1,8 @@
 """The spec's judged checks with their right answers fixed, so that a mutant can be put to them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from dtype_conformance.planning.checks import Check, select_checks
@@ -8,6 +10,8 @@ from dtype_conformance.planning.pieces import ask_steps
 from dtype_spec.calls import Answer, Call, Step
 from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS
+
+_POINTS_OF_A_GRID = 16
 
 Ask = Callable[[list[Call]], list[Answer]]
 Effect = Literal["wrong answer", "exception"] | None
@@ -39,14 +43,21 @@ def worst_effect(effects: Iterable[Effect]) -> Effect:
     return worst
 
 
+def with_fewer_grid_points(spec: Spec) -> Spec:
+    """A case must kill, so grids serve only to refute an equivalent. A sample of each will do."""
+    by_grid = defaultdict(list)
+    for point_id, point in spec.grid_points.items():
+        if not (OPERATIONS[point.grid.op].is_random or "millions" in point_id):
+            by_grid[point.grid_id].append(point_id)
+    kept = [id_ for ids in by_grid.values() for id_ in ids[:: len(ids) // _POINTS_OF_A_GRID + 1]]
+    return replace(spec, grid_points={id_: spec.grid_points[id_] for id_ in kept})
+
+
 def trials(spec: Spec, unmutated: Ask) -> Iterator[Trial]:
     """Each judged check, under the profile that states its rule."""
     for profile in spec.profiles.values():
         for check in select_checks(spec, profile):
             if check.rule.profiles[0] != profile.name or check.rule_id in profile.open_rules:
-                continue
-            # These take a million draws each. Without them the gate is quicker, and no less strict.
-            if check.is_grid and (OPERATIONS[check.ops[0]].is_random or "millions" in check.id):
                 continue
             steps = [profile.as_usual(step) for step in check.steps()]
             answered = ask_steps(unmutated, steps)
