@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -48,6 +49,31 @@ def blocks() -> Iterator[Row]:
             ours, theirs = walls_of([*CHECK, adapter, "-k", "block/", "-k", "ggml/"], replay)
         work = f"`check {adapter}` on block formats, wall time"
         yield Row(work, "its import and its calls", ours, theirs, "adds at most", 3)
+
+
+def stochastic() -> Iterator[Row]:
+    pattern = "stochastic/*/bfloat16/from-float32"
+    with replay_of("torchao", [pattern]) as replay:
+        ours, theirs = walls_of([*CHECK, "torchao", "-k", pattern], replay)
+    work = "`check torchao` on stochastic rounding to bfloat16, wall time"
+    yield Row(work, "its import and its calls", ours, theirs, "adds at most", 2)
+
+
+def source_mutants() -> Iterator[Row]:
+    """tiny's seven mutants, with the exported self-test as the user's own tests."""
+    root = HERE.parents[1]
+    tiny, header = root / "examples/tiny_tensor", root / "conformance/dtype_conformance/c"
+    with tempfile.TemporaryDirectory() as folder:
+        source = shutil.copytree(tiny, Path(folder, "tiny"))
+        shutil.copy(header / "dtypeproof.h", source)
+        _run([*CHECK[:-1], "export", "--profile", "odt", "--c", str(source / "selftest.c")])
+        build, test = "cc -O2 -Dexit=dtp_selftest_exit *.c -lm -o selftest", "./selftest"
+        flags = "--mutants", str(source / "mutants.toml"), "--build", build, "--test", test
+        ours = [*CHECK[:-1], "mutate", "--source", str(source), *flags, "--jobs", "1"]
+        bare = ["sh", "-c", f'cd "$0"; for run in $(seq 8); do {build}; {test}; done', str(source)]
+        walls = walls_of(ours, bare)
+    work = "`mutate --source` of seven mutants, `--jobs 1`, wall time"
+    yield Row(work, "eight builds and test runs", *walls, "at most", 1.1)
 
 
 def walls_of(ours: Sequence[str], theirs: Sequence[str]) -> tuple[float, float]:

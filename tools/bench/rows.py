@@ -9,7 +9,7 @@ import gfloat
 import ml_dtypes
 import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
-from tools.bench.checks import blocks, checks
+from tools.bench.checks import blocks, checks, source_mutants, stochastic
 from tools.bench.measures import (
     Row,
     cpu_seconds,
@@ -126,6 +126,8 @@ def tensors() -> Iterator[Row]:
 GROUPS = {
     "checks": checks,
     "blocks": blocks,
+    "stochastic": stochastic,
+    "source-mutants": source_mutants,
     "sweeps": sweeps,
     "casts": casts,
     "bools": bools,
