@@ -55,7 +55,9 @@ def conformance(session: nox.Session) -> None:
     """The reference against the spec, as a user runs it."""
     install(session, "-e", ".")
     session.run("dtypeproof", "check", "--profile", "strict")
-    session.run("dtypeproof", "check", "--profile", "reference", "-k", "defined/", "-k", "reference/")
+    session.run(
+        "dtypeproof", "check", "--profile", "reference", "-k", "defined/", "-k", "reference/"
+    )
 
 
 @nox.session

@@ -135,7 +135,7 @@ def _nvfp4(block: BlockFormat, blocks: Array, recipe: str) -> tuple[Array, Array
         tensor_scale = 1 / inverse
     else:
         scales = _nearest(E4M3, amax / _E2M1_LARGEST)
-        quotients = np.divide(blocks, _values(scales), np.zeros_like(blocks), where=scales != 0)
+        quotients = np.where(scales == 0, 0, blocks / np.maximum(_values(scales), _E4M3_SMALLEST))
         tensor_scale = np.ones_like(tensor_scale)
     return _nearest(block.element, quotients), scales, tensor_scale.item()
 
@@ -152,8 +152,8 @@ def _nf4(block: BlockFormat, blocks: Array) -> tuple[Array, Array, float]:
 def _absmax(block: BlockFormat, blocks: Array) -> tuple[Array, Array, float]:
     """The least scale under which the amax needs no clamping. Its arithmetic is in float64."""
     element = lookup(block.element)
-    largest = decode(element.name, element.format.largest if element.format else limits(element)[1])
-    wanted = largest_magnitudes(blocks).astype(np.float64) / largest
+    largest = element.format.largest if element.format else limits(element)[1]
+    wanted = largest_magnitudes(blocks) / decode(element.name, [largest])
     scales = cast(
         "float64", block.scale, wanted.view(np.uint64), rounding="up", overflow="saturate"
     )

@@ -40,7 +40,7 @@ def places(layout: PackedLayout, shape: tuple[int, ...]) -> tuple[Array, int]:
     row, column = np.indices(shape)
     indices = {"row": row, "column": column, "index": row * columns + column}
     lengths = {"row": rows, "column": columns, "index": rows * columns}
-    place, count = np.zeros_like(row), 1
+    place, count = np.array(0), 1
     for loop in loops_of(layout):
         reach = loop.modulus or lengths[loop.axis]
         turns = (reach + loop.divisor - 1) // loop.divisor

@@ -165,7 +165,9 @@ def test_the_fuzzed_comparison_sees_what_the_judge_would_not(monkeypatch):
 
 
 def test_the_lists_are_of_modules_that_exist():
-    modules = {key.module for key in load_equivalents(HERE / "equivalents", ["*"])}
+    modules = {
+        key.module.removesuffix("-tables") for key in load_equivalents(HERE / "equivalents", ["*"])
+    }
     assert modules <= {path.stem for path in REFERENCE.glob("*.py")}
 
 

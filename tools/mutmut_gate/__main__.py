@@ -33,7 +33,7 @@ def stage(modules: list[str]) -> None:
         # The hook limits CPU time. A survivor on a busy machine must not pass for a hang.
         "timeout_multiplier": 100,
     }
-    # pytest starts once for each mutant, so it does as little as it can.
+    # pytest runs in mutmut's own process, so it does as little as it can.
     plugins = "cacheprovider", "unraisableexception", "warnings", "logging", "faulthandler"
     options = ["--assert=plain", "--capture=no", *(f"-pno:{plugin}" for plugin in plugins)]
     settings = {"tool": {"mutmut": mutmut, "pytest": {"ini_options": {"addopts": options}}}}
@@ -61,7 +61,9 @@ def main() -> int:
         if not fnmatch.filter(known, pattern):
             parser.error(f"the reference has no module {pattern!r}; it has {', '.join(known)}")
     modules = [name for name in known if any(fnmatch.fnmatch(name, p) for p in patterns)]
-    equivalents = load_equivalents(HERE / "equivalents", patterns)
+    equivalents = load_equivalents(
+        HERE / "equivalents", [*patterns, *(f"{p}-tables" for p in patterns)]
+    )
 
     stage(modules)
     print(f"Running mutmut. Its output goes to {STAGE / 'log'}", flush=True)

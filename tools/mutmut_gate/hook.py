@@ -9,12 +9,13 @@ import math
 import os
 import resource
 import time
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pytest
 from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
@@ -50,16 +51,24 @@ def test_spec() -> None:
     with _switched_to(""):
         if mutant == "stats":
             _record(mutant)
+            pytest.main = partial(_without_pytest, pytest.main)
             return
         if mutant in ("", "fail"):  # these are mutmut's checks of its own setup
             assert not any(probe.effect_of(mutant) for _, probe in _all if probe.kind != "grid")
             return
         try:
             _limit_resources()
-            status = _status_of(mutant)
-        except Exception as error:
-            pytest.exit(f"the judge broke, which is no kill: {error!r}", SUSPICIOUS_EXIT_CODE)
-    os._exit(EXIT_STATUSES[status])  # pytest would take longer to end than most mutants to die
+            os._exit(EXIT_STATUSES[_status_of(mutant)])
+        except Exception:  # the judge broke, which is no kill
+            traceback.print_exc()
+            os._exit(SUSPICIOUS_EXIT_CODE)
+
+
+def _without_pytest(main: Callable[..., int], *arguments: Any, **options: Any) -> int:
+    """mutmut starts pytest afresh for each mutant, which takes longer than most do to die."""
+    if "__mutmut_" in get_mutant_under_test():
+        test_spec()
+    return main(*arguments, **options)
 
 
 def _status_of(mutant: str) -> Status:
@@ -134,9 +143,16 @@ def _of_fuzzed(call: Call, unmutated: list[object], mutant: str) -> Effect:
 def _ask_of(mutant: str) -> Ask:
     def ask(calls: list[Call]) -> list[Answer]:
         with _switched_to(mutant):
-            return [right_answer(call) for call in calls]
+            return [_answer(call) for call in calls]
 
     return ask
+
+
+def _answer(call: Call) -> Answer:
+    try:
+        return right_answer(call)
+    except Exception as error:  # the adapter reads a result with the mutant's own help
+        return Answer("error", {}, repr(error))
 
 
 @contextmanager
