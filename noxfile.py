@@ -70,7 +70,7 @@ def mutants(session: nox.Session) -> None:
 @nox.session
 def peers(session: nox.Session) -> None:
     """Real libraries against their baselines. Needs mlir-opt-19, mlir-opt-22 and micromamba."""
-    install(session, "-e", f".[{PEERS}]", "pytest")
+    install(session, "-e", f".[{PEERS}]", "pytest", "pytest-xdist")
     # Their layers need none of the many packages that they ask for.
     install(session, "--no-deps", "accelerate", "auto-gptq", "autoawq")
     # An environment with nothing of ours in it, for `check --python`.
@@ -86,7 +86,7 @@ def peers(session: nox.Session) -> None:
         session.run("micromamba", *create, "llama.cpp=9222=cpu*", external=True)
     session.env["GGML_LIBRARY"] = str(llama / "lib" / "libggml-base.so")
     session.run("python", "-m", "tools.peers", old_python, *session.posargs)
-    session.run("pytest", "tests/peers", env={"OLD_PYTHON": old_python})
+    session.run("pytest", "-n", "auto", "tests/peers", env={"OLD_PYTHON": old_python})
 
 
 @nox.session

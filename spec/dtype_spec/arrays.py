@@ -77,6 +77,10 @@ class ArrayType(ValueType):
 
     def show(self, value: Array, dtype: str) -> str:
         items = self._as_integers(value).ravel()
+        starts_with_a_run = value.size > _SCANNED_ITEMS and (items[:SHOWN_ITEMS] == items[0]).all()
+        if starts_with_a_run and not self.shaped:
+            length = int(np.argmax(np.append(items != items[0], True)))
+            return bracketed(f"{self.show_item(int(items[0]), dtype)} x{length}", value.size)
         if not self.shaped:
             first = items[:SHOWN_ITEMS].tolist()
             return bracketed(", ".join(self.show_item(item, dtype) for item in first), value.size)

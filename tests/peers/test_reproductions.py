@@ -13,6 +13,7 @@ from tools.findings_page import PAGE, findings_page
 from tools.peers import REPORTS, peers
 
 from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.areas.stochastic.draws import read_draws
 from dtype_conformance.planning.pieces import cut
 from dtype_conformance.reports.saved import read_report
 from dtype_conformance.reproduction import MAX_CHARACTERS, lines_for
@@ -22,6 +23,7 @@ from dtype_spec.calls import Answer
 from dtype_spec.operations import AREA_OF, OPERATIONS
 from dtypeproof.api import opened
 
+README = PAGE.parents[1] / "README.md"
 PEERS = peers(os.environ["OLD_PYTHON"])
 # To follow a reproduction whose result is too long to be read back from what it prints.
 AS_IN_THE_REPORT = """
@@ -32,6 +34,20 @@ operation = OPERATIONS[call["op"]]
 seen = operation.dump_result(accept(operation, result, call), "literal")
 assert seen == call["got"] != call.get("expect"), seen
 """
+_READ_BACK = "blocks", "tensors", "layouts"
+# A stochastic cast's draws differ from run to run, so they are judged afresh.
+AS_THE_RULE_SAYS = """
+from dtype_conformance.areas.stochastic.conditions import CONDITIONS
+source, target = {}
+args = dict(source=source, target=target, codes=codes, min_random_bits=1)
+assert CONDITIONS["stochastic_cast", "odds"](args, dict(codes=result))
+"""
+
+
+def test_the_readme_shows_what_is_printed_of_torch(cli):
+    [block] = re.findall(r"^```console\n\$ dtypeproof (.*?)^```", README.read_text(), re.M | re.S)
+    command, *lines = block.splitlines()
+    assert set(lines) <= set(cli(*command.split()).output.splitlines())
 
 
 def test_the_page_of_findings_is_current():
@@ -58,7 +74,10 @@ def test_each_finding_is_seen_without_dtypeproof(peer):
         assert not re.search("dtypeproof|dtype_[crs][eop][fne]", finding.reproduction)
         command = [{"python": python, "sh": "sh"}[finding.language], "-c", finding.reproduction]
         call = finding.example.call
-        if AREA_OF[call["op"]] == "blocks":
+        if call is None:
+            assert finding.rule.startswith("stochastic/")
+            command[-1] += f"\n{AS_THE_RULE_SAYS.format(finding.dtypes[:2])}"
+        elif AREA_OF[call["op"]] in _READ_BACK:
             command[-1] += f"\n{AS_IN_THE_REPORT.format(call)}"
         environment = os.environ | {"MLIR_OPT": peer.mlir_opt, "TORCHDYNAMO_DISABLE": "1"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -73,9 +92,11 @@ def test_each_finding_is_seen_without_dtypeproof(peer):
 
 def shows(printed, call):
     """Whether what was printed is the wrong answer that the check got."""
-    if call.get("refusal") == "required" or AREA_OF[call["op"]] == "blocks":
+    if call is None or call.get("refusal") == "required" or AREA_OF[call["op"]] in _READ_BACK:
         return True  # it ran to its end
     got, expected = call["got"], call["expect"]
+    if isinstance(got, int):
+        return printed.split()[-1] == str(got) != str(expected)
     if isinstance(got, dict):
         wrong = [name for name in expected if got[name] != expected[name]]
         return all(f"'{name}': {got[name]}" in printed for name in wrong)
@@ -116,6 +137,10 @@ def is_held_to_the_adapter(session, check, step):
             assert names["result"][part] == answer.result[part], text
         return True
     result = accept(OPERATIONS[step.call.op], run(text)["result"], step.call.args)
+    if OPERATIONS[step.call.op].is_random:
+        assert result["codes"].shape == answer.result["codes"].shape
+        assert not read_draws(step.call.args, result).is_stray.any(), text
+        return True
     assert not check.expectation(step).differences(answer, Answer("result", result)).any(), text
     return True
 

@@ -13,6 +13,8 @@ require_release("apytypes", apytypes.__version__)
 LIBRARY = f"apytypes {apytypes.__version__}"
 TAKES_DEFINED_DTYPES = True
 
+apytypes.set_float_quantization_seed(0)
+
 
 def cast(source: str, target: str, codes: Array, rounding: str) -> Array:
     if rounding not in MODES:

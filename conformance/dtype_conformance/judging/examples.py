@@ -108,7 +108,13 @@ def _show_answer(call: Call, answer: Answer, right: Values) -> str:
         return f"a refusal: {answer.message}" if answer.message else "a refusal"
     if answer.status != "result":
         return f"it {answer.message}"
+    if OPERATIONS[call.op].is_random and answer.result and _size(answer.result) > SHOWN_ITEMS:
+        return "the draws that the note describes"
     return _show_result(call, answer.result, right or answer.result)
+
+
+def _size(result: Values) -> int:
+    return sum(map(np.size, result.values()))
 
 
 def _show_result(call: Call, result: Values, judged_parts: Values) -> str:
