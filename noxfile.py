@@ -9,6 +9,7 @@ import nox
 nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mutants"]
 nox.options.reuse_venv = "yes"
 
+SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "tests/sweep"
 FIRST_RELEASE = "824c4cd"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
@@ -45,9 +46,17 @@ def imports(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The tests that need only Python and pip."""
+    """The quick tests, which need only Python and pip."""
     install(session, "-e", ".[dev]")
-    session.run("pytest", *(session.posargs or ["-n", "auto"]))
+    quick = ["-n", "auto", *(f"--ignore={folder}" for folder in SLOW_TESTS)]
+    session.run("pytest", *(session.posargs or quick))
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """The tests that start many processes, or wait for a hang."""
+    install(session, "-e", ".[dev]")
+    session.run("pytest", "-n", "auto", *SLOW_TESTS)
 
 
 @nox.session

@@ -37,7 +37,8 @@ def test_files_are_reproducible_meet_their_schema_and_hold_no_open_rule(cli, tmp
     )
     jsonschema.validate(saved, saved_schema)
     profile = spec.profiles["strict"]
-    assert saved["rules"].keys() == profile.rules - profile.open_rules
+    unconditional = {rule for rule in profile.rules if not spec.rules[rule].condition}
+    assert saved["rules"].keys() == unconditional - profile.open_rules
     del saved["checks"][0]["calls"][0]["outcomes"]
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(saved, saved_schema)
@@ -80,8 +81,8 @@ def test_the_nan_tests_are_true_of_every_code():
     for dtype in (name for name in GROUPS["floats"] if DTYPES[name].bits <= 16):
         codes = np.arange(2 ** DTYPES[dtype].bits)
         nans = np.isnan(decode(dtype, codes))
-        if dtype in vectors.NANS:
-            mask, least = vectors.NANS[dtype]
+        if pattern := vectors.nan_pattern(dtype):
+            mask, least = pattern
             assert np.array_equal(codes & mask >= least, nans), dtype
         else:
             assert nans.sum() <= 1, dtype

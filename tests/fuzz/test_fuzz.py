@@ -16,6 +16,7 @@ from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.session import Session
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
+from dtype_reference.ggml_encoding import ENCODERS
 from dtype_spec.loader import _load_step
 from dtype_spec.operations import AREA_OF
 from in_process_cli import invoke
@@ -164,6 +165,8 @@ STRATEGIES = {
 def test_each_drawn_call_has_an_answer_and_a_case_that_the_reference_passes(spec, family):
     assert family in areas.part(AREA_OF[family[0]], "grids").FAMILIES
     ids = [id_ for id_, p in spec.grid_points.items() if (p.grid.op, p.grid.family) == family]
+    if family[0] == "ggml_encode":  # the reference does not search for scales
+        ids = [id_ for id_ in ids if spec.grid_points[id_].args["dtype"] in ENCODERS]
     profile = spec.profiles[spec.rules[spec.grid_points[ids[0]].grid.rule].profiles[0]]
     checks = filter(None, (grid_check(spec, profile, id_) for id_ in ids[:: len(ids) // 5 + 1]))
     probes = [Probe(check, spec.grid_points[check.id]) for check in checks]

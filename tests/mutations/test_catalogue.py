@@ -26,7 +26,8 @@ BOOL_CHANGE = {
 
 
 def topic_of(case):
-    return AREA_OF[case.steps[0].call.op]
+    """The cases of a million elements are put only to the mutant that needs them."""
+    return case.rule if case.rule == "reference/long" else AREA_OF[case.steps[0].call.op]
 
 
 @pytest.fixture(scope="module")

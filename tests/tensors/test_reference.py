@@ -1,4 +1,4 @@
-"""The reference's tensors, layouts and views, beside values that are worked out by hand."""
+"""The reference's tensors, layouts and views, and what it refuses of them."""
 
 import numpy as np
 import pytest

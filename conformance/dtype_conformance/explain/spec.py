@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from dtype_spec.dtypes import GROUPS
 from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS
 
+_MOST_ELEMENTS = 64
 _REFUSAL = Answer("refused", {})
 
 
@@ -46,9 +48,11 @@ def print_case(console: Console, spec: Spec, case_id: str) -> None:
         op, args = step.call
         dtypes = " to ".join(OPERATIONS[op].dtypes(args))
         console.rows([("call", f"{op} {dtypes}" if OPERATIONS[op].converts else op)])
-        for single in _elements(step._replace(assumes={})):
+        for single in islice(_elements(step._replace(assumes={})), _MOST_ELEMENTS):
             shown = example(Observation(check.expectation(single), _REFUSAL, np.ones(1, bool)))
             console.rows([("", f"{shown.input}  ->  {shown.expected or 'anything'}")])
+        if (rest := input_count(step.call) - _MOST_ELEMENTS) > 0:
+            console.rows([("", f"and {plural(rest, 'more element')}")])
     console.rows([("file", str(spec.files["case", case_id]))])
 
 

@@ -77,5 +77,6 @@ STRATEGIES: Strategies = {
         for f in ("shapes", "short-block", "short-rows", "tensor-scales")
     },
     ("ggml_decode", "counts"): _ggml_decode,
-    **{(op, f): made for op in ("block_encode", "ggml_encode") for f, made in _ENCODING.items()},
+    **{("block_encode", f): made for f, made in _ENCODING.items()},
+    **{("ggml_encode", f): made for f, made in _ENCODING.items() if not f.startswith("short")},
 }
