@@ -193,7 +193,7 @@ def test_a_fault_that_is_only_like_a_known_one_is_described(pattern, functions, 
 def test_a_patch_that_no_longer_applies_costs_only_its_own_name(monkeypatch):
     mutants = catalogue.load_catalogue()
     stale = catalogue.Patch("sizes.py", "no such line", "")
-    mutants["size/stale"] = catalogue.Mutant("is stale", "size/bool1/n3", [stale])
+    mutants["size/stale"] = catalogue.Mutant("is stale", [stale], "size/bool1/n3")
     monkeypatch.setattr("dtype_mutations.diagnosis.faults.load_catalogue", lambda: mutants)
     [finding] = findings("size/sym3/counts", sized(lambda count: count * 3 >> 3))
     assert finding.title == "It rounds the byte count down"

@@ -11,7 +11,7 @@ HEAD = "def whole_bytes(bits: int) -> int:\n"
 
 def planted(statement, killer=KILLER):
     """A mutant that runs this statement whenever it counts bytes."""
-    return Mutant("is faulty", killer, [Patch("sizes.py", HEAD, f"{HEAD}    {statement}\n")])
+    return Mutant("is faulty", [Patch("sizes.py", HEAD, f"{HEAD}    {statement}\n")], killer)
 
 
 FLOORS = planted("return bits // 8")
@@ -21,9 +21,9 @@ FLOORS = planted("return bits // 8")
     ("mutants", "message"),
     [
         ({}, "no mutant"),
-        ({"a/b": Mutant("", KILLER, [Patch("sizes.py", "no such text", "")])}, "a/b.* 0 times"),
-        ({"a/b": Mutant("", KILLER, [Patch("sizes.py", "def ", "")])}, "exactly once"),
-        ({"a/b": Mutant("", KILLER, [Patch("absent.py", "def ", "")])}, "absent.py 0 times"),
+        ({"a/b": Mutant("", [Patch("sizes.py", "no such text", "")], KILLER)}, "a/b.* 0 times"),
+        ({"a/b": Mutant("", [Patch("sizes.py", "def ", "")], KILLER)}, "exactly once"),
+        ({"a/b": Mutant("", [Patch("absent.py", "def ", "")], KILLER)}, "absent.py 0 times"),
         ({"a/b": planted("return (")}, "a/b.*did not load.*SyntaxError"),
         ({"a/b": planted("pass\nimport absent\ndef rest():")}, "a/b.*ModuleNotFoundError"),
     ],
@@ -89,10 +89,10 @@ def test_the_matrix_finds_every_killer_but_the_named_one_decides(spec):
     assert len(cases) > MAX_LOST_PROCESSES
 
 
-def test_a_mutant_hangs_on_a_case_that_alone_kills_it(spec):
+def test_a_mutant_depends_on_a_case_that_alone_kills_it(spec):
     cases = [KILLER, "size/sym3/element-bits"]
     report = run_mutants(spec, {"a/floors": FLOORS}, cases)
-    assert [mutant.id for mutant in report.hanging] == ["a/floors"]
+    assert [mutant.id for mutant in report.killed_by_one_case] == ["a/floors"]
     assert [len(killed) for killed in report.kills.values()] == [1, 0]
 
 
@@ -105,7 +105,7 @@ def test_a_mutant_listed_twice_is_an_error(write, tmp_path):
     for name in "ab":
         write(
             f"{name}.toml",
-            'x = { fault = "f", killer = "k", patch = [{ file = "", old = "", new = "" }] }',
+            'x = { fault = "f", killer = "k", patch = [{ file = "", old = "a", new = "" }] }',
         )
     with pytest.raises(NoVerdictError, match="listed twice"):
         load_catalogue(tmp_path)

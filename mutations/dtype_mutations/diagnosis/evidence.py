@@ -90,7 +90,7 @@ class Evidence:
             chosen = _spread([seen for seen, _ in wrong], _PROBE_CALLS)
             right = [seen for seen, own in steps if own.size == 1 and not seen.wrong.any()]
             return Record(record.check, [*chosen, *_spread(right, _PROBE_CALLS // 2)])
-        # A fault may hang on the position or the length, so the shorter array is asked anew.
+        # A fault may depend on the position or the length, so the shorter array is asked anew.
         elements = np.resize(sample(np.flatnonzero(own), _PROBE_INPUTS), _PROBE_INPUTS)
         right_elements = sample(np.flatnonzero(~seen.wrong), _PROBE_INPUTS // 3)
         elements[::3][: right_elements.size] = right_elements

@@ -83,7 +83,7 @@ def test_a_fault_costs_one_call_of_a_batch(planted, cc, check, fault):
         ((CLEAR, "exit(0);"), "odt/code-range/sym3, call 1: it returned, or exited with"),
         ((NOT_BOOL, ""), "odt/bool-only/get, call 1: it should have refused"),
         (
-            ("*to = *from;", ""),
+            ("to->type = copy_of_type(from->type);", "copy_of_type(from->type);"),
             "copy/sym3/packed, call 1: out_dtype should be sym3, and is float32",
         ),
     ],

@@ -159,6 +159,6 @@ def test_survivors_come_first_and_the_matrix_marks_each_kill(visit):
     expect(page.locator("h2").first).to_have_text("Not killed")
     expect(page.locator("summary").first).to_contain_text("survived")
     killed = int(page.inner_text("h1").split()[0])
-    assert page.locator("#matrix .kill").count() == page.locator("#hanging a").count() == killed
+    assert page.locator("#matrix .kill").count() == page.locator("#one-killer a").count() == killed
     page.locator("#matrix a", has_text="size/bool-floors").first.click()
     expect(page.locator("[id='size/bool-floors'] ins").first).to_be_in_viewport()

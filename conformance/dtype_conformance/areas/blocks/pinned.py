@@ -19,7 +19,7 @@ def _is_settled(dtype: str, blocks: Array) -> Array:
     fraction, exponent = np.frexp(amax)
     if dtype == "mxint8":  # a negative number may be clamped to -128 or to -127
         return np.asarray((np.ldexp(numbers, 7 - exponent) > -127.5).all(axis=1))
-    if dtype == "ggml_mxfp4":  # just under a power of two, the scale hangs on how log2f rounds
+    if dtype == "ggml_mxfp4":  # just under a power of two, the scale follows how log2f rounds
         return np.asarray(fraction[:, 0] < 1 - 2**-16)
     if dtype in _DIVISORS:
         return ~_is_near_a_tie(dtype, numbers, amax)

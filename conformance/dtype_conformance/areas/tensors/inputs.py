@@ -68,7 +68,7 @@ def around_codes(dtype: str, given: Values, where: Granularity, label: str, ties
 
 
 def only_settled(dtype: str, reals: Array, given: Values, where: Granularity) -> Array:
-    """With zero in place of each number whose code hangs on a tie, or on a convention."""
+    """With zero in place of each number whose code depends on a tie, or on a convention."""
     scales = _scale_of_each(given, where)
     quotients = reals / scales
     unit: Values = given | {"scales": np.ones_like(given["scales"]), "real_dtype": "float32"}
