@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import dtypeproof
+from dtype_conformance.adapters import numpy as numpy_adapter
 from dtype_mutations import catalogue
 from dtype_reference.dtypes import DTYPES
 
@@ -197,6 +198,20 @@ def test_a_patch_that_no_longer_applies_costs_only_its_own_name(monkeypatch):
     monkeypatch.setattr("dtype_mutations.diagnosis.faults.load_catalogue", lambda: mutants)
     [finding] = findings("size/sym3/counts", sized(lambda count: count * 3 >> 3))
     assert finding.title == "It rounds the byte count down"
+
+
+def test_a_library_that_does_not_import_its_own_export_is_told_so():
+    def from_dlpack(tensor):
+        if getattr(tensor, "dtype", None) == np.int16:
+            raise TypeError("no such dtype")
+        return numpy_adapter.from_dlpack(tensor)
+
+    def make_tensor(dtype, codes):
+        return numpy_adapter.make_tensor(dtype, codes)
+
+    functions = {"make_tensor": make_tensor, "from_dlpack": from_dlpack}
+    [finding] = findings("dlpack/round-trip", functions)
+    assert finding.title == "It refuses to import its own DLPack export for int16"
 
 
 def test_a_right_adapter_has_no_finding():

@@ -45,7 +45,9 @@ class Finding(Struct, kw_only=True):
         if self.inputs and self.severity != "crash":
             share = f"{float(f'{100 * self.wrong / self.inputs:.2g}'):g}%"
             parts.append(f"{self.wrong:,} of {plural(self.inputs, 'checked input')} ({share})")
-        if self.steps:
+        if self.steps and self.steps > 2**53:  # steps are counted in a float
+            parts.append(f"off by up to {self.steps:.1e} steps")
+        elif self.steps:
             parts.append(f"off by up to {plural(self.steps, 'step')}")
         return "; ".join(filter(None, [", ".join(parts), some(self.dtypes, 4)]))
 

@@ -49,11 +49,13 @@ def describe_casts(
     directions: set[str] = set()
     signs: set[bool] = set()
     magnitudes, steps = [], []
+    has_negative = False
     for seen in failures:
         source, target = _dtypes(seen)
         codes = seen.step.call.args["codes"][seen.wrong]
         kinds.update(np.unique(classify(source, target, codes)).tolist())
         numbers = decode(source, codes)
+        has_negative |= bool((numbers < 0).any())
         numbers = numbers[np.isfinite(numbers)]
         signs.update(np.unique(np.signbit(numbers)).tolist())
         magnitudes += _ends(np.abs(numbers))
@@ -61,7 +63,7 @@ def describe_casts(
         results.add(_result(got))
         directions.add(_direction(got, wanted))
         steps += _ends(_steps_off(seen))
-    inputs = _listed(kinds)
+    inputs = _listed(kinds, has_negative)
     result = results.pop() if len(results) == 1 else ""
     how = f"to {result}" if result else "one step off" if max(steps) <= 1 else "wrongly"
     sentences = [f"The wrong inputs are {inputs}."]
@@ -139,5 +141,6 @@ def _ends(numbers: Array) -> list[float]:
     return [float(numbers.min()), float(numbers.max())] if numbers.size else []
 
 
-def _listed(kinds: set[int]) -> str:
-    return listed([_KIND_WORDS[KINDS[kind]] for kind in sorted(kinds)])
+def _listed(kinds: set[int], has_negative: bool = True) -> str:
+    words = _KIND_WORDS if has_negative else _KIND_WORDS | {"unsigned": "zeros"}
+    return listed([words[KINDS[kind]] for kind in sorted(kinds)])

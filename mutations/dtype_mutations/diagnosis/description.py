@@ -17,6 +17,8 @@ from dtype_spec.calls import Call, Values
 from dtype_spec.operations import OPERATIONS
 
 _PRESENT_TENSE = {"raised": "raises", "was": "is", "wrote": "writes", "read": "reads"}
+# An operation that answers yes or no can be wrong in only one way.
+_WRONG_RESULT = {"dlpack_round_trip": "refuses to import its own DLPack export"}
 
 
 def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
@@ -30,6 +32,8 @@ def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
         return title, " ".join(sentences)
     ops = list(dict.fromkeys(seen.step.call.op for seen in failures))
     title = f"{_symptom(failures)} {listed([f'`{op}`' for op in ops], most=3)}"
+    if len(ops) == 1 and failures[0].answer.status == "result":
+        title = _WRONG_RESULT.get(ops[0], title)
     wrong_calls = [call for seen in failures for call in _calls(seen, wrong=True)]
     right_calls = [call for seen in beside for call in _calls(seen, wrong=False) if call.op in ops]
     shared = conditions(wrong_calls, right_calls)
