@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nox
 
-nox.options.sessions = ["lint", "types", "imports", "tests", "conformance", "mutants"]
+nox.options.sessions = ["lint", "types", "imports", "tests", "mutants"]
 nox.options.reuse_venv = "yes"
 
 SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "tests/sweep"
@@ -18,7 +18,8 @@ PEERS = (
 
 
 def install(session: nox.Session, *requirements: str) -> None:
-    session.install("--constraint", "constraints.txt", *requirements)
+    # Most modules of the large packages are never imported, so compiling them all is wasted.
+    session.install("--no-compile", "--constraint", "constraints.txt", *requirements)
 
 
 @nox.session

@@ -25,6 +25,8 @@ from dtypeproof.api import opened
 
 README = PAGE.parents[1] / "README.md"
 PEERS = peers(os.environ["OLD_PYTHON"])
+# For the lines that read a result back, which may run under a Python with nothing of ours.
+OUR_PACKAGES = os.pathsep.join(str(README.parent / n) for n in ("reference", "spec", "conformance"))
 # To follow a reproduction whose result is too long to be read back from what it prints.
 AS_IN_THE_REPORT = """
 from dtype_conformance.targets.worker.adapter import accept
@@ -80,6 +82,7 @@ def test_each_finding_is_seen_without_dtypeproof(peer):
         elif AREA_OF[call["op"]] in _READ_BACK:
             command[-1] += f"\n{AS_IN_THE_REPORT.format(call)}"
         environment = os.environ | {"MLIR_OPT": peer.mlir_opt, "TORCHDYNAMO_DISABLE": "1"}
+        environment["PYTHONPATH"] = OUR_PACKAGES
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if finding.severity == "crash":
             assert done.returncode < 0, finding.title

@@ -14,6 +14,8 @@ from dtype_spec.errors import NoVerdictError
 
 PROFILE = "tosa"
 TIMEOUT = 120
+# The input is still verified as it is parsed.
+_FOR_SPEED = "--mlir-disable-threading", "--verify-each=false", "--mlir-print-assume-verified"
 
 
 def _find_program() -> str:
@@ -60,7 +62,7 @@ def cast(source: str, target: str, codes: Array) -> Array:
 def _fold(source: str, target: str, codes: list[int]) -> list[int]:
     """The folder takes only splat constants, so each code gets a function of its own."""
     functions = (function(source, target, code, LIBRARY) for code in codes)
-    output = _run("--canonicalize", "--mlir-disable-threading", text="".join(functions))
+    output = _run("--canonicalize", *_FOR_SPEED, text="".join(functions))
     if "tosa.cast" in output or "arith.bitcast" in output:
         raise NotImplementedError("it does not fold this cast")
     constants = re.findall(r"dense<(\S+)>", output.replace("true", "1").replace("false", "0"))

@@ -108,12 +108,10 @@ def _array(array: Array) -> str:
         return f"np.full({array.shape}, {write(array.flat[0])}, {item_type})"
     if array.ndim == 1 and array.size > _LONG_RUN * starts.size:
         return f"np.repeat({_array(array[starts])}, {np.diff(starts, append=array.size).tolist()})"
-    if (
-        array.ndim == 1
-        and array.size > _LONG_RUN
-        and (array == np.arange(array.size) % (array.max() + 1)).all()
-    ):
-        return f"np.arange({array.size}, dtype={item_type}) % {array.max() + 1}"
+    if array.ndim == 1 and array.size > _LONG_RUN and array.dtype.kind in "iu":
+        period = int(array.max()) + 1
+        if 0 < period <= array.size and (array == np.arange(array.size) % period).all():
+            return f"(np.arange({array.size}) % {period}).astype({item_type})"
     items = [write(item) for item in array.flat]
     flat = f"np.array([{', '.join(items)}], {item_type})"
     return flat if array.ndim == 1 else f"{flat}.reshape{array.shape}"
