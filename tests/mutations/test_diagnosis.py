@@ -200,6 +200,15 @@ def test_a_patch_that_no_longer_applies_costs_only_its_own_name(monkeypatch):
     assert finding.title == "It rounds the byte count down"
 
 
+def test_a_cast_that_has_a_case_and_no_grid_is_diagnosed():
+    def cast(source, target, codes):
+        require((source, target) == ("float32", "sample_e3m3"))
+        return np.zeros(codes.size, np.uint8)
+
+    [finding] = findings("defined/float/bias", {"cast": cast}, "reference")
+    assert finding.fault is None
+
+
 def test_a_library_that_does_not_import_its_own_export_is_told_so():
     def from_dlpack(tensor):
         if getattr(tensor, "dtype", None) == np.int16:

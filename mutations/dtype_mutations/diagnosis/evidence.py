@@ -48,11 +48,12 @@ class Evidence:
             self._given[signature_of(outcome.check)].append(outcome.check)
         self.reported = list(self._failed.values())  # the failures of the run itself
         self._cases = select_checks(replace(session.spec, grid_points={}), session.profile)
-        self._points: dict[Signature, dict[str, GridPoint]] = defaultdict(dict)
+        self._points: dict[Signature, dict[str, GridPoint]] = {}
         for point_id, point in session.spec.grid_points.items():
             if point.grid.rule in session.profile.rules:
                 op = point.grid.op
-                self._points[Signature(op, OPERATIONS[op].dtypes(point.args))][point_id] = point
+                signature = Signature(op, OPERATIONS[op].dtypes(point.args))
+                self._points.setdefault(signature, {})[point_id] = point
         self._checks = cache(self._select_checks)
         self._is_declined = cache(self._declines_a_zero)
         self._sample = cache(self._ask_sample)
@@ -101,7 +102,8 @@ class Evidence:
         """Planning all the grids takes a second, so each signature's are planned when needed."""
         given = self._given[signature]
         known = {check.id for check in given}
-        points = {id_: point for id_, point in self._points[signature].items() if id_ not in known}
+        own_points = self._points.get(signature, {})
+        points = {id_: point for id_, point in own_points.items() if id_ not in known}
         own_grids = replace(self._session.spec, cases={}, grid_points=points)
         cases = [c for c in self._cases if signature_of(c) == signature and c.id not in known]
         checks = [*given, *cases, *select_checks(own_grids, self._session.profile)]
