@@ -38,6 +38,14 @@ def within_the_mantissa(codes, sums):
     return codes & 0xFF800000 | sums & 0x7FFFFF
 
 
+def flushed(codes, sums):
+    return np.where(sums & 0x7F800000, sums, sums & 0x80000000)
+
+
+def centred(random, codes):
+    return random.integers(-(2**15), 2**15, codes.size) * (codes & 0x7FFF0000 > 0)
+
+
 def tiled(random, codes):
     return np.resize(random.integers(2**16, size=256), codes.size)
 
@@ -50,6 +58,8 @@ def by_rows(random, codes):
     ("noise", "finish", "fault", "severity"),
     [
         (FULL, within_the_mantissa, "stochastic/carry-lost", "wrong"),
+        (FULL, flushed, "stochastic/subnormals-flushed", "wrong"),
+        (centred, None, "stochastic/noise-centred", "wrong"),
         (
             lambda r, c: r.integers(2**15, size=c.size) * 3 // 2,
             None,
@@ -106,6 +116,18 @@ def test_given_bits_are_counted_exactly(extra, passes):
 
     adapter = SimpleNamespace(stochastic_cast_from_bits=stochastic_cast_from_bits)
     assert check(adapter, "counts/bfloat16/from-float32/16-bits").ok == passes
+
+
+def test_one_fault_in_both_operations_is_one_finding():
+    def stochastic_cast_from_bits(source, target, codes, random, random_bits):
+        biased = rounder(lambda _, codes: (random << (16 - random_bits)) * 3 // 4)
+        return biased.stochastic_cast(source, target, codes)
+
+    adapter = rounder(lambda r, c: r.integers(2**16, size=c.size) * 3 // 4)
+    adapter.stochastic_cast_from_bits = stochastic_cast_from_bits
+    [finding] = check(adapter, [PAIR, "counts/bfloat16/from-float32/8-bits"]).findings
+    assert finding.fault == "stochastic/too-rarely"
+    assert "stochastic/counts/bfloat16/from-float32/8-bits" in finding.checks
 
 
 def test_a_baseline_holds_while_the_answers_vary_but_not_for_another_fault(cli, write):
