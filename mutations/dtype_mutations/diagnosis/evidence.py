@@ -96,7 +96,11 @@ class Evidence:
         right_elements = sample(np.flatnonzero(~seen.wrong), _PROBE_INPUTS // 3)
         elements[::3][: right_elements.size] = right_elements
         step = part_of_step(seen.step, elements)._replace(pieces=_PROBE_PIECES)
-        return self._ask(record.check, [step])
+        probe = self._ask(record.check, [step])
+        # Only a case is put to the faults at its full length: long grids are too many.
+        if probe and not probe.wrong.any() and not record.check.is_grid:
+            return Record(record.check, [seen])
+        return probe
 
     def _select_checks(self, signature: Signature) -> list[Check]:
         """Planning all the grids takes a second, so each signature's are planned when needed."""
