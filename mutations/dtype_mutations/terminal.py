@@ -16,7 +16,8 @@ def print_mutation_report(
     if matrix:
         _print_weak_spots(console, report)
     scores = [[name, f"{n['killed']} of {sum(n.values())}"] for name, n in report.areas.items()]
-    console.columns(["area", "killed"], scores)
+    if len(scores) < len(report.mutants):  # with one mutant in each area, it would add nothing
+        console.columns(["area", "killed"], scores)
     for mutant in report.missed:
         console.line()
         console.line((f"{mutant.status.upper()} {mutant.id}", "bold red"))

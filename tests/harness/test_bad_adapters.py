@@ -117,6 +117,11 @@ def test_chatter_is_noted_and_harms_nothing(cli, write):
     assert (run.status, "it printed to stdout or stderr" in run.output) == (0, True), run.output
 
 
+def test_a_warning_is_noted_by_its_message(cli, write):
+    run = cli("check", sizes_adapter(write, "__import__('warnings').warn('too ' + 'hot')"), *SIZES)
+    assert (run.status, "UserWarning: too hot" in run.output) == (0, True), run.output
+
+
 def test_changing_an_argument_is_noted_and_cannot_change_the_right_answer(cli, write):
     source = """
         def cast(source, target, codes):

@@ -95,6 +95,9 @@ class Child:
         lines = output.decode(errors="replace").strip().split("\n")
         # An uncaught C++ exception gives its cause first, and may add a long stack trace.
         causes = [line.strip() for line in lines if "what():" in line]
+        # A Python warning ends with a line of source, which says nothing by itself.
+        if len(lines) > 1 and "Warning: " in lines[-2] and lines[-1].startswith("  "):
+            lines.pop()
         return (causes or lines)[-1][-300:]
 
     def stop(self) -> None:
