@@ -191,6 +191,16 @@ def test_a_fault_that_is_only_like_a_known_one_is_described(pattern, functions, 
     assert [words for words in seen if words not in finding.description] == [], finding.description
 
 
+@pytest.mark.parametrize("pattern", ["convert", "convert-empty"])
+def test_a_function_that_refuses_everything_is_not_said_to_refuse_some_things(pattern):
+    def convert_tensor(source, target, data, count, scale, zero_point):
+        require((source, target) == ("float32", "sym4"))
+        raise ValueError("no")
+
+    found = findings(pattern, {"convert_tensor": convert_tensor}, "odt")
+    assert {finding.fault for finding in found} == {None}
+
+
 def test_a_patch_that_no_longer_applies_costs_only_its_own_name(monkeypatch):
     mutants = catalogue.load_catalogue()
     stale = catalogue.Patch("sizes.py", "no such line", "")

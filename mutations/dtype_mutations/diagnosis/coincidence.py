@@ -12,6 +12,7 @@ from dtype_mutations.diagnosis.faults import Candidate
 from dtype_mutations.diagnosis.matching import Matcher
 from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_mutations.diagnosis.telling_apart import FIRST_SAMPLES
+from dtype_reference.dtypes import Array
 from dtype_spec.calls import Values
 
 # Many faults can give zero. Only one gives this many different wrong values, each on its input.
@@ -44,6 +45,8 @@ def is_coincidence(
     explained = {r: own for a in accounts for r, own in a.explained.get(candidate, {}).items()}
     if _is_convincing(explained):
         return False
+    # One refusal is like any other, so a fault that only refuses must account for them all.
+    only_refuses = all(_refusals(record)[own].all() for record, own in explained.items())
     for op in sorted({record.signature.op for record in explained}):
         unexplained = (r for a in accounts for r in a.unexplained if r.signature.op == op)
         cases = (r for r in evidence.cases(op) if r.signature.op == op)
@@ -51,12 +54,18 @@ def is_coincidence(
             if not record.wrong.any():
                 continue
             match = matcher.match(candidate, record)
-            if not (record.wrong & match.errs & ~match.explains).any():
+            due = match.errs | _refusals(record) if only_refuses else match.errs
+            if not (record.wrong & due & ~match.explains).any():
                 continue
             others = (other for other in found if other != candidate)
             if not any(matcher.match(other, record).errs.any() for other in others):
                 return True
     return False
+
+
+def _refusals(record: Record) -> Array:
+    steps = record.observations
+    return np.concatenate([s.wrong & (s.answer.status == "refused") for s in steps])
 
 
 def _samples(op: str, evidence: Evidence, unrun_only: bool) -> Iterator[Record]:
