@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dtype_reference.packed_layouts import PACKED_LAYOUTS
+from dtype_reference.layouts.known import PACKED_LAYOUTS
 from dtype_spec.loader import load_spec
 from dtype_spec.operations import AREAS
 from dtypeproof.commands.list import dtype_rows, signature

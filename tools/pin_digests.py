@@ -13,8 +13,8 @@ import numpy as np
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.planning.patterns import matches
+from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import Array, lookup
-from dtype_reference.exact import read
 from dtype_spec.calls import Call
 from dtype_spec.loader import load_spec
 from dtype_spec.model import Spec

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dtype_conformance.planning.patterns import Patterns, listed, matches
 from dtype_reference.dtypes import DTYPES
-from dtype_reference.ggml_layouts import LAYOUTS
+from dtype_reference.formats.ggml_structs import STRUCTS
 from dtype_spec.defined import DEFINED
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.model import Spec
@@ -17,7 +17,7 @@ _NAMES = (
     {name.replace("_", ""): name for name in DTYPES}
     | _WORDS
     | _FIELDS
-    | {name.removeprefix("ggml").replace("_", ""): name for name in LAYOUTS if "fp4" not in name}
+    | {name.removeprefix("ggml").replace("_", ""): name for name in STRUCTS if "fp4" not in name}
     # The OCP's names for these have no suffix.
     | {
         prefix + fields[:4]: name

@@ -5,23 +5,28 @@ whatever is refused raises `ValueError`.
 """
 
 from dtype_reference import dlpack, mshadow
-from dtype_reference.block_encoding import block_encode
-from dtype_reference.blocks import block_decode
-from dtype_reference.casts import cast, decode, encode
-from dtype_reference.conversion import convert_tensor
+from dtype_reference.blocks.decoding import block_decode
+from dtype_reference.blocks.encoding import block_encode
+from dtype_reference.casts.casting import cast, decode, encode
+from dtype_reference.casts.stochastic import stochastic_cast_from_bits
+from dtype_reference.casts.views import cast_view
 from dtype_reference.definitions import define_block, define_float
-from dtype_reference.fields import field_mask, field_value
-from dtype_reference.ggml import ggml_decode
-from dtype_reference.ggml_encoding import ggml_encode
-from dtype_reference.layouts import gptq_dequantize, pack_layout, unpack_layout
-from dtype_reference.packing import pack, pack_into, repack, unpack
-from dtype_reference.qtypes import Config, QType, qtype
-from dtype_reference.quantization import choose_quantization, dequantize, quantize, requantize
-from dtype_reference.sizes import element_bits, element_bytes, nbytes, tensor_nbytes
-from dtype_reference.stochastic import stochastic_cast_from_bits
-from dtype_reference.tensor import Tensor
-from dtype_reference.tensor_quantization import dequantize_tensor, quantize_tensor
-from dtype_reference.views import cast_view
+from dtype_reference.ggml.decoding import ggml_decode
+from dtype_reference.ggml.encoding import ggml_encode
+from dtype_reference.layouts.packing import gptq_dequantize, pack_layout, unpack_layout
+from dtype_reference.odt.conversion import convert_tensor
+from dtype_reference.odt.tensor import Tensor
+from dtype_reference.quantization.per_axis import dequantize_tensor, quantize_tensor
+from dtype_reference.quantization.per_tensor import (
+    choose_quantization,
+    dequantize,
+    quantize,
+    requantize,
+)
+from dtype_reference.quantization.qtypes import Config, QType, qtype
+from dtype_reference.storage.bit_fields import field_mask, field_value
+from dtype_reference.storage.packing import pack, pack_into, repack, unpack
+from dtype_reference.storage.sizes import element_bits, element_bytes, nbytes, tensor_nbytes
 
 __all__ = [
     "Config",

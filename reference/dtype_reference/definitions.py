@@ -6,9 +6,9 @@ A name that is defined again takes its new meaning. An error names the key that 
 import re
 from typing import get_args
 
-from dtype_reference.block_formats import BlockFormat
 from dtype_reference.dtypes import BUILT_IN, DTYPES, DType, lookup
-from dtype_reference.formats import Format, Specials
+from dtype_reference.formats.blocks import BlockFormat
+from dtype_reference.formats.floats import Format, Specials
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.+-]{0,63}")
 
@@ -24,7 +24,7 @@ def define_float(
     subnormals: bool = True,
     zero: bool = True,
 ) -> None:
-    """Define a float of 2 to 32 bits. `formats.py` says what the parameters mean."""
+    """Define a float of 2 to 32 bits. `formats/floats.py` says what the parameters mean."""
     _require_within("exponent_bits", exponent_bits, 1, 16)
     _require_within("mantissa_bits", mantissa_bits, 0, 31)
     _require_within("bias", bias, -100_000, 100_000)

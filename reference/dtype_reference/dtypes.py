@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtype_reference.block_formats import BLOCK_FORMATS, BlockFormat
-from dtype_reference.formats import Format
-from dtype_reference.ggml_layouts import LAYOUTS, Layout
+from dtype_reference.formats.blocks import BLOCK_FORMATS, BlockFormat
+from dtype_reference.formats.floats import Format
+from dtype_reference.formats.ggml_structs import STRUCTS, Struct
 
 Array = NDArray[Any]
 
@@ -20,7 +20,7 @@ class DType(NamedTuple):
     format: Format | None = None  # of a float
     quantization: Literal["symmetric", "asymmetric"] | None = None  # OnDeviceTraining's
     block: BlockFormat | None = None  # of MX, NVFP4 and NF4
-    layout: Layout | None = None  # of ggml's types
+    struct: Struct | None = None  # of ggml's types
 
 
 _FLOATS = {
@@ -59,8 +59,8 @@ _BLOCKS = {
 }
 _BLOCKS |= {
     # A trit counts as two bits.
-    name: DType(name, "block", sum(part.width for part in layout.quants.parts) or 2, layout=layout)
-    for name, layout in LAYOUTS.items()
+    name: DType(name, "block", sum(part.width for part in struct.quants.parts) or 2, struct=struct)
+    for name, struct in STRUCTS.items()
 }
 DTYPES |= _BLOCKS
 # `definitions.py` adds users' dtypes to the table.
@@ -96,11 +96,11 @@ def block_of(name: str) -> BlockFormat:
     return block
 
 
-def layout_of(name: str) -> Layout:
-    layout = lookup_any(name).layout
-    if layout is None:
+def struct_of(name: str) -> Struct:
+    struct = lookup_any(name).struct
+    if struct is None:
         raise ValueError(f"{name} is not one of ggml's block types, such as ggml_q4_0")
-    return layout
+    return struct
 
 
 def limits(dtype: DType) -> tuple[int, int]:

@@ -6,7 +6,7 @@ Everything is computed as a C++ float and then chopped. Values go in and out as 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.casts import cast
+from dtype_reference.casts.casting import cast
 from dtype_reference.dtypes import Array, checked_values, lookup
 
 __all__ = ["GREATEST", "LEAST", "binary", "construct", "negate", "result_type"]

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from dtype_reference import decode, encode
+from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import BUILT_IN, Array, code_type, limits, lookup, sign_extend
-from dtype_reference.exact import read
 from dtype_spec.defined import cache_by_dtype
 from dtype_spec.values import INT, INTS, SHOWN_ITEMS, ValueType, bracketed, filled
 

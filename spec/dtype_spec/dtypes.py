@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from dtype_reference.block_formats import BLOCK_FORMATS
 from dtype_reference.dtypes import DTYPES
-from dtype_reference.ggml_layouts import LAYOUTS
+from dtype_reference.formats.blocks import BLOCK_FORMATS
+from dtype_reference.formats.ggml_structs import STRUCTS
 from dtype_spec.errors import unknown
 
 
@@ -38,7 +38,7 @@ GROUPS = {
     "stored": ["bool1", "bool", *_PACKED_INTEGERS, "uint64", *_FLOATS],
     "mx": [name for name in BLOCK_FORMATS if name.startswith("mx")],
     "blocks": list(BLOCK_FORMATS),
-    "ggml": [name for name in LAYOUTS if name != "ggml_q8_1"],
+    "ggml": [name for name in STRUCTS if name != "ggml_q8_1"],
 }
 
 

@@ -3,8 +3,8 @@
 from itertools import pairwise
 from typing import Any
 
-from dtype_reference.layout_order import loops_of
-from dtype_reference.packed_layouts import PackedLayout
+from dtype_reference.layouts.known import PackedLayout
+from dtype_reference.layouts.order import loops_of
 from dtype_spec.values import Text
 
 MAX_TILE = 1024

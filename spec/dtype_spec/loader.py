@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from dtype_reference.dtypes import DTYPES
-from dtype_reference.packed_layouts import PACKED_LAYOUTS, PackedLayout
+from dtype_reference.layouts.known import PACKED_LAYOUTS, PackedLayout
 from dtype_spec import dtypes
 from dtype_spec.arrays import Codes
 from dtype_spec.calls import Call, Field, Operation, Refusal, Step, Values

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from dtype_reference.block_encoding import recipes_of
+from dtype_reference.blocks.encoding import recipes_of
 from dtype_reference.dtypes import DTYPES
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.dtypes import expand

@@ -51,7 +51,7 @@ def test_a_value(spec, capsys, words, patterns):
         ("cast/nearest-even", "IEEE 754-2019 4.3.1"),
         ("CAST/nearest-even/bfloat16/nearer", "0x3F80FFFF (1.00781238)  ->  0x3F81 (1.0078125)"),
         ("cast/nearest-even/bfloat16/from-float32", "of the kinds tie, inexact"),
-        ("size/bool-floors", "--- dtype_reference/sizes.py"),
+        ("size/bool-floors", "--- dtype_reference/storage/sizes.py"),
         ("arrow", "padding may hold anything"),
         ("FP16", "0x7BFF (65504.0)"),
         ("BOOL", "bool1"),

@@ -10,7 +10,7 @@ from dtype_conformance.areas.dlpack import harness
 from dtype_conformance.areas.dlpack.capsules import abi, terms
 from dtype_conformance.areas.dlpack.capsules.consumer import Lent, request
 from dtype_conformance.areas.dlpack.capsules.producer import Producer
-from dtype_reference.dlpack_exchange import import_tensor
+from dtype_reference.dlpack.exchange import import_tensor
 from in_process import run as run_in_process
 
 KEPT = []

@@ -3,16 +3,16 @@
 import re
 from pathlib import Path
 
-from dtype_reference import dlpack
+from dtype_reference.dlpack import descriptors
 from dtype_spec.operations.dlpack import ALL, MASK_ENCODINGS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "dlpack.md").read_text("utf-8")
 
 
 def test_the_table_of_bools_is_the_references():
-    assert list(dlpack.MASK_ENCODINGS) == list(MASK_ENCODINGS)
-    for name, (descriptor, _) in dlpack.MASK_ENCODINGS.items():
-        length, data = dlpack.convert_mask("bool", name, bytes(65), 65)
+    assert list(descriptors.MASK_ENCODINGS) == list(MASK_ENCODINGS)
+    for name, (descriptor, _) in descriptors.MASK_ENCODINGS.items():
+        length, data = descriptors.convert_mask("bool", name, bytes(65), 65)
         start = re.escape(f"| `{name}` | {tuple(descriptor)}")
         assert re.search(rf"{start}[^|]*\| \[{length}\] \| {len(data)} \|", PAGE)
 

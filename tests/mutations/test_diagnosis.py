@@ -203,7 +203,7 @@ def test_a_function_that_refuses_everything_is_not_said_to_refuse_some_things(pa
 
 def test_a_patch_that_no_longer_applies_costs_only_its_own_name(monkeypatch):
     mutants = catalogue.load_catalogue()
-    stale = catalogue.Patch("sizes.py", "no such line", "")
+    stale = catalogue.Patch("storage/sizes.py", "no such line", "")
     mutants["size/stale"] = catalogue.Mutant("is stale", [stale], "size/bool1/n3")
     monkeypatch.setattr("dtype_mutations.diagnosis.faults.load_catalogue", lambda: mutants)
     [finding] = findings("size/sym3/counts", sized(lambda count: count * 3 >> 3))

@@ -11,7 +11,9 @@ HEAD = "def whole_bytes(bits: int) -> int:\n"
 
 def planted(statement, killer=KILLER):
     """A mutant that runs this statement whenever it counts bytes."""
-    return Mutant("is faulty", [Patch("sizes.py", HEAD, f"{HEAD}    {statement}\n")], killer)
+    return Mutant(
+        "is faulty", [Patch("storage/sizes.py", HEAD, f"{HEAD}    {statement}\n")], killer
+    )
 
 
 FLOORS = planted("return bits // 8")
@@ -21,8 +23,11 @@ FLOORS = planted("return bits // 8")
     ("mutants", "message"),
     [
         ({}, "no mutant"),
-        ({"a/b": Mutant("", [Patch("sizes.py", "no such text", "")], KILLER)}, "a/b.* 0 times"),
-        ({"a/b": Mutant("", [Patch("sizes.py", "def ", "")], KILLER)}, "exactly once"),
+        (
+            {"a/b": Mutant("", [Patch("storage/sizes.py", "no such text", "")], KILLER)},
+            "a/b.* 0 times",
+        ),
+        ({"a/b": Mutant("", [Patch("storage/sizes.py", "def ", "")], KILLER)}, "exactly once"),
         ({"a/b": Mutant("", [Patch("absent.py", "def ", "")], KILLER)}, "absent.py 0 times"),
         ({"a/b": planted("return (")}, "a/b.*did not load.*SyntaxError"),
         ({"a/b": planted("pass\nimport absent\ndef rest():")}, "a/b.*ModuleNotFoundError"),

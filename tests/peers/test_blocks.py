@@ -9,7 +9,7 @@ from dtype_conformance.areas.blocks.formats import block_size
 from dtype_conformance.reports.differences import same_inputs
 from dtype_conformance.reports.saved import read_report
 from dtype_reference import ggml_decode, ggml_encode, nbytes
-from dtype_reference.ggml_encoding import ENCODERS
+from dtype_reference.ggml.encoding import ENCODERS
 from dtype_spec.arrays import REALS
 from dtype_spec.dtypes import GROUPS
 

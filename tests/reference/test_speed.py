@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dtype_conformance.areas.casts.boundaries import boundary_codes
-from dtype_reference import cast, speed
-from dtype_reference.casts import _convert
+from dtype_reference import cast
+from dtype_reference.casts import speed
+from dtype_reference.casts.casting import _convert
 from dtype_reference.dtypes import lookup
 
 # Long runs of ones are what a conversion to float64 would round up.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dtype_reference as reference
-from dtype_reference.packed_layouts import PACKED_LAYOUTS
+from dtype_reference.layouts.known import PACKED_LAYOUTS
 
 MATRIX = np.zeros((2, 6), np.float32)
 

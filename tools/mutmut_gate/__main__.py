@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomli_w
 from tools.mutmut_gate.constants import mutated_constants
-from tools.mutmut_gate.results import PACKAGE, read_mutants
+from tools.mutmut_gate.results import PACKAGE, file_of, read_mutants
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
 HERE = Path(__file__).resolve().parent
@@ -27,7 +27,7 @@ def stage(modules: list[str]) -> None:
     (STAGE / "test_spec.py").write_text("from tools.mutmut_gate.hook import test_spec\n", "utf-8")
     mutmut = {
         "source_paths": [PACKAGE],
-        "only_mutate": [f"{PACKAGE}/{module}.py" for module in modules],
+        "only_mutate": [f"{PACKAGE}/{file_of(module)}" for module in modules],
         "use_git_change_detection": False,
         "track_dependencies": False,
         # The hook limits CPU time. A survivor on a busy machine must not pass for a hang.
@@ -54,9 +54,12 @@ def run_mutmut() -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m tools.mutmut_gate", description=__doc__)
-    parser.add_argument("patterns", nargs="*", metavar="MODULE", help="such as casts or 'dlpack*'")
+    parser.add_argument(
+        "patterns", nargs="*", metavar="MODULE", help="such as casts.rounding or 'dlpack*'"
+    )
     patterns = [pattern.removesuffix(".py") for pattern in parser.parse_args().patterns] or ["*"]
-    known = sorted(path.stem for path in REFERENCE.glob("*.py"))
+    files = (path.relative_to(REFERENCE) for path in REFERENCE.rglob("[!_]*.py"))
+    known = sorted(".".join(file.with_suffix("").parts) for file in files)
     for pattern in patterns:
         if not fnmatch.filter(known, pattern):
             parser.error(f"the reference has no module {pattern!r}; it has {', '.join(known)}")

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from tools.mutmut_gate.results import Key, Mutant, Status, change
+from tools.mutmut_gate.results import Key, Mutant, Status, change, file_of
 from tools.mutmut_gate.trial import Trial, trials, worst_effect
 
 from dtype_conformance.judging.oracle import right_answer
@@ -23,9 +23,9 @@ from dtype_spec.operations import AREA_OF
 # The modules that hold tables, and the areas whose cases are put to each.
 TABLES = {
     "dtypes": ("storage", "casts"),
-    "block_formats": ("blocks", "storage"),
-    "ggml_layouts": ("blocks", "storage"),
-    "packed_layouts": ("layouts",),
+    "formats.blocks": ("blocks", "storage"),
+    "formats.ggml_structs": ("blocks", "storage"),
+    "layouts.known": ("layouts",),
 }
 
 
@@ -43,7 +43,7 @@ def mutated_constants(modules: list[str]) -> list[Mutant]:
 
 
 def changed_sources(module: str) -> Iterator[Changed]:
-    source = (REFERENCE / f"{module}.py").read_text("utf-8")
+    source = (REFERENCE / file_of(module)).read_text("utf-8")
     lines = source.split("\n")
     for statement in ast.parse(source).body:
         if isinstance(statement, ast.Assign | ast.AugAssign):
@@ -79,11 +79,11 @@ def _cases() -> list[Trial]:
 
 
 def _judged(changed: Changed) -> Mutant:
-    original = (REFERENCE / f"{changed.module}.py").read_text("utf-8")
+    original = (REFERENCE / file_of(changed.module)).read_text("utf-8")
     key = Key(f"{changed.module}-tables", changed.table, change(original, changed.source))
     status: Status
     try:
-        adapter = mutant_adapter({f"{changed.module}.py": changed.source})
+        adapter = mutant_adapter({file_of(changed.module): changed.source})
     except NoVerdictError:
         return Mutant(key, "exception")
     cases = [case for case in _cases() if AREA_OF[case.check.ops[0]] in TABLES[changed.module]]

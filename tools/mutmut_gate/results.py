@@ -58,12 +58,17 @@ class Mutant(NamedTuple):
     status: Status
 
 
+def file_of(module: str) -> str:
+    """Of a module such as "casts.rounding", its path in the package."""
+    return module.replace(".", "/") + ".py"
+
+
 class MutatedModule:
     """The file in which mutmut has a copy of each function for each of its mutants."""
 
     def __init__(self, folder: Path, module: str) -> None:
-        self._spans = json.loads((folder / f"{module}.py.spans").read_bytes())["spans"]
-        self._lines = (folder / f"{module}.py").read_text("utf-8").split("\n")
+        self._spans = json.loads((folder / f"{file_of(module)}.spans").read_bytes())["spans"]
+        self._lines = (folder / file_of(module)).read_text("utf-8").split("\n")
 
     def before_and_after(self, name: str) -> tuple[str, str]:
         return self._source(re.sub(r"\d+$", "orig", name)), self._source(name)
@@ -74,7 +79,7 @@ class MutatedModule:
 
 
 def read_mutants(folder: Path, module: str) -> Iterator[Mutant]:
-    exit_codes = json.loads((folder / f"{module}.py.meta").read_bytes())["exit_code_by_key"]
+    exit_codes = json.loads((folder / f"{file_of(module)}.meta").read_bytes())["exit_code_by_key"]
     mutated = MutatedModule(folder, module)
     for path, exit_code in exit_codes.items():
         name = path.rpartition(".")[2]

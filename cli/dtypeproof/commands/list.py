@@ -9,7 +9,7 @@ from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.explain.dtypes import summary
 from dtype_mutations.catalogue import load_catalogue
 from dtype_reference.dtypes import DTYPES
-from dtype_reference.layouts import layout_named
+from dtype_reference.layouts.packing import layout_named
 from dtype_spec.calls import Field, Operation
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError, unknown

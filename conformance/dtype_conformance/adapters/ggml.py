@@ -26,9 +26,9 @@ PROFILE = "ggml"
 
 
 def _type(dtype: str, row_length: int) -> int:
-    layout = DTYPES[dtype].layout
+    struct = DTYPES[dtype].struct
     # An older release would read past its table of types. Q8_1 is old, and has no decoder.
-    if not layout or not (dtype == "ggml_q8_1" or hasattr(_ggml, decoder_name(dtype))):
+    if not struct or not (dtype == "ggml_q8_1" or hasattr(_ggml, decoder_name(dtype))):
         raise NotImplementedError(f"it has no {dtype}")
     if row_length % _ggml.ggml_blck_size(TYPE_IDS[dtype]):
         raise NotImplementedError("its caller must see to it that blocks are whole")

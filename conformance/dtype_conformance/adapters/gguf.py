@@ -18,7 +18,7 @@ PROFILE = "ggml"
 
 
 def _type(dtype: str) -> Any:
-    if not DTYPES[dtype].layout or type_name(dtype) not in gguf.GGMLQuantizationType.__members__:
+    if not DTYPES[dtype].struct or type_name(dtype) not in gguf.GGMLQuantizationType.__members__:
         raise NotImplementedError(f"it has no {dtype}")
     return gguf.GGMLQuantizationType[type_name(dtype)]
 

@@ -7,7 +7,7 @@ import numpy as np
 from dtype_conformance.adapters.onnx_models import Runner, array_type, one_node, tensor_type
 from dtype_conformance.adapters.onnx_terms import cast_attributes, opset
 from dtype_reference.dtypes import Array
-from dtype_reference.quantization import ONNX_DTYPES
+from dtype_reference.quantization.per_tensor import ONNX_DTYPES
 
 
 class Operators:

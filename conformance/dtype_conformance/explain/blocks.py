@@ -5,19 +5,19 @@ import numpy as np
 from dtype_conformance.areas.blocks.fields import named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size, code_count, levels
 from dtype_conformance.reports.text import Console
-from dtype_reference.block_encoding import recipes_of
+from dtype_reference.blocks.encoding import recipes_of
 from dtype_reference.dtypes import DTYPES, block_of
-from dtype_reference.ggml_encoding import ENCODERS
-from dtype_reference.ggml_fields import values_of
-from dtype_reference.ggml_layouts import Layout, Numbers, block_bytes, field_start
+from dtype_reference.formats.ggml_structs import Numbers, Struct, block_bytes, field_start
+from dtype_reference.ggml.encoding import ENCODERS
+from dtype_reference.ggml.fields import values_of
 from dtype_spec.model import Spec
 
 _MOST_VALUES = 16
 
 
 def block_summary(dtype: str) -> str:
-    if layout := DTYPES[dtype].layout:
-        sizes = f"{block_size(dtype)} elements in {block_bytes(layout)} bytes"
+    if struct := DTYPES[dtype].struct:
+        sizes = f"{block_size(dtype)} elements in {block_bytes(struct)} bytes"
         return f"a type of ggml's, with {sizes}"
     block = block_of(dtype)
     more = ", and a float32 for the tensor" * block.has_tensor_scale
@@ -26,12 +26,12 @@ def block_summary(dtype: str) -> str:
 
 def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
     console.line((dtype, "bold"), f": {block_summary(dtype)}")
-    if layout := DTYPES[dtype].layout:
+    if struct := DTYPES[dtype].struct:
         console.line()
-        for line in _drawing(layout):
+        for line in _drawing(struct):
             console.line(f"  {line}")
         console.line()
-        console.rows(_layout_facts(layout))
+        console.rows(_layout_facts(struct))
         encoding = "bit for bit under profile ggml" if dtype in ENCODERS else "by conditions only"
         console.rows([("encoding", f"judged {encoding}")])
         return
@@ -50,38 +50,38 @@ def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
             console.rows([("profile", f"{profile.name} pins the recipe {recipes[0]}")])
 
 
-def _drawing(layout: Layout) -> list[str]:
+def _drawing(struct: Struct) -> list[str]:
     """A box for each field, under the byte at which it starts. A longer field is drawn wider."""
     starts, boxes, border = "", "", ""
-    for name, size in layout.fields.items():
+    for name, size in struct.fields.items():
         label = f"{name}[{size}]" if size > 2 else name
         width = len(label) + 3 + size // 6
-        starts += f"{field_start(layout, name):<{width}}"
+        starts += f"{field_start(struct, name):<{width}}"
         boxes += f"| {label:<{width - 2}}"
         border += "+".ljust(width, "-")
     return [
-        f"byte {starts}{block_bytes(layout)}",
+        f"byte {starts}{block_bytes(struct)}",
         f"     {border}+",
         f"     {boxes}|",
         f"     {border}+",
     ]
 
 
-def _layout_facts(layout: Layout) -> list[tuple[str, str]]:
-    named = named_numbers(layout)
+def _layout_facts(struct: Struct) -> list[tuple[str, str]]:
+    named = named_numbers(struct)
     names = {numbers: name for name, numbers in named.items()}
-    formula = " * ".join(names[numbers] for numbers in (layout.quants, *layout.scales))
-    for sign, factors in ("+", layout.added), ("-", layout.subtracted):
+    formula = " * ".join(names[numbers] for numbers in (struct.quants, *struct.scales))
+    for sign, factors in ("+", struct.added), ("-", struct.subtracted):
         formula += f" {sign} {' * '.join(map(names.__getitem__, factors))}" if factors else ""
     rows = [("value", formula)]
     for name, numbers in named.items():
-        covered = layout.quants.length // numbers.length
-        share = {1: "each element", layout.quants.length: "the block"}.get(
+        covered = struct.quants.length // numbers.length
+        share = {1: "each element", struct.quants.length: "the block"}.get(
             covered, f"{covered} elements"
         )
         rows.append((name, f"one for {share}: {_meaning(numbers)}"))
         for index in _telling(numbers):
-            rows.append(("", f"  number {index} is in {place_of(layout, numbers, index)}"))
+            rows.append(("", f"  number {index} is in {place_of(struct, numbers, index)}"))
     return rows
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dtype_reference.dtypes import Array, limits, lookup
-from dtype_reference.sizes import whole_bytes
+from dtype_reference.storage.sizes import whole_bytes
 
 MOST_ELEMENTS = 5000
 

@@ -55,7 +55,7 @@ def drawings(example: Example) -> tuple[NumberLine | None, list[Bits]]:
         drawn: list[NumberLine | Bits | None] = []
         for field in operation.results:
             dtype = field.dtype(args)
-            if field.type in (BYTES, CODES) and field.name in right and not DTYPES[dtype].layout:
+            if field.type in (BYTES, CODES) and field.name in right and not DTYPES[dtype].struct:
                 pair = {"expected": right[field.name], "got": got[field.name]}
                 drawn.append(
                     stream(dtype, call, pair) if field.type is BYTES else _code(dtype, pair)

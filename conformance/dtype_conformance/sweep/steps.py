@@ -7,8 +7,8 @@ the others share one.
 
 import numpy as np
 
+from dtype_reference.casts.exact import leading_exponent, read
 from dtype_reference.dtypes import BUILT_IN, DTYPES, Array, format_of, lookup
-from dtype_reference.exact import leading_exponent, read
 from dtype_spec.errors import NoVerdictError
 
 # No longer than a float32's binade, so that no block holds two exponents.

@@ -5,8 +5,8 @@ import numpy as np
 from dtype_conformance.areas.stochastic import conditions
 from dtype_conformance.areas.stochastic.draws import Draws, read_draws
 from dtype_conformance.areas.stochastic.odds import Scheme
+from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import format_of, lookup
-from dtype_reference.exact import read
 from dtype_spec.calls import Values
 
 SAME_NOISE = "stochastic/same-noise"

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dtype_reference.block_encoding import RECIPES
-from dtype_reference.blocks import scales_shape
+from dtype_reference.blocks.decoding import scales_shape
+from dtype_reference.blocks.encoding import RECIPES
 from dtype_reference.dtypes import block_of
 from dtype_spec.arrays import REAL, REALS, Codes, Reals
 from dtype_spec.calls import Field, Operation, Values

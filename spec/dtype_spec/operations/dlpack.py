@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from dtype_reference import dlpack
+from dtype_reference.dlpack import descriptors
 from dtype_spec.arrays import CODES
 from dtype_spec.calls import Field, Operation
 from dtype_spec.values import BYTES, DTYPE, FLAG, INT, INTS, TEXT
 
 TITLE = "DLPack"
 
-MASK_ENCODINGS = tuple(dlpack.MASK_ENCODINGS)
+MASK_ENCODINGS = tuple(descriptors.MASK_ENCODINGS)
 
 _operation = partial(Operation, in_c=False)
 _dtype = Field("dtype", DTYPE)

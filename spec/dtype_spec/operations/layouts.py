@@ -1,8 +1,8 @@
 """Matrices of small codes, in the orders that kernels keep them in."""
 
 from dtype_reference import nbytes
-from dtype_reference.layout_order import places
-from dtype_reference.layouts import layout_named
+from dtype_reference.layouts.order import places
+from dtype_reference.layouts.packing import layout_named
 from dtype_spec.arrays import VALUES, Integers, Reals
 from dtype_spec.calls import Field, Operation, Values
 from dtype_spec.layouts import LAYOUT, definition_of

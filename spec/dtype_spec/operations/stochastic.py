@@ -1,6 +1,6 @@
 """Casts that round at random, to one of the two neighbours."""
 
-from dtype_reference.stochastic import VARIANTS
+from dtype_reference.casts.stochastic import VARIANTS
 from dtype_spec.arrays import CODES, VALUES
 from dtype_spec.calls import Field, Operation
 from dtype_spec.values import DTYPE, INT, TEXT

@@ -1,6 +1,6 @@
 """Quantisation along an axis, and in groups."""
 
-from dtype_reference.tensor_quantization import REAL_DTYPES, parameter_shape
+from dtype_reference.quantization.per_axis import REAL_DTYPES, parameter_shape
 from dtype_spec.arrays import Integers, Reals
 from dtype_spec.calls import ANY_RANK, Field, Operation, Values
 from dtype_spec.values import DTYPE, INT, SIZE, TEXT

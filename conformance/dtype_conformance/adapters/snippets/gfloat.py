@@ -4,7 +4,7 @@ from typing import Any
 
 from dtype_conformance.adapters.snippets import unsigned
 from dtype_reference.dtypes import format_of, lookup
-from dtype_reference.formats import Format
+from dtype_reference.formats.floats import Format
 from dtype_spec.calls import Values
 
 IMPORTS = "import gfloat\nfrom gfloat import formats"

@@ -12,11 +12,11 @@ from dtype_conformance.areas.blocks.formats import (
     levels,
 )
 from dtype_reference import cast, decode
-from dtype_reference.block_formats import E8M0
+from dtype_reference.casts.rounding import Rounding
 from dtype_reference.dtypes import DTYPES, Array, block_of, format_of
-from dtype_reference.ggml_encoding import ENCODERS
-from dtype_reference.ggml_layouts import Layout
-from dtype_reference.rounding import Rounding
+from dtype_reference.formats.blocks import E8M0
+from dtype_reference.formats.ggml_structs import Struct
+from dtype_reference.ggml.encoding import ENCODERS
 
 # A few roundings to float32, of a reciprocal and of the products, move a quotient by this share.
 _FLOAT32_MARGIN = 2.0**-19
@@ -36,15 +36,15 @@ def errors(encoding: Encoding) -> Array:
 
 def tie_margin(encoding: Encoding) -> Array | float:
     """How much further than the nearest code a number may land, when it is close to a tie."""
-    layout = DTYPES[encoding.dtype].layout
-    if layout and layout.scales[0].dtype == "float16":
+    struct = DTYPES[encoding.dtype].struct
+    if struct and struct.scales[0].dtype == "float16":
         # ggml chooses the quants first, and only then rounds the scale and the minimum.
         largest = np.abs(levels(encoding.dtype)).max()
         reach = largest * np.abs(encoding.scales) + np.abs(encoding.offsets)
         return np.asarray(
             reach * (_FLOAT16_STEP + _FLOAT32_MARGIN) + (largest + 1) * _FLOAT16_SMALLEST
         )
-    if not layout and block_of(encoding.dtype).scale == E8M0:
+    if not struct and block_of(encoding.dtype).scale == E8M0:
         return 0.0  # to divide by a power of two is exact
     return np.asarray(np.abs(encoding.reals) * _FLOAT32_MARGIN)
 
@@ -53,8 +53,8 @@ def worse_than_any_recipe(encoding: Encoding) -> tuple[Array, Array]:
     """For each block, whether it is, and the bound on its error."""
     moved = errors(encoding)
     amax = np.abs(encoding.reals).max(axis=-1, keepdims=True)
-    if layout := DTYPES[encoding.dtype].layout:
-        step, rounding = _ggml_step(encoding.dtype, layout, amax[..., 0])
+    if struct := DTYPES[encoding.dtype].struct:
+        step, rounding = _ggml_step(encoding.dtype, struct, amax[..., 0])
         if encoding.dtype in ENCODERS:
             return moved.max(axis=-1) > step + rounding, step + rounding
         # An encoder that searches may give up one number for the sake of the others. At two bits
@@ -108,14 +108,14 @@ def _fair_tensor_scale(own: float, greatest_scale: float) -> float:
     return greatest_scale / 448
 
 
-def _ggml_step(dtype: str, layout: Layout, amax: Array) -> tuple[Array, Array | float]:
+def _ggml_step(dtype: str, struct: Struct, amax: Array) -> tuple[Array, Array | float]:
     """The widest step of a grid from -amax to amax, and what is lost in rounding its scale."""
     largest = float(np.abs(levels(dtype)).max())
     if dtype == "ggml_mxfp4":
         return amax / 4, 2.0**-129
     if dtype == "ggml_nvfp4":
         return amax / 4, largest * _E4M3_SMALLEST
-    largest *= math.prod(code_count(numbers) for numbers in layout.scales[1:])
+    largest *= math.prod(code_count(numbers) for numbers in struct.scales[1:])
     step = amax / 2 ** (DTYPES[dtype].bits - 1)
     return step, 2 * (amax * _FLOAT16_STEP + largest * _FLOAT16_SMALLEST)
 

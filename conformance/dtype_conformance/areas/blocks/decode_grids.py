@@ -17,7 +17,7 @@ from dtype_conformance.areas.blocks.formats import (
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.planning.grids import noise_words, sample
 from dtype_reference import cast, decode, encode
-from dtype_reference.blocks import scales_shape
+from dtype_reference.blocks.decoding import scales_shape
 from dtype_reference.dtypes import Array, block_of, lookup
 from dtype_spec.calls import Values
 from dtype_spec.defined import cache_by_dtype

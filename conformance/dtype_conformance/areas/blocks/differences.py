@@ -9,9 +9,9 @@ from dtype_conformance.areas.blocks.encoding import read_encoding, shown
 from dtype_conformance.areas.blocks.fields import element_in_words, named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size
 from dtype_conformance.judging.expectation import Expectation
-from dtype_reference.dtypes import block_of, layout_of
-from dtype_reference.ggml import split_bytes
-from dtype_reference.ggml_fields import read_codes
+from dtype_reference.dtypes import block_of, struct_of
+from dtype_reference.ggml.decoding import split_bytes
+from dtype_reference.ggml.fields import read_codes
 from dtype_spec.arrays import show_code
 from dtype_spec.calls import Call, Values
 from dtype_spec.operations import OPERATIONS
@@ -47,7 +47,7 @@ def _item(call: Call, part: str, index: tuple[int, ...]) -> str:
     if call.op == "ggml_decode":
         block, element = divmod(index[0], size)
         data = split_bytes(dtype, call.args["data"], call.args["count"])[block]
-        made_of = element_in_words(layout_of(dtype), data, element)
+        made_of = element_in_words(struct_of(dtype), data, element)
         return f"element {element} of block {block}, with {made_of},"
     row, column = index
     if call.op == "block_decode":
@@ -62,19 +62,19 @@ def _item(call: Call, part: str, index: tuple[int, ...]) -> str:
 
 def _of_bytes(args: Values, right: bytes, got: bytes) -> str:
     dtype, reals = args["dtype"], args["reals"].ravel()
-    layout = layout_of(dtype)
-    for name, numbers in reversed(named_numbers(layout).items()):
+    struct = struct_of(dtype)
+    for name, numbers in reversed(named_numbers(struct).items()):
         ours, theirs = (
-            read_codes(layout, numbers, split_bytes(dtype, data, reals.size))
+            read_codes(struct, numbers, split_bytes(dtype, data, reals.size))
             for data in (right, got)
         )
         for block, index in np.argwhere(ours != theirs):
             item = name
-            if numbers is layout.quants:
+            if numbers is struct.quants:
                 real = shown(reals[block * numbers.length + index])
                 item = f"element {index}, which is {real},"
             codes = f"the code {theirs[block, index]:#x}, not {ours[block, index]:#x}"
-            place = "" if numbers.length == 1 else f", in {place_of(layout, numbers, index)}"
+            place = "" if numbers.length == 1 else f", in {place_of(struct, numbers, index)}"
             return f"in block {block}, {item} has {codes}{place}"
     return ""
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from dtype_conformance.areas.blocks.formats import block_size, values_by_code
 from dtype_reference import decode, nbytes
-from dtype_reference.blocks import scales_shape, split_into_blocks
-from dtype_reference.dtypes import DTYPES, Array, block_of, layout_of
-from dtype_reference.ggml import product, split_bytes
-from dtype_reference.ggml_fields import read_codes
+from dtype_reference.blocks.decoding import scales_shape, split_into_blocks
+from dtype_reference.dtypes import DTYPES, Array, block_of, struct_of
+from dtype_reference.ggml.decoding import product, split_bytes
+from dtype_reference.ggml.fields import read_codes
 from dtype_spec.calls import Values
 
 
@@ -45,7 +45,7 @@ def shown(number: float) -> str:
 def read_encoding(args: Values, result: Values) -> Encoding:
     """Raises `ValueError` if the answer has the wrong shape."""
     with np.errstate(all="ignore"):
-        if DTYPES[args["dtype"]].layout:
+        if DTYPES[args["dtype"]].struct:
             return _of_bytes(args["dtype"], args["reals"], result["data"])
         return _of_codes(args["dtype"], args["reals"], **result)
 
@@ -71,16 +71,16 @@ def _of_codes(
 
 
 def _of_bytes(dtype: str, reals: Array, data: bytes) -> Encoding:
-    layout = layout_of(dtype)
+    struct = struct_of(dtype)
     if len(data) != nbytes(dtype, reals.size):
         raise ValueError(f"it has {len(data)} bytes, not {nbytes(dtype, reals.size)}")
     blocks = split_bytes(dtype, data, reals.size)
-    scales = product(layout, layout.scales, blocks)
+    scales = product(struct, struct.scales, blocks)
     offsets = np.zeros_like(scales)
-    for sign, factors in (1, layout.added), (-1, layout.subtracted):
-        offsets += sign * product(layout, factors, blocks) if factors else 0
-    values = values_by_code(dtype)[read_codes(layout, layout.quants, blocks)] * scales + offsets
-    shape = len(reals), reals.shape[-1] // layout.quants.length, layout.quants.length
+    for sign, factors in (1, struct.added), (-1, struct.subtracted):
+        offsets += sign * product(struct, factors, blocks) if factors else 0
+    values = values_by_code(dtype)[read_codes(struct, struct.quants, blocks)] * scales + offsets
+    shape = len(reals), reals.shape[-1] // struct.quants.length, struct.quants.length
     arrays = reals.astype(np.float64), values, scales, offsets
     numbers, values, scales, offsets = (array.reshape(shape) for array in arrays)
     return Encoding(dtype, numbers, values, scales, offsets)

@@ -5,49 +5,49 @@ from collections.abc import Iterator
 import numpy as np
 
 from dtype_reference.dtypes import Array
-from dtype_reference.ggml_fields import bit_places, read_codes, trit_places, values_of
-from dtype_reference.ggml_layouts import Layout, Numbers, field_start
+from dtype_reference.formats.ggml_structs import Numbers, Struct, field_start
+from dtype_reference.ggml.fields import bit_places, read_codes, trit_places, values_of
 
 
-def named_numbers(layout: Layout) -> dict[str, Numbers]:
+def named_numbers(struct: Struct) -> dict[str, Numbers]:
     """A scale that is a whole field has that field's name."""
-    named = {"quant": layout.quants}
-    for noun, factors in ("scale", layout.scales), ("minimum", layout.added + layout.subtracted):
+    named = {"quant": struct.quants}
+    for noun, factors in ("scale", struct.scales), ("minimum", struct.added + struct.subtracted):
         for place, numbers in enumerate(factors):
             named[noun if place else numbers.parts[0].field] = numbers
     return named
 
 
-def byte_name(layout: Layout, byte: int) -> str:
-    field = [name for name in layout.fields if field_start(layout, name) <= byte][-1]
-    return f"{field}[{byte - field_start(layout, field)}]"
+def byte_name(struct: Struct, byte: int) -> str:
+    field = [name for name in struct.fields if field_start(struct, name) <= byte][-1]
+    return f"{field}[{byte - field_start(struct, field)}]"
 
 
-def place_of(layout: Layout, numbers: Numbers, index: int) -> str:
+def place_of(struct: Struct, numbers: Numbers, index: int) -> str:
     """Such as "bits 4-7 of qs[3], then bit 1 of qh[2]", from the lowest bits of the code up."""
     if numbers.trits:
-        bytes_, digits = trit_places(layout, numbers)
-        return f"digit {digits[index]} of {byte_name(layout, bytes_[index])}"
-    return ", then ".join(_runs(layout, numbers, bit_places(layout, numbers)[index]))
+        bytes_, digits = trit_places(struct, numbers)
+        return f"digit {digits[index]} of {byte_name(struct, bytes_[index])}"
+    return ", then ".join(_runs(struct, numbers, bit_places(struct, numbers)[index]))
 
 
-def element_in_words(layout: Layout, block: Array, element: int) -> str:
+def element_in_words(struct: Struct, block: Array, element: int) -> str:
     """Each number that an element is made from, with its value in this block and its place."""
     parts = []
-    for name, numbers in named_numbers(layout).items():
-        index = element * numbers.length // layout.quants.length
-        value = values_of(numbers, read_codes(layout, numbers, block[np.newaxis]))[0, index]
-        place = "" if numbers.length == 1 else f" ({place_of(layout, numbers, index)})"
+    for name, numbers in named_numbers(struct).items():
+        index = element * numbers.length // struct.quants.length
+        value = values_of(numbers, read_codes(struct, numbers, block[np.newaxis]))[0, index]
+        place = "" if numbers.length == 1 else f" ({place_of(struct, numbers, index)})"
         parts.append(f"{name} {value:.6g}{place}")
     return ", ".join(parts)
 
 
-def _runs(layout: Layout, numbers: Numbers, places: Array) -> Iterator[str]:
+def _runs(struct: Struct, numbers: Numbers, places: Array) -> Iterator[str]:
     for part in numbers.parts:
         byte, bit = divmod(int(places[0]), 8)
         places = places[part.width :]
         if part.width >= 8:
-            yield byte_name(layout, byte) if part.width == 8 else part.field
+            yield byte_name(struct, byte) if part.width == 8 else part.field
         else:
             bits = f"bit {bit}" if part.width == 1 else f"bits {bit}-{bit + part.width - 1}"
-            yield f"{bits} of {byte_name(layout, byte)}"
+            yield f"{bits} of {byte_name(struct, byte)}"

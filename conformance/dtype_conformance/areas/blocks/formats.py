@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dtype_reference.blocks import element_values
+from dtype_reference.blocks.decoding import element_values
 from dtype_reference.dtypes import DTYPES, Array, block_of, format_of
-from dtype_reference.ggml_fields import values_of
-from dtype_reference.ggml_layouts import Numbers
+from dtype_reference.formats.ggml_structs import Numbers
+from dtype_reference.ggml.fields import values_of
 from dtype_spec.defined import cache_by_dtype
 
 SMALLEST_NORMAL = 2.0**-126
@@ -13,8 +13,8 @@ LARGEST = float(np.finfo(np.float32).max)
 
 
 def block_size(dtype: str) -> int:
-    layout = DTYPES[dtype].layout
-    return layout.quants.length if layout else block_of(dtype).size
+    struct = DTYPES[dtype].struct
+    return struct.quants.length if struct else block_of(dtype).size
 
 
 def scale_exponents(dtype: str) -> range:
@@ -31,8 +31,8 @@ def code_count(numbers: Numbers) -> int:
 @cache_by_dtype
 def values_by_code(dtype: str) -> Array:
     """What each element code stands for under a scale of 1."""
-    if layout := DTYPES[dtype].layout:
-        return values_of(layout.quants, np.arange(code_count(layout.quants)))
+    if struct := DTYPES[dtype].struct:
+        return values_of(struct.quants, np.arange(code_count(struct.quants)))
     return element_values(block_of(dtype), np.arange(2 ** DTYPES[dtype].bits))
 
 

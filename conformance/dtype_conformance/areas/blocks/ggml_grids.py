@@ -8,9 +8,9 @@ import numpy as np
 from dtype_conformance.areas.blocks.formats import code_count
 from dtype_conformance.areas.blocks.weights import in_calls
 from dtype_conformance.planning.grids import noise, noise_words
-from dtype_reference.dtypes import Array, layout_of
-from dtype_reference.ggml_fields import read_codes, write_codes
-from dtype_reference.ggml_layouts import Layout, Numbers, block_bytes
+from dtype_reference.dtypes import Array, struct_of
+from dtype_reference.formats.ggml_structs import Numbers, Struct, block_bytes
+from dtype_reference.ggml.fields import read_codes, write_codes
 from dtype_spec.calls import Values
 
 _FLOAT16_SIGN = 0x8000
@@ -18,16 +18,16 @@ _FLOAT16_SIGN = 0x8000
 
 def noisy(dtype: str, count: int, label: str = "") -> Values:
     """Blocks of any bytes, but that each scale is a normal one."""
-    layout = layout_of(dtype)
-    data = noise(f"{dtype} {count} {label}", count * block_bytes(layout))
+    struct = struct_of(dtype)
+    data = noise(f"{dtype} {count} {label}", count * block_bytes(struct))
     blocks = np.frombuffer(data, np.uint8).reshape(count, -1).copy()
-    for numbers in _float_scales(layout):
-        codes, normal = read_codes(layout, numbers, blocks), _scale_codes(dtype, "normal")
+    for numbers in _float_scales(struct):
+        codes, normal = read_codes(struct, numbers, blocks), _scale_codes(dtype, "normal")
         is_kept = np.isin(codes, normal)
         if numbers.dtype == "float16":
             is_kept = np.isin(codes >> 10 & 31, (0, 31), invert=True)
-        write_codes(layout, numbers, blocks, np.where(is_kept, codes, normal[codes % len(normal)]))
-    return _arguments(layout, blocks)
+        write_codes(struct, numbers, blocks, np.where(is_kept, codes, normal[codes % len(normal)]))
+    return _arguments(struct, blocks)
 
 
 def _counts(dtype: str) -> Iterator[Values]:
@@ -36,27 +36,27 @@ def _counts(dtype: str) -> Iterator[Values]:
 
 def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
     """Every quant under each scale of this kind, with the integer scales running through theirs."""
-    layout, distinct = layout_of(dtype), _scale_codes(dtype, kind)
-    size, quant_codes = layout.quants.length, code_count(layout.quants)
+    struct, distinct = struct_of(dtype), _scale_codes(dtype, kind)
+    size, quant_codes = struct.quants.length, code_count(struct.quants)
     scales = np.repeat(distinct, max(quant_codes // size, 1))
     for [index] in in_calls(np.arange(len(scales))):
         index = index.reshape(-1, 1)
-        blocks = np.zeros((len(index), block_bytes(layout)), np.uint8)
-        every = (layout.quants, *layout.scales, *layout.added, *layout.subtracted)
+        blocks = np.zeros((len(index), block_bytes(struct)), np.uint8)
+        every = (struct.quants, *struct.scales, *struct.added, *struct.subtracted)
         for place, numbers in enumerate(every):
             running = index * numbers.length + np.arange(numbers.length)
-            if numbers in _float_scales(layout):
+            if numbers in _float_scales(struct):
                 codes = scales[(running + 5 * (place - 1)) % len(scales)]
             else:
                 # Each time that the integer scales come round, they meet other quants.
                 shift = 1 + 7 * place if place else index // 16 * 16
                 codes = (running + shift) % code_count(numbers)
-            write_codes(layout, numbers, blocks, codes)
-        yield _arguments(layout, blocks)
+            write_codes(struct, numbers, blocks, codes)
+        yield _arguments(struct, blocks)
 
 
-def _float_scales(layout: Layout) -> list[Numbers]:
-    return [factors[0] for factors in (layout.scales, layout.added, layout.subtracted) if factors]
+def _float_scales(struct: Struct) -> list[Numbers]:
+    return [factors[0] for factors in (struct.scales, struct.added, struct.subtracted) if factors]
 
 
 @cache
@@ -81,8 +81,8 @@ def _scale_codes(dtype: str, kind: str) -> Array:
     return np.array([sign | code for code in by_kind[kind] for sign in (0, _FLOAT16_SIGN)])
 
 
-def _arguments(layout: Layout, blocks: Array) -> Values:
-    return {"data": blocks.tobytes(), "count": len(blocks) * layout.quants.length}
+def _arguments(struct: Struct, blocks: Array) -> Values:
+    return {"data": blocks.tobytes(), "count": len(blocks) * struct.quants.length}
 
 
 ARGUMENTS: dict[str, Callable[[str], Iterator[Values]]] = {

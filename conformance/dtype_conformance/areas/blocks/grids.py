@@ -5,7 +5,7 @@ from functools import partial
 
 from dtype_conformance.areas.blocks import decode_grids, encode_grids, ggml_grids
 from dtype_conformance.planning.grids import Families, step
-from dtype_reference.dtypes import Array, block_of, layout_of
+from dtype_reference.dtypes import Array, block_of, struct_of
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
 
@@ -16,7 +16,7 @@ def _decoding(arguments: Callable[[str], Iterator[Values]], point: GridPoint) ->
 
 def _encoding(matrices: Callable[[str], Iterator[Array]], point: GridPoint) -> Iterator[Step]:
     dtype = point.args["dtype"]
-    require_its_dtype = layout_of if point.grid.op == "ggml_encode" else block_of
+    require_its_dtype = struct_of if point.grid.op == "ggml_encode" else block_of
     require_its_dtype(dtype)
     return (step(point, reals=reals) for reals in matrices(dtype))
 

@@ -27,8 +27,8 @@ def _is_settled(dtype: str, blocks: Array) -> Array:
 
 
 def _is_near_a_tie(dtype: str, numbers: Array, amax: Array) -> Array:
-    layout, span = DTYPES[dtype].layout, amax
-    if layout and layout.added:
+    struct, span = DTYPES[dtype].struct, amax
+    if struct and struct.added:
         numbers = numbers - numbers.min(axis=1, keepdims=True)
         span = numbers.max(axis=1, keepdims=True)
     step = span / _DIVISORS[dtype]

@@ -19,7 +19,7 @@ _CALLS = ((1, 1), (20, 3), (4, 15), (60, 1), (12, 5), (1, 60))
 def exponent_range(dtype: str, kind: str) -> range:
     """The exponents of the peaks that are "tiny", "usual" or "huge" for this dtype."""
     least, greatest, limit = -100, 100, 127
-    if DTYPES[dtype].layout and dtype != "ggml_mxfp4":
+    if DTYPES[dtype].struct and dtype != "ggml_mxfp4":
         # A float16 scale, or an E4M3 one with no tensor scale, cannot follow a peak any further.
         least, greatest = (-12, 10) if dtype == "ggml_nvfp4" else (-14, 14)
         limit = greatest

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtype_reference.dtypes import Array, DType, code_type, lookup
-from dtype_reference.formats import Format
+from dtype_reference.formats.floats import Format
 from dtype_spec.defined import cache_by_dtype
 
 # A target with at most this many fraction bits has every one of its boundaries visited.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from dtype_reference.casts.exact import Exact, leading_exponent, read
+from dtype_reference.casts.rounding import HALF, divide, neighbour_below
+from dtype_reference.casts.speed import CHUNK
 from dtype_reference.dtypes import Array, DType, limits, lookup
-from dtype_reference.exact import Exact, leading_exponent, read
-from dtype_reference.formats import Format
-from dtype_reference.rounding import HALF, divide, neighbour_below
-from dtype_reference.speed import CHUNK
+from dtype_reference.formats.floats import Format
 from dtype_spec.dtypes import GROUPS
 
 # An input is of the first kind that fits it. docs/spec.md defines them.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_reference import cast
+from dtype_reference.casts.exact import read
+from dtype_reference.casts.rounding import Rounding
 from dtype_reference.dtypes import code_type, lookup
-from dtype_reference.exact import read
-from dtype_reference.rounding import Rounding
 
 
 class Neighbours(NamedTuple):

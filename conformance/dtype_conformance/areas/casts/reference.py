@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 import dtype_reference as reference
-from dtype_reference import formats, mshadow
-from dtype_reference.casts import Overflow, Subnormals
+from dtype_reference import mshadow
+from dtype_reference.casts.casting import Overflow, Subnormals
+from dtype_reference.casts.rounding import Rounding
 from dtype_reference.dtypes import Array, lookup
-from dtype_reference.rounding import Rounding
+from dtype_reference.formats import floats
 
 _SHORT = 8
 
@@ -54,7 +55,7 @@ def finite_limits(dtype: str) -> tuple[int, int]:
         return mshadow.LEAST, mshadow.GREATEST
     if (fmt := lookup(dtype).format) is None:
         raise NotImplementedError(f"{dtype} is not a float")
-    return formats.finite_limits(fmt)
+    return floats.finite_limits(fmt)
 
 
 def _require_bfloat16(dtype: str) -> None:

@@ -7,7 +7,8 @@ from functools import partial
 from dtype_conformance.areas.storage.grids import FEW_LENGTHS, SHAPES, stream
 from dtype_conformance.planning.grids import Families, noise, step
 from dtype_reference import dlpack, element_bits, element_bytes, unpack
-from dtype_reference.dlpack_exchange import Ints, compact_strides, item_indices
+from dtype_reference.dlpack.descriptors import MASK_ENCODINGS
+from dtype_reference.dlpack.exchange import Ints, compact_strides, item_indices
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -51,7 +52,7 @@ def _shapes(point: GridPoint) -> Iterator[Step]:
 
 def _masks(point: GridPoint) -> Iterator[Step]:
     """The spare lanes of the last word are noise."""
-    descriptor, padded = dlpack.MASK_ENCODINGS[point.args["source"]]
+    descriptor, padded = MASK_ENCODINGS[point.args["source"]]
     for count in (*FEW_LENGTHS, 31, 32, 33):
         size = dlpack.nbytes(descriptor, (math.ceil(count / descriptor.lanes),), padded)
         is_bytewise = padded or descriptor.bits == 8

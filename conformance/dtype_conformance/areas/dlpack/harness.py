@@ -18,7 +18,7 @@ from dtype_conformance.areas.dlpack.capsules.consumer import BadCapsuleError, on
 from dtype_conformance.areas.dlpack.capsules.producer import Producer
 from dtype_conformance.targets.worker.offers import offers
 from dtype_reference import dlpack
-from dtype_reference.dlpack_exchange import (
+from dtype_reference.dlpack.exchange import (
     IS_COPIED,
     READ_ONLY,
     VERSION,

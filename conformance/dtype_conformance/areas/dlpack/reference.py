@@ -1,8 +1,9 @@
 """The reference's DLPack. It needs no real capsule, so its answers cannot depend on the harness."""
 
 from dtype_conformance.areas.dlpack.capsules import terms
-from dtype_reference import dlpack, dlpack_exchange
-from dtype_reference.dlpack_exchange import Borrowed, Capsule, Ints
+from dtype_reference import dlpack
+from dtype_reference.dlpack import exchange
+from dtype_reference.dlpack.exchange import Borrowed, Capsule, Ints
 from dtype_reference.dtypes import Array
 
 dlpack_descriptor = dlpack.describe
@@ -46,13 +47,13 @@ def dlpack_export(
     copy: bool = False,
 ) -> terms.Exported:
     versioned = version != "legacy"
-    tensor = dlpack_exchange.export_tensor(dtype, memory, shape, strides, start, versioned)
-    tensor = tensor._replace(flags=dlpack_exchange.export_flags(read_only, copy))
+    tensor = exchange.export_tensor(dtype, memory, shape, strides, start, versioned)
+    tensor = tensor._replace(flags=exchange.export_flags(read_only, copy))
     return terms.exported(dtype, tensor, tensor.flags)
 
 
 def dlpack_write(dtype: str, version: str, flags: int = 0) -> bool:
-    return dlpack_exchange.is_writable(terms.plain(dtype, version, flags))
+    return exchange.is_writable(terms.plain(dtype, version, flags))
 
 
 def dlpack_release(dtype: str, version: str, route: str) -> tuple[bool, int]:
@@ -81,7 +82,7 @@ def dlpack_release(dtype: str, version: str, route: str) -> tuple[bool, int]:
 
 
 def dlpack_versions(dtype: str) -> tuple[str, str]:
-    version = terms.version_name(dlpack_exchange.VERSION)
+    version = terms.version_name(exchange.VERSION)
     return version, version
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from dtype_conformance.adapters.arrays import NUMPY_TYPES
 from dtype_conformance.adapters.snippets import numpy_type, unsigned
 from dtype_conformance.areas.dlpack.capsules import terms
-from dtype_reference.dlpack_exchange import Managed
+from dtype_reference.dlpack.exchange import Managed
 from dtype_reference.dtypes import lookup
 from dtype_spec.calls import Values
 

@@ -5,7 +5,7 @@ import numpy as np
 from dtype_conformance.judging.expectation import Expectation
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.words import some
-from dtype_reference.packed_layouts import PACKED_LAYOUTS
+from dtype_reference.layouts.known import PACKED_LAYOUTS
 from dtype_spec.calls import Answer, Call, Step, Values
 
 

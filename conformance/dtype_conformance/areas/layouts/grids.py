@@ -7,9 +7,9 @@ import numpy as np
 from dtype_conformance.planning.grids import Families, noise_words, step
 from dtype_reference import pack, pack_layout
 from dtype_reference.dtypes import Array
-from dtype_reference.layout_order import loops_of, places
-from dtype_reference.layouts import layout_named
-from dtype_reference.packed_layouts import PackedLayout
+from dtype_reference.layouts.known import PackedLayout
+from dtype_reference.layouts.order import loops_of, places
+from dtype_reference.layouts.packing import layout_named
 from dtype_spec.calls import Step
 from dtype_spec.layouts import definition_of
 from dtype_spec.model import GridPoint

@@ -1,28 +1,24 @@
 """The reference's packed layouts, built-in or declared in a spec file."""
 
-from dtype_reference import layouts, packed_layouts
 from dtype_reference.dtypes import Array
+from dtype_reference.layouts import known, packing
 from dtype_spec.layouts import DeclaredLayout
 
 
-def _definition(layout: str) -> str | packed_layouts.PackedLayout:
+def _definition(layout: str) -> str | known.PackedLayout:
     # Made anew, since a mutant has its own copy of the reference's classes.
-    return (
-        packed_layouts.PackedLayout(*layout.definition)
-        if isinstance(layout, DeclaredLayout)
-        else layout
-    )
+    return known.PackedLayout(*layout.definition) if isinstance(layout, DeclaredLayout) else layout
 
 
 def pack_layout(layout: str, values: Array) -> bytes:
-    return layouts.pack_layout(_definition(layout), values)
+    return packing.pack_layout(_definition(layout), values)
 
 
 def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Array:
-    return layouts.unpack_layout(_definition(layout), data, shape)
+    return packing.unpack_layout(_definition(layout), data, shape)
 
 
 def gptq_dequantize(
     layout: str, data: bytes, zero_data: bytes, scales: Array, g_idx: Array
 ) -> Array:
-    return layouts.gptq_dequantize(_definition(layout), data, zero_data, scales, g_idx)
+    return packing.gptq_dequantize(_definition(layout), data, zero_data, scales, g_idx)

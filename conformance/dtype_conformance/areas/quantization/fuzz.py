@@ -14,7 +14,7 @@ from dtype_conformance.fuzz.trials import Draw, Strategies
 from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.planning.grids import step
 from dtype_reference.dtypes import Array, limits, lookup
-from dtype_reference.qtypes import narrowed
+from dtype_reference.quantization.qtypes import narrowed
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 

@@ -16,7 +16,7 @@ from dtype_conformance.planning.grids import (
     step,
 )
 from dtype_reference.dtypes import DTYPES, Array, limits, lookup
-from dtype_reference.qtypes import narrowed
+from dtype_reference.quantization.qtypes import narrowed
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
 

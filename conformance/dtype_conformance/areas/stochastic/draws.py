@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_reference import cast
+from dtype_reference.casts.exact import read
+from dtype_reference.casts.rounding import neighbour_below
 from dtype_reference.dtypes import Array, format_of, lookup
-from dtype_reference.exact import read
-from dtype_reference.rounding import neighbour_below
 from dtype_spec.arrays import CODES, show_code
 from dtype_spec.calls import Values
 

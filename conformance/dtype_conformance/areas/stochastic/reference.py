@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtype_reference import stochastic
+from dtype_reference.casts import stochastic
 from dtype_reference.dtypes import Array
 
 _BITS = 32

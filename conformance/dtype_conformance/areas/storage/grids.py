@@ -9,7 +9,7 @@ import numpy as np
 from dtype_conformance.planning.grids import Families, noise, noise_words, step
 from dtype_reference import nbytes, tensor_nbytes
 from dtype_reference.dtypes import Array, limits, lookup
-from dtype_reference.sizes import whole_bytes
+from dtype_reference.storage.sizes import whole_bytes
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 

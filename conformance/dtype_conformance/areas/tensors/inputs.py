@@ -8,7 +8,7 @@ import numpy as np
 from dtype_conformance.planning.grids import noise_words
 from dtype_reference import decode, dequantize_tensor, quantize_tensor
 from dtype_reference.dtypes import Array, format_of, limits, lookup
-from dtype_reference.tensor_quantization import parameter_shape, rounded_to
+from dtype_reference.quantization.per_axis import parameter_shape, rounded_to
 from dtype_spec.calls import Values
 
 # A reciprocal, and a zero point that is added in float32, move a quotient by less than this share.

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from dtype_reference import tensor_quantization as reference
-from dtype_reference.casts import decode, encode
+from dtype_reference.casts.casting import decode, encode
 from dtype_reference.dtypes import Array
+from dtype_reference.quantization import per_axis
 
 
 def quantize_tensor(
@@ -19,7 +19,7 @@ def quantize_tensor(
     real_dtype: str = "float32",
 ) -> Array:
     arguments = dtype, reals, scales, zero_points, axis, block_size
-    return reference.quantize_tensor(*arguments, **_unless_usual(real_dtype))
+    return per_axis.quantize_tensor(*arguments, **_unless_usual(real_dtype))
 
 
 def _unless_usual(real_dtype: str) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def dequantize_tensor(
     rounds: str = "",
 ) -> Array:
     def dequantized(codes: Array, factors: Array, zeros: Array, precision: str) -> Array:
-        return reference.dequantize_tensor(
+        return per_axis.dequantize_tensor(
             dtype, codes, factors, zeros, axis, block_size, **_unless_usual(precision)
         )
 

@@ -2,8 +2,8 @@
 
 from dtype_conformance.areas.casts import distance
 from dtype_conformance.judging.expectation import Observation
+from dtype_reference.casts.views import view_codes
 from dtype_reference.dtypes import Array
-from dtype_reference.views import view_codes
 
 
 def steps_off(seen: Observation) -> Array | None:

@@ -1,6 +1,7 @@
 """The reference's casts of views."""
 
-from dtype_reference import mshadow, views
+from dtype_reference import mshadow
+from dtype_reference.casts import views
 from dtype_reference.dtypes import Array
 
 

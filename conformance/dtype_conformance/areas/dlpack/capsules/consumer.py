@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from dtype_conformance.areas.dlpack.capsules import abi
-from dtype_reference.dlpack import Descriptor, item_bits
-from dtype_reference.dlpack_exchange import IS_PADDED, VERSION, Managed, compact_strides
-from dtype_reference.sizes import whole_bytes
+from dtype_reference.dlpack.descriptors import Descriptor, item_bits
+from dtype_reference.dlpack.exchange import IS_PADDED, VERSION, Managed, compact_strides
+from dtype_reference.storage.sizes import whole_bytes
 
 # Far more than any tensor that a check asks for.
 _MAX_RANK = 64

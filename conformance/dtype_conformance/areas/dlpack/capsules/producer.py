@@ -4,7 +4,7 @@ import ctypes
 from typing import Any
 
 from dtype_conformance.areas.dlpack.capsules import abi
-from dtype_reference.dlpack_exchange import IS_COPIED, READ_ONLY, Ints, Managed
+from dtype_reference.dlpack.exchange import IS_COPIED, READ_ONLY, Ints, Managed
 
 _ALIGNMENT = 256
 # Noise on both sides of the data: a consumer that misreads a size gets wrong values, not a fault.

@@ -1,7 +1,7 @@
 """From an operation's arguments to a managed tensor, and from one to a result."""
 
 from dtype_reference import dlpack, pack
-from dtype_reference.dlpack_exchange import Ints, Managed, read_codes
+from dtype_reference.dlpack.exchange import Ints, Managed, read_codes
 from dtype_reference.dtypes import Array, code_type, lookup
 
 Exported = tuple[int, int, Ints, Array, bool, int, bool]

@@ -1,0 +1,1 @@
+"""MX, NVFP4 and NF4, as codes and scales."""

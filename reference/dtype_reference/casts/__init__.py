@@ -1,0 +1,1 @@
+"""Casts among bool, the integers and the floats."""

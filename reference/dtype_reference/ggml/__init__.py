@@ -1,0 +1,1 @@
+"""ggml's block types, as bytes."""

@@ -1,0 +1,1 @@
+"""Matrices of small codes, in the orders that kernels keep them in."""

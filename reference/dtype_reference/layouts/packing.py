@@ -1,0 +1,58 @@
+"""Pack and unpack a matrix of codes in a kernel's layout."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtype_reference.dtypes import Array, checked_values, lookup, to_float32
+from dtype_reference.layouts.known import PACKED_LAYOUTS, PackedLayout
+from dtype_reference.layouts.order import places
+from dtype_reference.storage.packing import pack, unpack
+from dtype_reference.storage.sizes import nbytes
+
+
+def pack_layout(layout: str | PackedLayout, values: ArrayLike) -> bytes:
+    """The bytes of a matrix of unsigned codes. One that its offset takes out of range wraps."""
+    own = layout_named(layout)
+    dtype = f"uint{own.bits}"
+    codes = checked_values(values, lookup(dtype)).astype(np.int64)
+    place, count = places(own, codes.shape)
+    stream = np.full(count, own.padding or 0)
+    stream[place] = (codes + own.offset) % 2**own.bits
+    return pack(dtype, stream)
+
+
+def unpack_layout(layout: str | PackedLayout, data: bytes, shape: tuple[int, ...]) -> Array:
+    """The matrix of codes, as int64."""
+    own = layout_named(layout)
+    dtype = f"uint{own.bits}"
+    place, count = places(own, shape)
+    stream = unpack(dtype, data, count).astype(np.int64)
+    if len(data) != nbytes(dtype, count):
+        raise ValueError(f"the shape {shape} takes {nbytes(dtype, count)} bytes, not {len(data)}")
+    return np.asarray((stream[place] - own.offset) % 2**own.bits)
+
+
+def gptq_dequantize(
+    layout: str | PackedLayout, data: bytes, zero_data: bytes, scales: ArrayLike, g_idx: ArrayLike
+) -> Array:
+    """GPTQ's weights [inputs, outputs] as float32. Input k is in the group g_idx[k].
+
+    `scales` are [groups, outputs], and so are the zero points, which have this layout.
+    """
+    factors = to_float32(scales)
+    zero_points = unpack_layout(layout, zero_data, factors.shape)
+    group_count, outputs = factors.shape
+    groups = checked_values(g_idx, lookup("uint32"))
+    if groups.ndim != 1 or (groups >= group_count).any():
+        raise ValueError(f"`g_idx` must list one of the {group_count} groups for each input")
+    codes = unpack_layout("gptq", data, (groups.size, outputs))
+    steps = codes - zero_points[groups]
+    return np.asarray(steps * factors[groups], np.float32)
+
+
+def layout_named(layout: str | PackedLayout) -> PackedLayout:
+    if isinstance(layout, PackedLayout):
+        return layout
+    if layout not in PACKED_LAYOUTS:
+        raise ValueError(f"{layout!r} is not one of the layouts {', '.join(PACKED_LAYOUTS)}")
+    return PACKED_LAYOUTS[layout]

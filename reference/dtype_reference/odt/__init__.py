@@ -1,0 +1,1 @@
+"""OnDeviceTraining's tensors."""

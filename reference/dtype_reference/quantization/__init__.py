@@ -1,0 +1,1 @@
+"""Quantisation with a scale and a zero point."""

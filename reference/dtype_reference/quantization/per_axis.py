@@ -1,0 +1,136 @@
+"""Quantisation along an axis and in groups, as ONNX's QuantizeLinear and DequantizeLinear have it.
+
+With `block_size` 0 there is a scale and a zero point for each index of `axis`. Otherwise they have
+the tensor's shape, but for one entry to each `block_size` indices of that axis. The values and the
+zero points of a float dtype are its codes.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtype_reference.casts.casting import cast, decode, encode
+from dtype_reference.dtypes import (
+    Array,
+    DType,
+    checked_values,
+    limits,
+    lookup,
+    to_float32,
+    whole_number,
+)
+from dtype_reference.quantization.per_tensor import ONNX_DTYPES
+from dtype_reference.storage.sizes import natural
+
+FLOAT_DTYPES = [
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e4m3fnuz",
+    "float8_e5m2fnuz",
+    "float4_e2m1fn",
+]
+REAL_DTYPES = ["float32", "float16", "bfloat16"]
+
+
+def quantize_tensor(
+    dtype: str,
+    reals: ArrayLike,
+    scales: ArrayLike,
+    zero_points: ArrayLike,
+    axis: int,
+    block_size: int,
+    real_dtype: str = "float32",
+) -> Array:
+    """The code of each number, as int64. The division is in `real_dtype`, and codes saturate."""
+    element = _lookup_quantized(dtype)
+    numbers = _held_by(real_dtype, reals)
+    scale = _spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
+    zero_point = _spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
+    quotients = rounded_to(real_dtype, numbers / scale)
+    if element.kind == "float":
+        shifted = quotients + zero_point
+        return cast("float64", dtype, shifted.view(np.uint64), overflow="saturate").astype(np.int64)
+    shifted = np.rint(quotients) + zero_point
+    return np.asarray(np.clip(shifted, *limits(element)), np.int64)
+
+
+def dequantize_tensor(
+    dtype: str,
+    values: ArrayLike,
+    scales: ArrayLike,
+    zero_points: ArrayLike,
+    axis: int,
+    block_size: int,
+    real_dtype: str = "float32",
+) -> Array:
+    """The number that each code stands for, rounded to `real_dtype` and held in a float32."""
+    element = _lookup_quantized(dtype)
+    numbers = _numbers(element, values)
+    scale = _spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
+    zero_point = _spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
+    products = (numbers - zero_point) * scale
+    return rounded_to(real_dtype, products).astype(np.float32)
+
+
+def parameter_shape(shape: tuple[int, ...], axis: int, block_size: int) -> tuple[int, ...]:
+    """The shape that the scales and the zero points of a tensor must have."""
+    if not -len(shape) <= whole_number(axis) < len(shape):
+        raise ValueError(f"a tensor of rank {len(shape)} has no axis {axis}")
+    if natural(block_size) == 0:
+        return (shape[axis],)
+    lengths = list(shape)
+    lengths[axis] = (shape[axis] + block_size - 1) // block_size
+    return tuple(lengths)
+
+
+def rounded_to(real_dtype: str, numbers: Array) -> Array:
+    """By way of float32, in which runtimes do the arithmetic of the two narrower dtypes."""
+    if real_dtype not in REAL_DTYPES:
+        raise ValueError(
+            f"`real_dtype` must be one of {', '.join(REAL_DTYPES)}, not {real_dtype!r}"
+        )
+    in_float32 = to_float32(numbers)
+    if real_dtype == "float32":
+        return in_float32
+    return decode(real_dtype, encode(real_dtype, in_float32))
+
+
+def _spread(parameters: Array, shape: tuple[int, ...], axis: int, block_size: int) -> Array:
+    """The scales or the zero points, in a shape that gives each element its own."""
+    if parameters.shape != parameter_shape(shape, axis, block_size):
+        raise ValueError(
+            f"a tensor of shape {shape}, along axis {axis} with a block size of {block_size}, "
+            f"needs scales and zero points of shape {parameter_shape(shape, axis, block_size)}, "
+            f"not {parameters.shape}"
+        )
+    if block_size == 0:
+        lengths = [1] * len(shape)
+        lengths[axis] = shape[axis]
+        return parameters.reshape(lengths)
+    groups = np.arange(shape[axis]) // block_size
+    return np.take(parameters, groups, axis)
+
+
+def _numbers(element: DType, values: ArrayLike) -> Array:
+    if element.kind == "float":
+        return decode(element.name, values)
+    return checked_values(values, element).astype(np.float64)
+
+
+def _held_by(real_dtype: str, reals: ArrayLike) -> Array:
+    numbers = to_float32(reals)
+    if (rounded_to(real_dtype, numbers) != numbers).any():
+        raise ValueError(f"the numbers and the scales must be values of {real_dtype}, and not NaN")
+    return numbers
+
+
+def _checked_scales(real_dtype: str, scales: ArrayLike) -> Array:
+    numbers = _held_by(real_dtype, scales)
+    if not (np.isfinite(numbers).all() and numbers.all()):
+        raise ValueError("a scale must be finite, and not zero")
+    return numbers
+
+
+def _lookup_quantized(name: str) -> DType:
+    if name not in (*ONNX_DTYPES, *FLOAT_DTYPES):
+        raise ValueError(f"{name!r} is not one of {', '.join([*ONNX_DTYPES, *FLOAT_DTYPES])}")
+    return lookup(name)
