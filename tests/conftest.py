@@ -37,7 +37,8 @@ def cli(tmp_path):
         command = [sys.executable, "-m", "dtypeproof", *map(str, arguments)]
         command += ["--json", str(path)] * report
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        assert "Traceback" not in done.stdout + done.stderr
+        for sign_of_a_bug in "Traceback", "dtypeproof itself failed":
+            assert sign_of_a_bug not in done.stdout + done.stderr
         saved = json.loads(path.read_text()) if path.exists() else None
         return Run(done.returncode, done.stdout + done.stderr, saved)
 

@@ -3,7 +3,7 @@
 from functools import cache
 from types import SimpleNamespace
 
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.expectation import right_answer
 from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import Implementation, InProcess
 from dtype_conformance.targets.protocol import Greeting

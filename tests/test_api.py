@@ -7,6 +7,7 @@ import pytest
 
 import dtypeproof
 from dtype_mutations import diagnosis
+from in_process_cli import invoke
 from manual import ROOT
 
 FLOORED = ROOT / "examples" / "floored_size.py"
@@ -86,3 +87,33 @@ def test_a_diagnosis_that_breaks_does_not_cost_the_verdict(monkeypatch):
     failed = {result.id for result in report.results if result.is_failure}
     assert failed == {check for finding in report.findings for check in finding.checks} != set()
     assert any("were not diagnosed" in note for note in report.notes)
+
+
+def test_our_own_exception_is_no_verdict(monkeypatch):
+    monkeypatch.setattr("dtype_conformance.session.judge", lambda *_: {}["our bug"])
+    done = invoke("check", "-k", "size/bool1/n3")
+    assert done.exit_code == 2
+    assert "dtypeproof itself failed, so there is no verdict: KeyError('our bug')" in done.output
+
+
+def test_an_open_rule_may_observe_the_rounding_of_a_view(write):
+    own = """
+        version = 1
+        [rule."own/view"]
+        text = "How a view rounds."
+        source = "This test"
+        open = true
+        observes = "rounding"
+        [case."own/view/tie"]
+        rule = "own/view"
+        [[case."own/view/tie".calls]]
+        op = "cast_view"
+        source = "float32"
+        target = "int32"
+        memory = [1.5, -1.75]
+        shape = [2]
+        strides = [1]
+        start = 0
+        """
+    [result] = dtypeproof.check("numpy", pattern="own/view", spec=write("own.toml", own)).results
+    assert result.detail == "rounding: toward zero"

@@ -10,8 +10,8 @@ from pathlib import Path
 import dtype_conformance
 import dtype_reference
 import dtypeproof
-from dtype_conformance import areas
 from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.area import area_named
 from dtype_conformance.areas.casts.input_kinds import KINDS
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import AREAS, OPERATIONS
@@ -48,7 +48,9 @@ def api_names():
         value, full = getattr(dtypeproof, name), f"dtypeproof.{name}"
         if inspect.isclass(value):
             yield full
-            yield from (f"{full}.{member}" for member in vars(value) if not member.startswith("_"))
+            ours = [base for base in value.__mro__ if base.__module__.startswith("dtype")]
+            members = {member for base in ours for member in vars(base)}
+            yield from (f"{full}.{member}" for member in members if not member.startswith("_"))
         else:
             yield signature(full, value)
 
@@ -89,7 +91,7 @@ def offered(spec):
     yield from (f"group {name}" for name in GROUPS)
     yield from (f"kind {name}" for name in KINDS)
     for area in AREAS:
-        yield from (f"family {op} {name}" for op, name in areas.part(area, "grids").FAMILIES)
+        yield from (f"family {op} {name}" for op, name in area_named(area).families)
 
 
 def test_what_is_offered_is_what_is_pinned(spec):

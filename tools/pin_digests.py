@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.planning.patterns import matches
 from dtype_reference.casts.exact import read

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from pathlib import Path
 
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.finding.grouping import Cause
 from dtype_conformance.judging.baseline import read_baseline
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.patterns import Patterns
-from dtype_conformance.reports.findings import Cause
-from dtype_conformance.reports.report import Finding, Report
+from dtype_conformance.reports.report import Report
 from dtype_conformance.session import Session
 from dtype_conformance.targets.child import Child
 from dtype_conformance.targets.implementation import Implementation, InProcess
@@ -51,8 +53,13 @@ def check(
         raise NoVerdictError("`python` and `timeout` need a target that is a name or a path")
     spec_paths = [Path(path) for path in ([spec] if isinstance(spec, str | os.PathLike) else spec)]
     baseline_path = None if baseline is None else Path(baseline)
-    with opened(target, profile, spec_paths, baseline_path, require) as session:
-        return session.report(respelled(pattern, session.spec), diagnose)
+
+    def run() -> Report:
+        with opened(target, profile, spec_paths, baseline_path, require) as session:
+            return session.report(respelled(pattern, session.spec), diagnose)
+
+    # In a context of its own, so that the spec's dtypes are not left in use.
+    return copy_context().run(run)
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from dtype_conformance.display.words import plural
 from dtype_conformance.judging.baseline import Baseline, baseline_text, read_baseline, updated
 from dtype_conformance.reports.report import Report
 from dtype_conformance.reports.terminal import print_baseline_verdict, print_report
 from dtype_conformance.targets.child import Child
 from dtype_conformance.targets.target import Target
-from dtype_conformance.words import plural
 from dtype_spec.errors import NoVerdictError
 from dtypeproof.api import diagnose, opened
 from dtypeproof.files import json_text, locked, write_text

@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from dtype_conformance import VERSION
-from dtype_spec.errors import NoVerdictError, unknown
+from dtype_spec.errors import NoVerdictError, own_fault, unknown
 from dtypeproof.output import stderr, write_errors
 
 COMMANDS = {
@@ -51,6 +51,10 @@ class _Commands(click.Group):
             status = super().invoke(ctx) or 0
         except (NoVerdictError, KeyboardInterrupt) as error:
             status, errors = 2, [str(error) or "interrupted, so there is no verdict"]
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:  # Python's own status, 1, would accuse the implementation
+            status, errors = 2, [own_fault(error)]
         for message in [*write_errors, *errors]:
             stderr.line(("error: ", "bold red"), message)
         # A failure stands without its report. A pass whose report is missing must be noticed.

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO, TypeVar
 
-from dtype_conformance.reports.text import Console
+from dtype_conformance.display.console import Console
 from dtype_spec.errors import NoVerdictError
 
 _Item = TypeVar("_Item")

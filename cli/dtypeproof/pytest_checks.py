@@ -7,15 +7,14 @@ from typing import Any
 
 import pytest
 
+from dtype_conformance.display.console import printable
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.patterns import matches
-from dtype_conformance.reports.findings import causes_of, findings_of
-from dtype_conformance.reports.report import RuleText
+from dtype_conformance.reports.run import RuleText
 from dtype_conformance.reports.standing import Standing, failure_text, standing
-from dtype_conformance.reports.text import printable
 from dtype_conformance.targets.asking import GivenUpError
 from dtype_conformance.targets.target import find_target
-from dtype_spec.errors import NoVerdictError
+from dtype_spec.errors import NoVerdictError, own_fault
 from dtypeproof.api import diagnose, opened
 from dtypeproof.options import rerun_command
 
@@ -98,8 +97,8 @@ class _Checks(pytest.Collector):
         if outcome.result.is_failure and how.kind != "known":
             self._failures += 1
             is_early = self._failures <= _MOST_DIAGNOSED
-            causes = causes_of(self.loaded, [outcome], diagnose if is_early else None)
-            findings = findings_of(self.loaded, [outcome], causes)
+            causes = self.loaded.causes([outcome], diagnose if is_early else None)
+            findings = self.loaded.findings([outcome], causes)
             rules = {check.rule_id: RuleText(check.rule.text, check.rule.source)}
             message += f"\n\n{failure_text(check.id, findings, rules, self._rerun)}"
         return how._replace(message=message)
@@ -116,7 +115,10 @@ class _Item(pytest.Item):
     def runtest(self) -> None:
         while self._checks.notes:
             self.user_properties.append((_NOTE, printable(self._checks.notes.pop(0))))
-        how = self._checks.run(self._check)
+        try:
+            how = self._checks.run(self._check)
+        except Exception as error:  # a failed test would accuse the implementation
+            pytest.exit(own_fault(error), pytest.ExitCode.INTERNAL_ERROR)
         if how.kind == "skipped":
             pytest.skip(how.message)
         if how.kind == "known":

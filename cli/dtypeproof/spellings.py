@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 
 from dtype_conformance.planning.patterns import Patterns, listed, matches
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import BUILT_IN, lookup_any
 from dtype_reference.formats.ggml_structs import STRUCTS
-from dtype_spec.defined import DEFINED
+from dtype_spec.defined import defined_tables, dtype_names
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.model import Spec
 
 _WORDS = {"half": "float16", "single": "float32", "double": "float64", "boolean": "bool"}
 _PREFIXES = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint", "ui": "uint"}
-_FIELDS = {name.partition("_")[2]: name for name in DTYPES if re.match(r"float\d_", name)}
+_FIELDS = {name.partition("_")[2]: name for name in BUILT_IN if re.match(r"float\d_", name)}
 _NAMES = (
-    {name.replace("_", ""): name for name in DTYPES}
+    {name.replace("_", ""): name for name in BUILT_IN}
     | _WORDS
     | _FIELDS
     | {name.removeprefix("ggml").replace("_", ""): name for name in STRUCTS if "fp4" not in name}
@@ -39,7 +39,7 @@ def bare(text: str) -> str:
 def spelled(text: str) -> str | None:
     """The dtype that the text names, if it names exactly one."""
     # A user's own name comes before any spelling of ours.
-    for name in DEFINED:
+    for name in defined_tables():
         if name.lower() == text.strip().lower():
             return name
     if bare(text) in AMBIGUOUS:
@@ -54,12 +54,14 @@ def dtype_name(text: str) -> str:
         return name
     if bare(text) in AMBIGUOUS:
         raise NoVerdictError(f"{text!r} is ambiguous: say {AMBIGUOUS[bare(text)]}")
-    raise NoVerdictError(unknown("dtype", text, DTYPES) + " `dtypeproof list dtypes` shows all.")
+    raise NoVerdictError(
+        unknown("dtype", text, dtype_names()) + " `dtypeproof list dtypes` shows all."
+    )
 
 
 def scalar_name(text: str) -> str:
     """A dtype in which each code is a number on its own."""
-    dtype = DTYPES[dtype_name(text)]
+    dtype = lookup_any(dtype_name(text))
     if dtype.kind == "block":
         advice = f" Its elements are {dtype.block.element}." if dtype.block else ""
         raise NoVerdictError(f"{dtype.name} is a block format, so a code needs its scale.{advice}")

@@ -1,25 +1,33 @@
 """The whole path of a check: plan, ask, judge, find and report."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
+from dtype_conformance.display.words import some
+from dtype_conformance.expectation import Observation
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.finding.findings import findings_of
+from dtype_conformance.finding.grouping import Cause, with_the_rest_by_rule
+from dtype_conformance.finding.reproduction import Reproduction, reproduction
 from dtype_conformance.judging.baseline import Baseline
 from dtype_conformance.judging.result import Result
 from dtype_conformance.judging.verdicts import Outcome, judge
 from dtype_conformance.planning.checks import Check, require_matches, select_checks
 from dtype_conformance.planning.options import Options
 from dtype_conformance.planning.patterns import Patterns, listed, matches
-from dtype_conformance.reports.findings import Diagnose, causes_of, findings_of
-from dtype_conformance.reports.report import Diagnosis, Report, RuleText, environment, summarize
+from dtype_conformance.reports.report import Report, environment, summarize
+from dtype_conformance.reports.run import Diagnosis, RuleText
 from dtype_conformance.targets.asking import Asker, GivenUpError
 from dtype_conformance.targets.implementation import Implementation
-from dtype_conformance.words import some
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
 from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
+
+Diagnose = Callable[["Session", list[Outcome]], list[Cause]]
 
 
 class Session:
@@ -35,6 +43,7 @@ class Session:
     ) -> None:
         if profile_name == "":
             raise NoVerdictError("the profile's name is empty. Is it a variable that is not set?")
+        spec.definitions.use()
         self.implementation, self.spec = implementation, spec
         self.baseline, self.required = baseline, listed(required)
         self._profile_name = profile_name
@@ -110,7 +119,7 @@ class Session:
         results = [outcome.result for outcome in outcomes]
         conventions = dict(sorted(self.options.found.items()))
         # The verdicts stand. A diagnosis may ask the implementation more, and cannot change them.
-        findings = findings_of(self, outcomes, causes_of(self, outcomes, diagnose))
+        findings = self.findings(outcomes, self.causes(outcomes, diagnose))
         return Report(
             target=self.implementation.name,
             library=self.implementation.greeting.library,
@@ -132,11 +141,42 @@ class Session:
             results=results,
         )
 
+    def causes(self, outcomes: list[Outcome], diagnose: Diagnose | None) -> list[Cause]:
+        causes = []
+        if diagnose and any(outcome.result.is_failure for outcome in outcomes):
+            with self._never_costing_the_verdict("the failures were not diagnosed"):
+                causes = diagnose(self, outcomes)
+        return with_the_rest_by_rule(causes, outcomes)
+
+    def findings(self, outcomes: list[Outcome], causes: list[Cause]) -> list[Finding]:
+        def rerun(check: Check, step: Step) -> Observation | None:
+            with self._never_costing_the_verdict("an example was not made smaller"):
+                if not self.asker.why_given_up(check.ops):
+                    seen = self.run(check._replace(steps=lambda: [step])).observations
+                    return next((one for one in seen if one.wrong.any()), None)
+            return None
+
+        def reproduce(seen: Observation, is_judged: bool) -> Reproduction:
+            with self._never_costing_the_verdict("a reproduction was not written"):
+                return reproduction(self.implementation, seen, is_judged)
+            return Reproduction()
+
+        return findings_of(outcomes, causes, rerun, reproduce)
+
+    @contextmanager
+    def _never_costing_the_verdict(self, loss: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.implementation.notes[loss] = f"{loss}: {error!r}"
+
     def _unchecked_dtypes(self, all_results: list[Result]) -> list[str]:
         judged = [r for r in all_results if r.verdict == "passed" or r.is_failure]
         checked = {dtype for result in judged for dtype in result.dtypes}
         unchecked = [dtype for dtype in self.spec.dtypes if all_results and dtype not in checked]
-        return [f"nothing was checked of these defined dtypes: {some(unchecked)}"] * bool(unchecked)
+        if not unchecked:
+            return []
+        return [f"nothing was checked of these defined dtypes: {some(unchecked)}"]
 
     def notes(self, all_checks: list[Check] | None = None) -> list[str]:
         """Remarks that do not bear on a verdict. Some need all the checks of the profile."""

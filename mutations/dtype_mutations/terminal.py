@@ -1,7 +1,7 @@
 """A mutation report in the terminal. What is not killed comes last, where it stays on screen."""
 
-from dtype_conformance.reports.text import Console
-from dtype_conformance.words import plural, some
+from dtype_conformance.display.console import Console
+from dtype_conformance.display.words import plural, some
 from dtype_mutations.catalogue import Mutant, diff, patched_sources
 from dtype_mutations.report import MutationReport
 

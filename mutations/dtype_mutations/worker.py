@@ -15,7 +15,7 @@ from dtype_conformance.adapters import reference
 from dtype_conformance.targets.worker import Message
 from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_conformance.targets.worker.serve import Server
-from dtype_spec.defined import define_in, definitions_of
+from dtype_spec.defined import definitions_of
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import AREA_OF
 
@@ -41,7 +41,9 @@ def mutant_adapter(sources: Mapping[str, str]) -> Adapter:
 
 def _call(modules: "_Modules", op: str, *args: Any, **options: Any) -> Any:
     for name, keys in definitions_of(arg for arg in args if isinstance(arg, str)).items():
-        define_in(modules.get("dtype_reference.definitions"), name, keys)
+        own = modules.get("dtype_reference.definitions")
+        define = own.define_block if "element" in keys else own.define_float
+        define(name, **keys)
     area = modules.get(f"dtype_conformance.areas.{AREA_OF[op]}.reference")
     return getattr(area, op)(*args, **options)
 

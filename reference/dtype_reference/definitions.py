@@ -6,7 +6,7 @@ A name that is defined again takes its new meaning. An error names the key that 
 import re
 from typing import get_args
 
-from dtype_reference.dtypes import BUILT_IN, DTYPES, DType, lookup
+from dtype_reference.dtypes import BUILT_IN, DEFINED, DType, lookup
 from dtype_reference.formats.blocks import BlockFormat
 from dtype_reference.formats.floats import Format, Specials
 
@@ -25,6 +25,26 @@ def define_float(
     zero: bool = True,
 ) -> None:
     """Define a float of 2 to 32 bits. `formats/floats.py` says what the parameters mean."""
+    DEFINED[name] = float_dtype(
+        name, exponent_bits, mantissa_bits, bias, specials, signed, subnormals, zero
+    )
+
+
+def define_block(name: str, *, element: str, size: int, scale: str) -> None:
+    """Define a format in which each value is an element times the scale of its block."""
+    DEFINED[name] = block_dtype(name, element, size, scale)
+
+
+def float_dtype(
+    name: str,
+    exponent_bits: int,
+    mantissa_bits: int,
+    bias: int,
+    specials: Specials,
+    signed: bool,
+    subnormals: bool,
+    zero: bool,
+) -> DType:
     _require_within("exponent_bits", exponent_bits, 1, 16)
     _require_within("mantissa_bits", mantissa_bits, 0, 31)
     _require_within("bias", bias, -100_000, 100_000)
@@ -48,11 +68,10 @@ def define_float(
     least_above_zero = 1 << mantissa_bits if flushes else int(zero)
     if fmt.largest < least_above_zero:
         raise ValueError("with so few `exponent_bits`, `specials` leaves no finite value above 0")
-    _add(DType(name, "float", fmt.bits, fmt))
+    return DType(_checked_name(name), "float", fmt.bits, fmt)
 
 
-def define_block(name: str, *, element: str, size: int, scale: str) -> None:
-    """Define a format in which each value is an element times the scale of its block."""
+def block_dtype(name: str, element: str, size: int, scale: str) -> DType:
     _require_within("size", size, 2, 1024)
     elements, scales = _part("element", element), _part("scale", scale)
     if not 2 <= elements.bits <= 8 or not _suits_an_element(elements):
@@ -62,7 +81,8 @@ def define_block(name: str, *, element: str, size: int, scale: str) -> None:
         )
     if scales.format is None or not _suits_a_scale(scales.format):
         raise ValueError("`scale` must be a float that holds 1, and only values of float32")
-    _add(DType(name, "block", elements.bits, block=BlockFormat(element, size, scale)))
+    block = BlockFormat(element, size, scale)
+    return DType(_checked_name(name), "block", elements.bits, block=block)
 
 
 def _suits_an_element(dtype: DType) -> bool:
@@ -92,9 +112,9 @@ def _require_within(key: str, number: int, low: int, high: int) -> None:
         raise ValueError(f"`{key}` must be an integer from {low} to {high}, not {number!r}")
 
 
-def _add(dtype: DType) -> None:
-    if not _NAME.fullmatch(dtype.name):
+def _checked_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
         raise ValueError("a name is a letter, and then up to 63 letters, digits and _ . + -")
-    if dtype.name.lower() in BUILT_IN:
-        raise ValueError(f"the name {dtype.name} is taken by a built-in dtype")
-    DTYPES[dtype.name] = dtype
+    if name.lower() in BUILT_IN:
+        raise ValueError(f"the name {name} is taken by a built-in dtype")
+    return name

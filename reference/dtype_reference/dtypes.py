@@ -1,6 +1,8 @@
 """The one table of dtypes, and the values that each can hold."""
 
 import operator
+from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -52,9 +54,9 @@ _ALL = [
     *(DType(f"asym{bits}", "unsigned", bits, quantization="asymmetric") for bits in range(1, 33)),
     *(DType(name, "float", fmt.bits, fmt) for name, fmt in _FLOATS.items()),
 ]
-DTYPES = {dtype.name: dtype for dtype in _ALL}
+BUILT_IN = {dtype.name: dtype for dtype in _ALL}
 _BLOCKS = {
-    name: DType(name, "block", DTYPES[block.element].bits, block=block)
+    name: DType(name, "block", BUILT_IN[block.element].bits, block=block)
     for name, block in BLOCK_FORMATS.items()
 }
 _BLOCKS |= {
@@ -62,9 +64,11 @@ _BLOCKS |= {
     name: DType(name, "block", sum(part.width for part in struct.quants.parts) or 2, struct=struct)
     for name, struct in STRUCTS.items()
 }
-DTYPES |= _BLOCKS
-# `definitions.py` adds users' dtypes to the table.
-BUILT_IN = frozenset(DTYPES)
+BUILT_IN |= _BLOCKS
+# What `define_float` and `define_block` have defined.
+DEFINED: dict[str, DType] = {}
+# The defined dtypes that names stand for. While a spec is in use, its own come first.
+IN_SCOPE: ContextVar[Mapping[str, DType]] = ContextVar("dtypes", default=DEFINED)
 
 
 def lookup(name: str) -> DType:
@@ -78,9 +82,10 @@ def lookup(name: str) -> DType:
 def lookup_any(name: str) -> DType:
     if not isinstance(name, str):
         raise ValueError(f"a dtype goes by its name, not by {name!r}")
-    if name not in DTYPES:
+    dtype = BUILT_IN.get(name) or IN_SCOPE.get().get(name)
+    if dtype is None:
         raise ValueError(f"unknown dtype {name!r}")
-    return DTYPES[name]
+    return dtype
 
 
 def format_of(dtype: DType) -> Format:

@@ -24,13 +24,13 @@ class Field(NamedTuple):
 
     name: str
     type: ValueType
-    of: str | Callable[[Mapping[str, Any]], str] = (
-        ""  # the argument that names its dtype, or a rule
-    )
+    # The argument that names its dtype, or a function that finds the dtype.
+    of: str | Callable[[Mapping[str, Any]], str] = ""
     default: Any = None  # what an option is when the adapter does not name it
-    choices: tuple[str, ...] = ()
+    choices: tuple[Any, ...] = ()
     axes: tuple[str, ...] = ()  # of a shaped argument, what C calls the length of each
     shape: Callable[[Values], tuple[int, ...]] | None = None  # as the other arguments imply it
+    any_length: bool = False  # of a flat result: the arguments do not tell its length
 
     def dtype(self, args: Mapping[str, Any]) -> str:
         """The dtype that this value belongs to in a call, if it has one."""
@@ -56,9 +56,17 @@ class Operation:
     def parameters(self) -> dict[str, Field]:
         return {field.name: field for field in (*self.arguments, *self.options)}
 
+    @cached_property
+    def _dtype_arguments(self) -> list[str]:
+        return [field.name for field in self.arguments if field.type is DTYPE]
+
     def dtypes(self, args: Mapping[str, Any]) -> tuple[str, ...]:
         """The dtypes that a call with these arguments names."""
-        return tuple(args[f.name] for f in self.arguments if f.type is DTYPE and f.name in args)
+        return tuple([args[name] for name in self._dtype_arguments if name in args])
+
+    def with_dtypes(self, dtypes: tuple[str, ...]) -> Values:
+        """The arguments that name these dtypes."""
+        return dict(zip(self._dtype_arguments, dtypes, strict=False))
 
     def element_count(self, args: Values) -> int:
         """How many elements a call is about."""
@@ -130,7 +138,7 @@ def _load(fields: Iterable[Field], raw: Mapping[str, object], args: Mapping[str,
         except ValueError as error:
             raise ValueError(f"`{field.name}`: {error}") from None
         if field.choices and values[field.name] not in field.choices:
-            raise ValueError(f"`{field.name}` must be one of {', '.join(field.choices)}")
+            raise ValueError(f"`{field.name}` must be one of {', '.join(map(str, field.choices))}")
     if len(values) < len(raw):
         raise ValueError(f"unknown field `{min(raw.keys() - values.keys())}`")
     return values

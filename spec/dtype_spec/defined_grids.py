@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli
 
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 
 TEMPLATES = Path(__file__).with_suffix(".toml")
 _OWN = "{own}"
@@ -22,7 +22,7 @@ def grids_of(dtype: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _headings(dtype: str) -> list[str]:
-    fmt = DTYPES[dtype].format
+    fmt = lookup_any(dtype).format
     if fmt is None:
         return ["block"]
     applies = {

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from dtype_reference.dtypes import DTYPES
 from dtype_reference.formats.blocks import BLOCK_FORMATS
 from dtype_reference.formats.ggml_structs import STRUCTS
+from dtype_spec.defined import dtype_names, is_dtype
 from dtype_spec.errors import unknown
 
 
@@ -44,14 +44,14 @@ GROUPS = {
 
 def expand(entries: Iterable[str]) -> list[str]:
     """The dtypes that a list of names, groups and exclusions stands for, in order."""
-    names: list[str] = []
+    names: dict[str, None] = {}
     for entry in entries:
         term = entry.removeprefix("!")
-        if term not in DTYPES and not (term.startswith("@") and term[1:] in GROUPS):
-            raise ValueError(unknown("dtype or group", term, [*DTYPES, *(f"@{g}" for g in GROUPS)]))
-        members = GROUPS[term[1:]] if term.startswith("@") else [term]
-        gone = set(members)
-        names = [name for name in names if name not in gone]
-        if not entry.startswith("!"):
-            names += members
-    return names
+        if not (term[1:] in GROUPS if term.startswith("@") else is_dtype(term)):
+            known = [*dtype_names(), *(f"@{group}" for group in GROUPS)]
+            raise ValueError(unknown("dtype or group", term, known))
+        for name in GROUPS[term[1:]] if term.startswith("@") else [term]:
+            names.pop(name, None)
+            if not entry.startswith("!"):
+                names[name] = None
+    return list(names)

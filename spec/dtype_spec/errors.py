@@ -1,11 +1,20 @@
 """The one error that users see."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class NoVerdictError(Exception):
     """Something that the user must mend before there can be a verdict. The message says what."""
+
+
+def own_fault(error: Exception) -> str:
+    """Say that an exception which nothing expected is ours, and where it was raised."""
+    *_, frame = traceback.extract_tb(error.__traceback__)
+    place = f"{Path(*Path(frame.filename).parts[-3:])}, line {frame.lineno}"
+    return f"dtypeproof itself failed, so there is no verdict: {error!r} in {place}"
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

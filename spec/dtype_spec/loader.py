@@ -11,18 +11,18 @@ from typing import Any
 
 import msgspec
 
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_reference.layouts.known import PACKED_LAYOUTS, PackedLayout
 from dtype_spec import dtypes
 from dtype_spec.arrays import Codes
 from dtype_spec.calls import Call, Field, Operation, Refusal, Step, Values
-from dtype_spec.defined import define
+from dtype_spec.defined import define, dtype_names, is_dtype
 from dtype_spec.defined_grids import TEMPLATES, grids_of
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.files import read_toml
 from dtype_spec.layouts import LAYOUT, declared
 from dtype_spec.model import Case, GridPoint, Spec
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import CONVENTIONS, OPERATIONS
 from dtype_spec.profiles import Profile, build_profile
 from dtype_spec.schema import (
     FORMAT_VERSION,
@@ -59,8 +59,10 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     """The built-in spec, and the `.toml` files in or at the `extra` paths.
 
     Without `builtin`, it lends only the rules and profiles that those files do not define.
+    Its definitions of dtypes are left in use.
     """
     spec = Spec()
+    spec.definitions.use()
     tables: dict[str, dict[str, Any]] = {
         name: {} for name in ("rule", "profile", "layout", "dtype", "case", "grid")
     }
@@ -82,6 +84,8 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
         with entry(spec, "rule", rule_id):
             rule = msgspec.convert(raw, Rule)
             profiles = tuple(_known("profile", name, tables["profile"]) for name in rule.profiles)
+            if rule.observes is not None:
+                _require_known("convention", rule.observes, CONVENTIONS)
             spec.rules[_checked_id(rule_id)] = msgspec.structs.replace(rule, profiles=profiles)
     for name in tables["profile"]:
         _load_profile(spec, tables["profile"], name, ())
@@ -265,7 +269,7 @@ def _check_arrays(operation: Operation, args: Values, result: Values) -> None:
     for fields, values in (operation.arguments, args), (operation.results, result):
         for field in fields:
             if type(field.type) is Codes and field.name in values:
-                dtype = DTYPES[field.dtype(args)]
+                dtype = lookup_any(field.dtype(args))
                 if (values[field.name] >> dtype.bits).any():
                     raise ValueError(f"`{field.name}` has a code too wide for {dtype.name}")
     if operation.elementwise:
@@ -310,7 +314,8 @@ def _axis(spec: Spec, field: Field, values: list[Any]) -> list[Any]:
 
 def _require_dtypes(operation: Operation, args: Values) -> None:
     for name in operation.dtypes(args):
-        _require_known("dtype", name, DTYPES)
+        if not is_dtype(name):
+            raise ValueError(unknown("dtype", name, dtype_names()))
 
 
 def _operation(name: object) -> Operation:

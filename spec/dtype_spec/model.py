@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dtype_spec.calls import Step, Values
+from dtype_spec.defined import Definitions
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 from dtype_spec.schema import Grid, Rule
@@ -46,6 +47,7 @@ class Spec:
     profiles: dict[str, Profile] = field(default_factory=dict)
     layouts: dict[str, str] = field(default_factory=dict)  # each as the argument of a call
     dtypes: list[str] = field(default_factory=list)  # those that the user defines
+    definitions: Definitions = field(default_factory=Definitions)
     files: dict[tuple[str, str], Path] = field(default_factory=dict)  # by table and id
 
     def ids(self) -> list[str]:

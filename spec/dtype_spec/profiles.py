@@ -5,16 +5,19 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+import msgspec
+
 from dtype_reference.blocks.encoding import recipes_of
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Call, Step, Values
+from dtype_spec.defined import dtype_names
 from dtype_spec.dtypes import expand
-from dtype_spec.operations import OPERATIONS
-from dtype_spec.schema import Casts, Convention, ProfileTable, Rule
+from dtype_spec.errors import unknown
+from dtype_spec.operations import CONVENTIONS, OPERATIONS
+from dtype_spec.schema import Casts, ProfileTable, Rule
 
 # The key `casts` of a profile speaks of this operation.
 _CAST = OPERATIONS["cast"]
-_CONVENTIONS = [option for operation in OPERATIONS.values() for option in operation.conventions]
 
 
 class _Pairs(NamedTuple):
@@ -22,9 +25,14 @@ class _Pairs(NamedTuple):
     targets: frozenset[str]
 
     def holds(self, dtypes: tuple[str, ...]) -> bool:
-        """An encoder has a target and no source."""
+        """The last dtype is the target, so an encoder has no source."""
+        if not dtypes:
+            return True
         *sources, target = dtypes
         return target in self.targets and self.sources.issuperset(sources)
+
+
+_Convention = tuple[_Pairs, dict[str, tuple[Any, ...]]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Profile:
     open_rules: frozenset[str]  # those of `rules` that are observed and not judged
     missing_dtypes: frozenset[str]
     casts: list[_Pairs] | None  # None: every pair of its dtypes
-    conventions: list[tuple[_Pairs, dict[str, tuple[str, ...]]]]  # a later entry overrides
+    conventions: list[_Convention]  # a later entry overrides
     # The rules that hold only for some dtypes, because an adapter asks for those.
     requested: dict[str, frozenset[str]] = field(default_factory=dict)
 
@@ -66,8 +74,8 @@ class Profile:
         """The choices that a call may make for each convention, the usual one first."""
         permitted: dict[str, tuple[str, ...]]
         permitted = {option.name: (option.default,) for option in OPERATIONS[op].conventions}
-        dtypes = OPERATIONS[op].dtypes(args) if permitted else ()
-        for pairs, choices in self.conventions if dtypes else ():
+        dtypes = OPERATIONS[op].dtypes(args)
+        for pairs, choices in self.conventions if permitted else ():
             if pairs.holds(dtypes):
                 permitted |= {name: own for name, own in choices.items() if name in permitted}
         return permitted
@@ -100,7 +108,7 @@ def build_profile(
     own = {rule_id for rule_id, rule in rules.items() if name in rule.profiles}
     held = own | parent.rules - _matching(table.drops, parent.rules)
     left_open = {rule_id for rule_id in own if rules[rule_id].open} | parent.open_rules - own
-    conventions = [(_pairs(entry, defined), _choices(entry)) for entry in table.convention]
+    conventions = [_convention(entry, defined) for entry in table.convention]
     return Profile(
         name,
         table.text,
@@ -109,16 +117,16 @@ def build_profile(
         missing_dtypes=(
             parent.missing_dtypes
             if table.dtypes is None
-            else frozenset(DTYPES).difference(expand(table.dtypes))
+            else frozenset(dtype_names()).difference(expand(table.dtypes))
         ),
         casts=parent.casts if table.casts is None else [_pairs(c, defined) for c in table.casts],
         conventions=parent.conventions + conventions,
     )
 
 
-def _usual(dtype: str, defined: Sequence[str]) -> tuple[_Pairs, dict[str, tuple[str, ...]]]:
+def _usual(dtype: str, defined: Sequence[str]) -> _Convention:
     """A definition does not say what overflow gives, or how to encode, so any known way passes."""
-    pairs, fmt = _pairs(Casts(targets=(dtype,)), defined), DTYPES[dtype].format
+    pairs, fmt = _pairs(Casts(targets=(dtype,)), defined), lookup_any(dtype).format
     if fmt is None:
         return pairs, {"recipe": recipes_of(dtype)}
     if fmt.specials == "none":
@@ -128,7 +136,7 @@ def _usual(dtype: str, defined: Sequence[str]) -> tuple[_Pairs, dict[str, tuple[
 
 def _pairs(casts: Casts, defined: Sequence[str]) -> _Pairs:
     """Here the group of all that can be cast has the user's floats too."""
-    floats = [dtype for dtype in defined if DTYPES[dtype].format]
+    floats = [dtype for dtype in defined if lookup_any(dtype).format]
     sources, targets = (
         frozenset(expand([*floats, *entries] if "@castable" in entries else entries))
         for entries in (casts.sources, casts.targets)
@@ -136,15 +144,21 @@ def _pairs(casts: Casts, defined: Sequence[str]) -> _Pairs:
     return _Pairs(sources, targets)
 
 
-def _choices(convention: Convention) -> dict[str, tuple[Any, ...]]:
+def _convention(entry: dict[str, Any], defined: Sequence[str]) -> _Convention:
+    """Without `sources` or `targets`, it speaks of any."""
+    anything = tuple(dtype_names())
+    scope = {key: entry.get(key, anything) for key in ("sources", "targets")}
     choices = {}
-    for option in _CONVENTIONS:
-        given = getattr(convention, option.name)
-        if option.choices and not set(given) <= set(option.choices):
-            raise ValueError(f"`{option.name}` must be among {', '.join(option.choices)}")
+    for key in entry.keys() - scope.keys():
+        if key not in CONVENTIONS:
+            raise ValueError(unknown("convention", key, CONVENTIONS))
+        option = CONVENTIONS[key]
+        given = entry[key] if isinstance(entry[key], list) else [entry[key]]
+        if not all(choice in option.choices for choice in given):
+            raise ValueError(f"`{key}` must be among {', '.join(map(str, option.choices))}")
         if given:
-            choices[option.name] = given if option.choices else (given,)
-    return choices
+            choices[key] = tuple(option.type.load(choice, "") for choice in given)
+    return _pairs(msgspec.convert(scope, Casts), defined), choices
 
 
 def _matching(patterns: tuple[str, ...], rule_ids: frozenset[str]) -> set[str]:

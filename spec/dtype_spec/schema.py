@@ -1,14 +1,12 @@
 """The shape of a spec file. docs/spec.md explains it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from dtype_spec.calls import Bits
 
 FORMAT_VERSION = 1
-# To tell one more random bit of a stochastic cast from its absence takes twice the draws.
-MOST_MEASURED_BITS = 10
 
 Text = Annotated[str, Meta(min_length=1)]
 
@@ -23,7 +21,7 @@ class Rule(_Table, frozen=True):
     # Where the rule is stated. It holds too in the profiles that extend these.
     profiles: Annotated[tuple[str, ...], Meta(min_length=1)] = ("standard",)
     open: bool = False  # the answers are observed and not judged
-    observes: Literal["rounding", "overflow"] | None = None  # the convention to name, if open
+    observes: str | None = None  # the convention to name, if open
     bits: Bits = "all"  # which bits of a packed result the rule speaks of
     on_request: bool = False  # it holds in any profile, for the dtypes that an adapter lists
     condition: str = ""  # what its area asks of an answer, where no one answer is the right one
@@ -51,16 +49,6 @@ class Casts(_Table, frozen=True):
     targets: tuple[str, ...] = ("@castable",)
 
 
-class Convention(Casts, frozen=True):
-    """What these casts, or encoders of `targets`, may do. The first choice is the one asked for."""
-
-    rounding: tuple[str, ...] = ()
-    overflow: tuple[str, ...] = ()
-    subnormals: tuple[str, ...] = ()
-    recipe: tuple[str, ...] = ()
-    min_random_bits: Annotated[int, Meta(ge=1, le=MOST_MEASURED_BITS)] | None = None
-
-
 class ProfileTable(_Table, frozen=True):
     text: Text
     extends: str | None = None
@@ -68,7 +56,8 @@ class ProfileTable(_Table, frozen=True):
     opens: tuple[str, ...] = ()  # patterns of rules that are only observed here
     dtypes: tuple[str, ...] | None = None  # the dtypes that the standard has
     casts: tuple[Casts, ...] | None = None  # the casts that the standard has
-    convention: tuple[Convention, ...] = ()
+    # Each has `sources` and `targets`, and the choices that those may make, the usual one first.
+    convention: tuple[dict[str, Any], ...] = ()
 
 
 class FloatTable(_Table, frozen=True):

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from dtype_conformance.explain import spec as explain_spec
-from dtype_conformance.explain.dtypes import print_dtype, print_value
+from dtype_conformance.areas.casts.explain import print_dtype, print_value
+from dtype_conformance.explain import entries
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import OPERATIONS
 from dtypeproof.output import stdout
@@ -65,7 +65,7 @@ def test_a_name(name, text):
 
 def test_every_entry_and_dtype_can_be_explained(spec, capsys):
     for case in spec.cases:
-        explain_spec.print_case(stdout, spec, case)
+        entries.print_case(stdout, spec, case)
     assert capsys.readouterr().out.count("  ->  ") >= len(spec.cases)
     dtypes = [*GROUPS["castable"], "bool1", "int1", "uint1", "sym1", "asym32", "sym_int32"]
     for dtype in dtypes:

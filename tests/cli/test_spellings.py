@@ -1,6 +1,6 @@
 import pytest
 
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.errors import NoVerdictError
 from dtypeproof.spellings import dtype_name, respelled
 
@@ -27,7 +27,7 @@ def test_common_spellings(name):
 
 
 def test_every_name_is_its_own_spelling():
-    assert all(dtype_name(name) == name for name in DTYPES)
+    assert all(dtype_name(name) == name for name in BUILT_IN)
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+import dtype_reference
 import dtype_reference as reference
 import dtypeproof
 from in_process_cli import invoke
@@ -203,3 +205,26 @@ def test_an_adapter_is_asked_for_the_sizes_of_the_block_types_that_it_lists():
     report = dtypeproof.check(adapter, pattern=["ggml/size", "size/bool1/n3"])
     assert report.ok
     assert {r.dtypes for r in report.results} == {("ggml_q4_0",), ("bool1",)}
+
+
+def test_checks_with_different_definitions_do_not_meet(write):
+    def check_with_bias(bias):
+        keys = f'exponent_bits = 3\nmantissa_bits = 3\nbias = {bias}\nspecials = "none"'
+        spec = write(f"{bias}.toml", f"version = 1\n[dtype.twice7]\n{keys}\n")
+
+        def cast(source, target, codes):
+            if (source, target) != ("twice7", "float32"):
+                raise NotImplementedError
+            fields, mantissas = np.divmod(codes.astype(int) & 63, 8)
+            values = np.ldexp(mantissas / 8 + (fields > 0), np.maximum(fields, 1) - bias)
+            return np.where(codes & 64, -values, values).astype(np.float32)
+
+        return dtypeproof.check(SimpleNamespace(cast=cast), pattern="from-twice7", spec=spec).ok
+
+    dtype_reference.define_float(
+        "twice7", exponent_bits=3, mantissa_bits=3, bias=3, specials="none"
+    )
+    assert [check_with_bias(bias) for bias in (1, 6)] == [True, True]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(check_with_bias, (1, 6))) == [True, True]
+    assert dtype_reference.decode("twice7", 3 << 3) == 1

@@ -10,7 +10,7 @@ from dtype_conformance.export.as_c import as_c
 from dtype_conformance.export.as_json import as_json, schema
 from dtype_conformance.planning.checks import select_checks
 from dtype_reference import decode
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import NoVerdictError
 from manual import ROOT, snippets
@@ -78,8 +78,8 @@ def test_a_call_keeps_its_allowances(export, check, key, value):
 
 
 def test_the_nan_tests_are_true_of_every_code():
-    for dtype in (name for name in GROUPS["floats"] if DTYPES[name].bits <= 16):
-        codes = np.arange(2 ** DTYPES[dtype].bits)
+    for dtype in (name for name in GROUPS["floats"] if lookup_any(name).bits <= 16):
+        codes = np.arange(2 ** lookup_any(dtype).bits)
         nans = np.isnan(decode(dtype, codes))
         if pattern := vectors.nan_pattern(dtype):
             mask, least = pattern

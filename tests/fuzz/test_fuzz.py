@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dtype_conformance import areas
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import right_answer
 from dtype_conformance.fuzz.case import case_text
 from dtype_conformance.fuzz.search import Disagreement, Fuzzer
-from dtype_conformance.fuzz.topics import fuzz_part
 from dtype_conformance.fuzz.trials import Probe
-from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.session import Session
@@ -157,13 +156,13 @@ NO_CONVENTIONS = SimpleNamespace(options=SimpleNamespace(complete=lambda call: N
 STRATEGIES = {
     family: strategy
     for op in AREA_OF
-    for family, strategy in fuzz_part(op, "STRATEGIES", {}).items()
+    for family, strategy in area_of(op).fuzzing().strategies.items()
 }
 
 
 @pytest.mark.parametrize("family", STRATEGIES, ids="/".join)
 def test_each_drawn_call_has_an_answer_and_a_case_that_the_reference_passes(spec, family):
-    assert family in areas.part(AREA_OF[family[0]], "grids").FAMILIES
+    assert family in area_of(family[0]).families
     ids = [id_ for id_, p in spec.grid_points.items() if (p.grid.op, p.grid.family) == family]
     if family[0] == "ggml_encode":  # the reference does not search for scales
         ids = [id_ for id_ in ids if spec.grid_points[id_].args["dtype"] in ENCODERS]

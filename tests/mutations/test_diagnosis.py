@@ -9,7 +9,7 @@ import pytest
 import dtypeproof
 from dtype_conformance.adapters import numpy as numpy_adapter
 from dtype_mutations import catalogue
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 
 BFLOAT16 = "cast/*/bfloat16/from-float32"
 
@@ -40,14 +40,14 @@ def by_way_of_float32(source, target, codes):
 
 def most_significant_first(dtype, values):
     require(dtype == "sym3")
-    width = DTYPES[dtype].bits
+    width = lookup_any(dtype).bits
     bits = "".join(f"{value % 2**width:0{width}b}" for value in values.tolist())
     return bytes(int(bits[start : start + 8].ljust(8, "0"), 2) for start in range(0, len(bits), 8))
 
 
 def unsigned_fields(dtype, data, count):
     require(dtype == "sym3")
-    stream, width = int.from_bytes(data, "little"), DTYPES[dtype].bits
+    stream, width = int.from_bytes(data, "little"), lookup_any(dtype).bits
     return np.array([stream >> index * width & 2**width - 1 for index in range(count)], np.int64)
 
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from tools.mutmut_gate.__main__ import HERE, REFERENCE
+from tools.mutmut_gate.__main__ import HERE, REFERENCE, all_modules
 from tools.mutmut_gate.constants import changed_sources
 from tools.mutmut_gate.refutation import behaviour
-from tools.mutmut_gate.results import Key, Mutant, change, is_wording_only, read_mutants
+from tools.mutmut_gate.results import Key, Mutant, change, file_of, is_wording_only, read_mutants
 from tools.mutmut_gate.trial import trials
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
 import dtype_reference
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.expectation import right_answer
 from dtype_spec.calls import Answer, Call
 
 GUARD = """\
@@ -153,7 +153,7 @@ def test_no_list_excuses_what_needs_a_case(status):
 
 
 def test_each_number_of_a_codebook_is_changed():
-    changed = [each for each in changed_sources("block_formats") if each.table == "_NORMAL_FLOAT"]
+    changed = [each for each in changed_sources("formats.blocks") if each.table == "_NORMAL_FLOAT"]
     assert len({each.source for each in changed}) == 16
 
 
@@ -168,13 +168,14 @@ def test_the_lists_are_of_modules_that_exist():
     modules = {
         key.module.removesuffix("-tables") for key in load_equivalents(HERE / "equivalents", ["*"])
     }
-    assert modules <= {path.stem for path in REFERENCE.glob("*.py")}
+    assert modules <= set(all_modules())
 
 
 @pytest.mark.parametrize("path", sorted(REFERENCE.rglob("*.py")), ids=lambda path: path.stem)
 def test_no_code_of_the_reference_is_hidden_from_mutmut(path):
     source = path.read_text("utf-8")
-    assert path.parent == REFERENCE
-    assert "no mutate" not in source
     functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    if functions:
+        assert path in {REFERENCE / file_of(module) for module in all_modules()}
+    assert "no mutate" not in source
     assert [function.name for function in functions if function.decorator_list] == []

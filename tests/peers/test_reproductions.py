@@ -14,9 +14,9 @@ from tools.peers import REPORTS, peers
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
-from dtype_conformance.planning.pieces import cut
+from dtype_conformance.finding.reproduction import MAX_CHARACTERS, lines_for
 from dtype_conformance.reports.saved import read_report
-from dtype_conformance.reproduction import MAX_CHARACTERS, lines_for
+from dtype_conformance.targets.pieces import cut
 from dtype_conformance.targets.target import find_target
 from dtype_conformance.targets.worker.adapter import accept
 from dtype_spec.calls import Answer
@@ -131,7 +131,7 @@ def test_a_snippet_answers_as_the_adapter_does(name):
 def is_held_to_the_adapter(session, check, step):
     step = step._replace(call=cut(step)[-1], pieces=(), expect=None)
     answer = session.asker.probe(step.call)
-    text = lines_for(session, step.call).text if answer.status == "result" else ""
+    text = lines_for(session.implementation, step.call).text if answer.status == "result" else ""
     if not 0 < len(text) < MAX_CHARACTERS:
         return False
     if step.call.op in session.implementation.greeting.worker_harnessed:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Call
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import OPERATIONS
@@ -60,8 +60,8 @@ def test_noise_is_named_as_malformed(line):
 
 @given(st.sampled_from(GROUPS["stored"]), st.integers(0, 2**53), st.data())
 def test_codes_arrive_as_sent_and_no_cut_reply_is_taken(target, call_id, data):
-    size = next(size for size in (1, 2, 4, 8) if 8 * size >= DTYPES[target].bits)
-    codes = data.draw(st.lists(st.integers(0, 2 ** DTYPES[target].bits - 1), max_size=5))
+    size = next(size for size in (1, 2, 4, 8) if 8 * size >= lookup_any(target).bits)
+    codes = data.draw(st.lists(st.integers(0, 2 ** lookup_any(target).bits - 1), max_size=5))
     digits = b"".join(code.to_bytes(size, "little") for code in codes).hex()
     line = json.dumps({"id": call_id, "result": digits, "later": 1}).encode()
     call = Call("cast", {"source": "bool", "target": target, "codes": np.zeros(len(codes))})

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from dtype_reference import encode, pack
-from dtype_reference.dtypes import BUILT_IN, DTYPES, format_of, lookup
+from dtype_reference.dtypes import BUILT_IN, format_of, lookup, lookup_any
 from slow_oracle import LAYOUTS, NAN, Number, code_count, finite_count, ladder, value
 
 
 def test_the_oracle_has_every_float_and_no_other():
-    assert {name for name in BUILT_IN if DTYPES[name].format} == set(LAYOUTS)
+    assert {name for name in BUILT_IN if lookup_any(name).format} == set(LAYOUTS)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -56,10 +56,10 @@ def test_each_other_dtype_is_what_its_name_says():
         "sym_int": ("signed", "symmetric"),
         "asym": ("unsigned", "asymmetric"),
     }
-    for name in (name for name in BUILT_IN - LAYOUTS.keys() if DTYPES[name].kind != "block"):
+    for name in (name for name in BUILT_IN - LAYOUTS.keys() if lookup_any(name).kind != "block"):
         family, bits = re.fullmatch(r"(\D+)(\d*)", name).groups()
         kind, quantization = families[family]
-        assert DTYPES[name] == (name, kind, int(bits or 8), None, quantization, None, None)
+        assert lookup_any(name) == (name, kind, int(bits or 8), None, quantization, None, None)
 
 
 def test_only_a_float_has_a_format():

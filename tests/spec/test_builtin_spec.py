@@ -5,19 +5,19 @@ import shutil
 import pytest
 from tools.pin_digests import grid_digest, grid_ids
 
-from dtype_conformance import areas
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import case_check
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.loader import BUILTIN, is_builtin, load_spec
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.operations import OPERATIONS
 
 SPEC = load_spec()
 
 
 def test_each_group_holds_only_dtypes_of_the_reference():
-    assert {name for group in GROUPS.values() for name in group} <= DTYPES.keys()
+    assert {name for group in GROUPS.values() for name in group} <= BUILT_IN.keys()
 
 
 def test_every_entry_passes_what_a_users_file_must_pass(tmp_path):
@@ -27,7 +27,7 @@ def test_every_entry_passes_what_a_users_file_must_pass(tmp_path):
     assert not any(is_builtin(copy, *entry) for entry in copy.files)
     for point in copy.grid_points.values():
         family = point.grid.op, point.grid.family
-        assert family in areas.part(AREA_OF[point.grid.op], "grids").FAMILIES
+        assert family in area_of(point.grid.op).families
 
 
 def test_every_operation_has_a_case():

@@ -7,9 +7,7 @@ import pytest
 
 import dtype_reference as reference
 import dtypeproof
-from dtype_conformance import areas
 from dtype_conformance.planning.checks import select_checks
-from dtype_spec.operations import AREA_OF
 from in_process_cli import invoke
 
 OWN_LAYOUT = """
@@ -80,8 +78,7 @@ def test_a_cast_that_is_wrong_only_on_a_reversed_view_fails_only_there():
 def test_a_grid_that_is_taken_to_have_inputs_has_some(spec):
     for profile in "strict", "onnx":
         for one in select_checks(spec, spec.profiles[profile]):
-            grids = areas.part(AREA_OF[one.ops[0]], "grids")
-            if one.is_grid and hasattr(grids, "NEVER_EMPTY") and "millions" not in one.id:
+            if one.is_grid and "millions" not in one.id:
                 assert next(iter(one.steps()), None), one.id
 
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from tools.diagnosis_score.planted import SPEC, Planted
 from tools.diagnosis_score.truth import Truth
 
+from dtype_conformance.finding.grouping import Cause
 from dtype_conformance.planning.checks import Check, select_checks
-from dtype_conformance.reports.findings import Cause
 from dtype_conformance.session import Session
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.implementation import Implementation

@@ -8,11 +8,11 @@ import numpy as np
 from tools.diagnosis_score.planted import FAULTS, Planted, adapter_of
 
 from dtype_conformance.areas.casts.input_kinds import classify
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.expectation import right_answer
+from dtype_conformance.finding.grouping import Cause
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.planning.pieces import ask_steps
-from dtype_conformance.reports.findings import Cause
 from dtype_conformance.session import Session
+from dtype_conformance.targets.pieces import ask_steps
 from dtype_mutations.diagnosis.faults import Ask, Fault, ask_with_faults
 from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Call, Step

@@ -19,6 +19,11 @@ REFERENCE = ROOT / "reference" / "dtype_reference"
 STAGE = ROOT / "build" / "mutmut"
 
 
+def all_modules() -> list[str]:
+    files = (path.relative_to(REFERENCE) for path in REFERENCE.rglob("[!_]*.py"))
+    return sorted(".".join(file.with_suffix("").parts) for file in files)
+
+
 def stage(modules: list[str]) -> None:
     # mutmut's cache does not notice a change to the spec.
     if STAGE.exists():
@@ -58,8 +63,7 @@ def main() -> int:
         "patterns", nargs="*", metavar="MODULE", help="such as casts.rounding or 'dlpack*'"
     )
     patterns = [pattern.removesuffix(".py") for pattern in parser.parse_args().patterns] or ["*"]
-    files = (path.relative_to(REFERENCE) for path in REFERENCE.rglob("[!_]*.py"))
-    known = sorted(".".join(file.with_suffix("").parts) for file in files)
+    known = all_modules()
     for pattern in patterns:
         if not fnmatch.filter(known, pattern):
             parser.error(f"the reference has no module {pattern!r}; it has {', '.join(known)}")

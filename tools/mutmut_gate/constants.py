@@ -13,7 +13,7 @@ import numpy as np
 from tools.mutmut_gate.results import Key, Mutant, Status, change, file_of
 from tools.mutmut_gate.trial import Trial, trials, worst_effect
 
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.expectation import right_answer
 from dtype_mutations.catalogue import REFERENCE
 from dtype_mutations.worker import mutant_adapter
 from dtype_spec.errors import NoVerdictError

@@ -7,10 +7,14 @@ from typing import Any
 from tools.mutmut_gate.trial import Effect
 
 from dtype_reference import definitions
-from dtype_reference.dtypes import DTYPES
-from dtype_spec.defined import define_in
+from dtype_reference.dtypes import DEFINED
 
 CASES: dict[str, dict[str, Any]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+
+
+def _define(name: str, keys: dict[str, Any]) -> None:
+    define = definitions.define_block if "element" in keys else definitions.define_float
+    define(name, **keys)
 
 
 def effect_on(case: dict[str, Any]) -> Effect:
@@ -18,9 +22,9 @@ def effect_on(case: dict[str, Any]) -> Effect:
     name = case.get("name", "own")
     try:
         if "part" in case:
-            define_in(definitions, "part", case["part"])
-        define_in(definitions, name, case["keys"])
-        dtype = DTYPES.pop(name)
+            _define("part", case["part"])
+        _define(name, case["keys"])
+        dtype = DEFINED.pop(name)
         facts = dtype._asdict()
         parts = dtype.format or dtype.block
         got = {

@@ -26,7 +26,7 @@ from tools.mutmut_gate.refutation import behaviour, fuzzed_calls
 from tools.mutmut_gate.results import EXIT_STATUSES, PACKAGE, MutatedModule, Status, is_wording_only
 from tools.mutmut_gate.trial import Ask, Effect, Trial, trials, with_fewer_grid_points, worst_effect
 
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.expectation import right_answer
 from dtype_spec.calls import Answer, Call
 from dtype_spec.loader import load_spec
 

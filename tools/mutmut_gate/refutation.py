@@ -14,11 +14,11 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import dtype_reference
-from dtype_conformance.fuzz.topics import fuzz_part
-from dtype_conformance.judging.oracle import right_answer
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import grid_check
 from dtype_reference.dtypes import Array, code_type, lookup
-from dtype_spec.calls import Call
+from dtype_spec.calls import Call, Step
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.model import GridPoint, Spec
 from dtype_spec.operations import OPERATIONS
@@ -64,19 +64,19 @@ def _as_data(result: object) -> object:
 def _as_fuzz_draws(spec: Spec) -> Iterator[Call]:
     families: dict[tuple[str, str], list[str]] = {}
     for point_id, point in spec.grid_points.items():
-        if (point.grid.op, point.grid.family) in fuzz_part(point.grid.op, "STRATEGIES", {}):
+        if (point.grid.op, point.grid.family) in area_of(point.grid.op).fuzzing().strategies:
             families.setdefault((point.grid.op, point.grid.family), []).append(point_id)
     for point_ids in families.values():
         for point_id in point_ids[:: len(point_ids) // _DRAWS_OF_A_FAMILY + 1]:
             point = spec.grid_points[point_id]
             profile = spec.profiles[spec.rules[point.grid.rule].profiles[0]]
-            is_fuzzed = fuzz_part(point.grid.op, "topic_of", str)(point) is not None
+            is_fuzzed = area_of(point.grid.op).fuzzing().topic(point) is not None
             if is_fuzzed and grid_check(spec, profile, point_id):
                 yield from (Call(op, profile.usual_options(op, a) | a) for op, a in _drawn(point))
 
 
 def _drawn(point: GridPoint) -> list[Call]:
-    strategy = fuzz_part(point.grid.op, "STRATEGIES", {})[point.grid.op, point.grid.family]
+    strategy = area_of(point.grid.op).fuzzing().strategies[point.grid.op, point.grid.family]
     calls = []
 
     @settings(
@@ -87,9 +87,9 @@ def _drawn(point: GridPoint) -> list[Call]:
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.data())
-    def collect(data: st.DataObject) -> None:
-        calls.append(strategy(data.draw, point).call)
+    @given(st.composite(strategy)(point))
+    def collect(step: Step) -> None:
+        calls.append(step.call)
 
     collect()
     return calls[1:]  # the first is always the simplest

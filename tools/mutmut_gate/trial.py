@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from dtype_conformance.planning.checks import Check, select_checks
-from dtype_conformance.planning.pieces import ask_steps
+from dtype_conformance.targets.pieces import ask_steps
 from dtype_spec.calls import Answer, Call, Step
 from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS

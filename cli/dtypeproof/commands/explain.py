@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from dtype_conformance.explain import spec as explain_spec
-from dtype_conformance.explain.dtypes import print_dtype, print_value
+from dtype_conformance.display.words import some
+from dtype_conformance.explain import entries
+from dtype_conformance.explain.dtypes import explanations_of
 from dtype_conformance.planning.patterns import matches
-from dtype_conformance.words import some
 from dtype_mutations.catalogue import load_catalogue
 from dtype_mutations.terminal import print_mutant
-from dtype_reference.dtypes import DTYPES
+from dtype_spec.defined import dtype_names
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import load_spec
 from dtypeproof import options
@@ -38,14 +38,15 @@ def run(name: str, value: str | None, spec_paths: Sequence[Path]) -> None:
     """
     spec = load_spec(spec_paths)
     if value is not None:
-        print_value(stdout, spec, scalar_name(name), value)
+        dtype = scalar_name(name)
+        explanations_of(dtype).print_value(stdout, spec, dtype, value)
         return
     mutants = load_catalogue()
     kinds: list[tuple[Collection[str], Callable[[str], None]]] = [
-        (spec.rules, partial(explain_spec.print_rule, stdout, spec)),
-        (spec.cases, partial(explain_spec.print_case, stdout, spec)),
-        (spec.grid_points, partial(explain_spec.print_grid_point, stdout, spec)),
-        (spec.profiles, partial(explain_spec.print_profile, stdout, spec)),
+        (spec.rules, partial(entries.print_rule, stdout, spec)),
+        (spec.cases, partial(entries.print_case, stdout, spec)),
+        (spec.grid_points, partial(entries.print_grid_point, stdout, spec)),
+        (spec.profiles, partial(entries.print_profile, stdout, spec)),
         (mutants, lambda id_: print_mutant(stdout, id_, mutants[id_])),
     ]
     # One id may name both a rule and a mutant.
@@ -57,9 +58,12 @@ def run(name: str, value: str | None, spec_paths: Sequence[Path]) -> None:
     if found:
         return
     if spelled(name) or bare(name) in AMBIGUOUS:
-        print_dtype(stdout, spec, dtype_name(name))
+        dtype = dtype_name(name)
+        explanations_of(dtype).print_dtype(stdout, spec, dtype)
         return
     known = [id_ for ids, _ in kinds for id_ in ids]
     if holding := [id_ for id_ in known if matches(name, id_)]:
         raise NoVerdictError(f"unknown name {name!r}. These hold it: {some(holding)}.")
-    raise NoVerdictError(unknown("name", name, [*known, *DTYPES]) + " See `dtypeproof list`.")
+    raise NoVerdictError(
+        unknown("name", name, [*known, *dtype_names()]) + " See `dtypeproof list`."
+    )

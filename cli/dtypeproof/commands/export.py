@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from dtype_conformance.display.words import plural
 from dtype_conformance.export.as_c import as_c
 from dtype_conformance.export.as_json import as_json, schema
 from dtype_conformance.judging.baseline import read_baseline
 from dtype_conformance.planning.checks import require_matches, select_checks
-from dtype_conformance.words import plural
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile, load_spec
 from dtypeproof import options

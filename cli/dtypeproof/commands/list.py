@@ -8,7 +8,7 @@ import click
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.explain.dtypes import summary
 from dtype_mutations.catalogue import load_catalogue
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import BUILT_IN, lookup_any
 from dtype_reference.layouts.packing import layout_named
 from dtype_spec.calls import Field, Operation
 from dtype_spec.dtypes import GROUPS
@@ -55,12 +55,14 @@ def _dtypes(spec: Spec) -> None:
 
 
 def dtype_rows(defined: Sequence[str]) -> list[list[str]]:
-    table = [[name, str(DTYPES[name].bits), summary(name)] for name in ("bool", "bool1")]
+    table = [[name, str(lookup_any(name).bits), summary(name)] for name in ("bool", "bool1")]
     for stem in "int", "uint", "sym", "asym":
-        widest = max(DTYPES[name].bits for name in DTYPES if name.rstrip("0123456789") == stem)
+        widest = max(
+            lookup_any(name).bits for name in BUILT_IN if name.rstrip("0123456789") == stem
+        )
         table.append([f"{stem}N", f"1 to {widest}", summary(f"{stem}8")])
     others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml"], *defined
-    return table + [[name, str(DTYPES[name].bits), summary(name)] for name in others]
+    return table + [[name, str(lookup_any(name).bits), summary(name)] for name in others]
 
 
 def _rules(spec: Spec) -> None:
@@ -101,7 +103,7 @@ def signature(operation: Operation) -> str:
 
 
 def _kind(field: Field) -> str:
-    return f"one of {', '.join(field.choices)}" if field.choices else field.type.name
+    return f"one of {', '.join(map(str, field.choices))}" if field.choices else field.type.name
 
 
 def _mutants(spec: Spec) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from dtype_conformance.reports.report import Finding
+from dtype_conformance.finding.finding import Finding
 from dtype_conformance.session import Session
 from dtype_conformance.sweep.cluster import sweep_on_cluster
 from dtype_conformance.sweep.diagnosis import diagnose_sweep

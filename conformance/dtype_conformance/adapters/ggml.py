@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.adapters.snippets.ggml import TYPE_IDS, USUAL_NAME, decoder_name
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import Array, lookup_any
 from dtype_spec.errors import NoVerdictError
 
 try:
@@ -26,7 +26,7 @@ PROFILE = "ggml"
 
 
 def _type(dtype: str, row_length: int) -> int:
-    struct = DTYPES[dtype].struct
+    struct = lookup_any(dtype).struct
     # An older release would read past its table of types. Q8_1 is old, and has no decoder.
     if not struct or not (dtype == "ggml_q8_1" or hasattr(_ggml, decoder_name(dtype))):
         raise NotImplementedError(f"it has no {dtype}")

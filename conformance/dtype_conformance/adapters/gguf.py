@@ -9,7 +9,7 @@ from gguf import quants
 
 from dtype_conformance.adapters.releases import require_release
 from dtype_conformance.adapters.snippets.gguf import type_name
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import Array, lookup_any
 
 require_release("gguf", version("gguf"))
 
@@ -18,7 +18,10 @@ PROFILE = "ggml"
 
 
 def _type(dtype: str) -> Any:
-    if not DTYPES[dtype].struct or type_name(dtype) not in gguf.GGMLQuantizationType.__members__:
+    if (
+        not lookup_any(dtype).struct
+        or type_name(dtype) not in gguf.GGMLQuantizationType.__members__
+    ):
         raise NotImplementedError(f"it has no {dtype}")
     return gguf.GGMLQuantizationType[type_name(dtype)]
 

@@ -9,13 +9,13 @@ import ml_dtypes
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES, NumpyTypes
 from dtype_conformance.adapters.releases import require_release
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import BUILT_IN, Array, lookup_any
 
 require_release("ml_dtypes", ml_dtypes.__version__)
 
 LIBRARY = f"ml_dtypes {ml_dtypes.__version__}"
 
-_OWN_TYPES = {name: getattr(ml_dtypes, name) for name in DTYPES if hasattr(ml_dtypes, name)}
+_OWN_TYPES = {name: getattr(ml_dtypes, name) for name in BUILT_IN if hasattr(ml_dtypes, name)}
 _own = NumpyTypes(_OWN_TYPES)
 _all = NumpyTypes(_OWN_TYPES | NUMPY_TYPES)
 
@@ -23,7 +23,7 @@ element_bytes = _own.element_bytes
 
 
 def element_bits(dtype: str) -> int:
-    info = ml_dtypes.finfo if DTYPES[dtype].kind == "float" else ml_dtypes.iinfo
+    info = ml_dtypes.finfo if lookup_any(dtype).kind == "float" else ml_dtypes.iinfo
     return int(info(_own.dtype(dtype)).bits)
 
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from dtype_conformance.adapters.snippets.mlir_tosa import TYPES, function
-from dtype_reference.dtypes import DTYPES, Array, code_type, lookup
+from dtype_reference.dtypes import Array, code_type, lookup, lookup_any
 from dtype_spec.errors import NoVerdictError
 
 PROFILE = "tosa"
@@ -66,4 +66,4 @@ def _fold(source: str, target: str, codes: list[int]) -> list[int]:
     if "tosa.cast" in output or "arith.bitcast" in output:
         raise NotImplementedError("it does not fold this cast")
     constants = re.findall(r"dense<(\S+)>", output.replace("true", "1").replace("false", "0"))
-    return [int(constant) % 2 ** DTYPES[target].bits for constant in constants]
+    return [int(constant) % 2 ** lookup_any(target).bits for constant in constants]

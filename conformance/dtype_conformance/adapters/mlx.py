@@ -7,7 +7,7 @@ from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_block
 from dtype_conformance.adapters.releases import require_release
 from dtype_conformance.adapters.snippets.mlx import LAYOUTS, MODES
 from dtype_reference import pack as to_stream
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import Array, lookup_any
 
 require_release("mlx", mx.__version__)
 
@@ -18,7 +18,7 @@ def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -
     require_whole_blocks(dtype, codes, MODES)
     if tensor_scale != 1:
         raise NotImplementedError("it is checked without a tensor scale")
-    packed = two_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes
+    packed = two_to_a_byte(codes) if lookup_any(dtype).bits == 4 else codes
     words = mx.array(packed.view(np.uint32))
     reals = mx.dequantize(
         words, mx.array(scales), mode=MODES[dtype], dtype=mx.float32, stream=mx.cpu
@@ -30,7 +30,7 @@ def block_encode(dtype: str, reals: Array) -> tuple[Array, Array, float]:
     require_whole_blocks(dtype, reals, MODES)
     words, scales = mx.quantize(mx.array(reals), mode=MODES[dtype], stream=mx.cpu)
     packed = np.array(words).view(np.uint8)
-    return one_to_a_byte(packed) if DTYPES[dtype].bits == 4 else packed, np.array(scales), 1.0
+    return one_to_a_byte(packed) if lookup_any(dtype).bits == 4 else packed, np.array(scales), 1.0
 
 
 def dequantize_tensor(
@@ -52,7 +52,7 @@ def dequantize_tensor(
     real = getattr(mx, real_dtype)
     scale, bias = (mx.array(own, real) for own in (scales, -zero_points * scales))
     reals = mx.dequantize(
-        mx.array(words), scale, bias, block_size, DTYPES[dtype].bits, stream=mx.cpu
+        mx.array(words), scale, bias, block_size, lookup_any(dtype).bits, stream=mx.cpu
     )
     return np.array(reals.astype(mx.float32))
 

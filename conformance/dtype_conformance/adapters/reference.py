@@ -12,7 +12,6 @@ TAKES_DEFINED_DTYPES = True
 def __getattr__(name: str) -> Any:
     if name not in AREA_OF:
         raise AttributeError(name)
-    # Not through `areas.part`, which would keep the module of an earlier mutant.
     return getattr(
         importlib.import_module(f"dtype_conformance.areas.{AREA_OF[name]}.reference"), name
     )

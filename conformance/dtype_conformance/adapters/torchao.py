@@ -9,7 +9,7 @@ from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_
 
 from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
 from dtype_conformance.adapters.releases import require_release
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import Array, lookup_any
 
 require_release("torchao", torchao.__version__)
 
@@ -26,7 +26,7 @@ _MX = {
 
 def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -> Any:
     require_whole_blocks(dtype, codes, [*_MX, "nvfp4"])
-    data = torch.from_numpy(two_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes)
+    data = torch.from_numpy(two_to_a_byte(codes) if lookup_any(dtype).bits == 4 else codes)
     if dtype == "nvfp4":
         scale = torch.from_numpy(scales).view(torch.float8_e4m3fn)
         tensor = nvfp4_tensor.NVFP4Tensor(
@@ -35,7 +35,7 @@ def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -
         return tensor.dequantize(torch.float32).numpy()
     if tensor_scale != 1:
         raise NotImplementedError("its MX has no tensor scale")
-    data = data.view(_MX[dtype]) if DTYPES[dtype].bits == 8 else data
+    data = data.view(_MX[dtype]) if lookup_any(dtype).bits == 8 else data
     return mx_tensor.to_dtype(data, torch.from_numpy(scales), _MX[dtype], 32, torch.float32).numpy()
 
 
@@ -52,7 +52,7 @@ def block_encode(dtype: str, reals: Array, recipe: str) -> tuple[Array, Array, f
     else:
         raise NotImplementedError(f"it has no recipe {recipe}")
     codes = data.view(torch.uint8).numpy()
-    codes = one_to_a_byte(codes) if DTYPES[dtype].bits == 4 else codes
+    codes = one_to_a_byte(codes) if lookup_any(dtype).bits == 4 else codes
     return codes, scales.view(torch.uint8).numpy(), tensor_scale
 
 

@@ -22,17 +22,24 @@ from dtype_conformance.export.vectors import (
 from dtype_conformance.judging.baseline import Baseline
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.targets.worker import c_abi
-from dtype_conformance.targets.worker.c_abi import C_OPERATIONS, Parameter
-from dtype_reference.dtypes import DTYPES
+from dtype_conformance.targets.worker.c_abi import Parameter
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import REAL, Codes
 from dtype_spec.calls import Field, Operation, Refusal, Values
 from dtype_spec.profiles import Profile
 from dtype_spec.values import Text
 
+# The self-test has room only for results whose length it is told.
+_OPERATIONS = {
+    name: operation
+    for name, operation in c_abi.C_OPERATIONS.items()
+    if not any(field.any_length for field in operation.results)
+}
+
 _NUMBER, _SIZE, _TEXT, _DTYPE, _INPUT, _OUTPUT = range(6)
 _NOT_IN_BASELINE, _SUPPORTED, _FAILS, _MAY_FAIL = range(4)
 _FENCE_BYTES = 8
-_OPTIONS = [(op.name, option) for op in C_OPERATIONS.values() for option in op.options]
+_OPTIONS = [(op.name, option) for op in _OPERATIONS.values() for option in op.options]
 _OPTION_NUMBERS = {(op, option.name): number for number, (op, option) in enumerate(_OPTIONS)}
 
 
@@ -47,19 +54,19 @@ def as_c(checks: Iterable[Check], profile: Profile, baseline: Baseline | None = 
     """The self-test of those checks that the header can express."""
     writer, table, count = _Writer(), bytearray(), 0
     for check in checks:
-        if C_OPERATIONS.keys() >= set(check.ops):
+        if _OPERATIONS.keys() >= set(check.ops):
             calls = list(vectors(check, profile))
-            if not any(c_abi.inexpressible(C_OPERATIONS[v.call.op], v.call.args) for v in calls):
+            if not any(c_abi.inexpressible(_OPERATIONS[v.call.op], v.call.args) for v in calls):
                 table += _text(check.id) + _numbers(_expected(baseline, check.id))
                 table += _block(b"".join(_block(writer.call(v)) for v in calls))
                 count += 1
                 require_within_limit(4 * len(table))  # as source
-    operations = list(enumerate(C_OPERATIONS.values()))
+    operations = list(enumerate(_OPERATIONS.values()))
     variables = [f"dtp_{op}_{option.name}" for op, option in _OPTIONS]
     template = Template((files("dtype_conformance") / "c" / "selftest.c.in").read_text("utf-8"))
     source = template.substitute(
         weak="\n".join(
-            f"#pragma weak {s}" for s in [*(f"dtp_{n}" for n in C_OPERATIONS), *variables]
+            f"#pragma weak {s}" for s in [*(f"dtp_{n}" for n in _OPERATIONS), *variables]
         ),
         buffer_bytes=writer.buffer_bytes,
         freedoms=len(writer.freedoms) + 1,
@@ -88,7 +95,7 @@ class _Writer:
 
     def call(self, vector: Vector) -> bytes:
         op, args = vector.call
-        operation = C_OPERATIONS[op]
+        operation = _OPERATIONS[op]
         options = [
             _numbers(_OPTION_NUMBERS[op, option.name], option.name in vector.requires)
             + _scalar(option, args[option.name])
@@ -97,7 +104,7 @@ class _Writer:
         parameters, args = c_abi.parameters(operation), c_abi.with_shape(operation, args)
         self.buffer_bytes = max(self.buffer_bytes, _room(operation, parameters, args))
         return (
-            _numbers(list(C_OPERATIONS).index(op), get_args(Refusal).index(vector.refusal))
+            _numbers(list(_OPERATIONS).index(op), get_args(Refusal).index(vector.refusal))
             + _list(options)
             + _list([_argument(operation, parameter, args) for parameter in parameters])
             + _list(
@@ -135,7 +142,7 @@ def _argument(operation: Operation, parameter: Parameter, args: Values) -> bytes
     _, role, field, _ = parameter
     if role == "dtype":
         name = args[field.name]
-        return _numbers(_DTYPE) + _text(name) + _numbers(c_abi.kind_of(name), DTYPES[name].bits)
+        return _numbers(_DTYPE) + _text(name) + _numbers(c_abi.kind_of(name), lookup_any(name).bits)
     if role == "value":
         return _scalar(field, args[field.name])
     if role == "length":
@@ -166,7 +173,7 @@ def _result(vector: Vector, field: Field, outcome: Acceptable) -> bytes:
     return _numbers(
         len(choices),
         len(choices[0]),
-        2 ** DTYPES[dtype].bits - 1 if dtype else -1,
+        2 ** lookup_any(dtype).bits - 1 if dtype else -1,
         *nan,
         field.name in vector.bits,
         *bits,

@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from dtype_conformance.export import vectors
 from dtype_conformance.planning.checks import Check
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Refusal
-from dtype_spec.defined import DEFINED
+from dtype_spec.defined import defined_tables, is_dtype
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 
@@ -113,7 +113,7 @@ def _call(vector: vectors.Vector, export: Export) -> Call:
     names = list(operation.dtypes(args))
     if vector.outcomes:  # a call that must be refused may name a dtype that has no codes
         names += [f.dtype(args) for f in (*operation.arguments, *operation.results) if f.of]
-    export.dtypes |= {name: _dtype(name) for name in names if name in DTYPES}
+    export.dtypes |= {name: _dtype(name) for name in names if is_dtype(name)}
     outcomes = []
     for follows, results in vector.outcomes:
         export.conventions |= {_name(f): Convention(f.option, list(f.permitted)) for f in follows}
@@ -129,4 +129,6 @@ def _name(freedom: vectors.Freedom) -> str:
 
 def _dtype(name: str) -> DType:
     nan = vectors.nan_pattern(name)
-    return DType(DTYPES[name].bits, nan and (f"{nan[0]:x}", f"{nan[1]:x}"), DEFINED.get(name))
+    return DType(
+        lookup_any(name).bits, nan and (f"{nan[0]:x}", f"{nan[1]:x}"), defined_tables().get(name)
+    )

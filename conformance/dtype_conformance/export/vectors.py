@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from dtype_conformance import areas
-from dtype_conformance.judging.expectation import Expectation
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import Expectation
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.planning.pieces import cut
-from dtype_reference.dtypes import DTYPES
+from dtype_conformance.targets.pieces import cut
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Call, Refusal, Step, Values
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 from dtype_spec.values import BYTES
 
@@ -47,7 +47,7 @@ def vectors(check: Check, profile: Profile) -> Iterator[Vector]:
 
 def nan_pattern(dtype: str) -> tuple[int, int] | None:
     """(mask, least): a code is a NaN if `code & mask` is at least `least`. Not for a lone NaN."""
-    fmt = DTYPES[dtype].format if dtype else None
+    fmt = lookup_any(dtype).format if dtype else None
     if fmt is None or fmt.nan is None or fmt.nan_is_minus_zero:
         return None
     return 2**fmt.bits - 1 - fmt.sign_bit, (fmt.infinity or fmt.largest) + 1
@@ -86,9 +86,7 @@ def _vector(check: Check, profile: Profile, step: Step) -> Vector:
 def _freedoms(profile: Profile, call: Call) -> list[Freedom]:
     dtypes = OPERATIONS[call.op].dtypes(call.args)
     return [
-        Freedom(
-            areas.part(AREA_OF[call.op], "conventions").subject(option, *dtypes), option, choices
-        )
+        Freedom(area_of(call.op).conventions.subject(option, dtypes), option, choices)
         for option, choices in profile.permitted(*call).items()
         if len(choices) > 1
     ]

@@ -12,16 +12,16 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky, Unsatisfiable
 
-from dtype_conformance import areas
-from dtype_conformance.fuzz.topics import Topic, find_topics, fuzz_part
+from dtype_conformance.area import area_of
+from dtype_conformance.fuzz.topics import Topic, find_topics
 from dtype_conformance.fuzz.trials import Probe, Trial
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.planning.patterns import Patterns
-from dtype_conformance.planning.pieces import part
 from dtype_conformance.session import Session
+from dtype_conformance.targets.pieces import part
 from dtype_spec.calls import Step
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.operations import OPERATIONS
 
 # How long after the budget the shrinking of a last disagreement may go on.
 SHRINKING_SECONDS = 10.0
@@ -180,13 +180,14 @@ def _simpler(found: Disagreement) -> Iterator[Trial]:
     chosen, made = found.trial[-1]
     arrays = OPERATIONS[made.call.op].elementwise
     count = len(made.call.args[arrays[0]]) if arrays else 0
-    if area := areas.part(AREA_OF[made.call.op], "shrinking"):
+    area = area_of(made.call.op)
+    if area.smaller:
         yield from ([(chosen, made._replace(call=call))] for call in area.smaller(made.call))
     elif count > 1:
         first = int(found.outcome.observations[-1].wrong.argmax())
         halves = slice(count // 2), slice(count // 2, None)
         for piece in slice(first, first + 1), *halves, slice(-1):
             yield [(chosen, made._replace(call=part(made.call, piece)))]
-    elif count and (simpler := fuzz_part(made.call.op, "simpler", None)):
-        for call in simpler(chosen.point, made.call):
+    elif count:
+        for call in area.fuzzing().simpler(chosen.point, made.call):
             yield [(chosen, made._replace(call=call))]

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
+from dtype_conformance.display.console import Console
+from dtype_conformance.display.words import plural
 from dtype_conformance.fuzz.case import case_text
 from dtype_conformance.fuzz.search import Disagreement, Fuzzer
-from dtype_conformance.reports.text import Console
-from dtype_conformance.words import plural
 
 
 def print_disagreement(

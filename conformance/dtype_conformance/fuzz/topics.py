@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from dtype_conformance import areas
-from dtype_conformance.fuzz.trials import Draw, Probe, Trial
+from dtype_conformance.area import area_of
+from dtype_conformance.fuzz.trials import Probe, Trial
 from dtype_conformance.planning.patterns import Patterns, matches
 from dtype_conformance.session import Session
-from dtype_spec.model import GridPoint
-from dtype_spec.operations import AREA_OF
 
 
 class Topic(NamedTuple):
@@ -20,39 +18,33 @@ class Topic(NamedTuple):
     trials: Callable[[Sequence[Probe]], st.SearchStrategy[Trial]]
 
 
-def fuzz_part(op: str, name: str, default: Any) -> Any:
-    """What the `fuzz` module of the operation's area has under this name."""
-    return getattr(areas.part(AREA_OF[op], "fuzz"), name, default)
-
-
 def find_topics(session: Session, patterns: Patterns) -> list[Topic]:
     """A topic for each rule and operation, which an area may split, and any for sequences."""
     topics: dict[tuple[str, Any], list[str]] = defaultdict(list)
     for point_id, point in session.spec.grid_points.items():
         rule, op = point.grid.rule, point.grid.op
-        if (
-            session.profile.judges(rule)
-            and op in session.implementation.greeting.operations
-            and (op, point.grid.family) in fuzz_part(op, "STRATEGIES", {})
-            and matches(patterns, point_id, rule)
-        ):
-            if (detail := fuzz_part(op, "topic_of", _no_detail)(point)) is not None:
+        if not session.profile.judges(rule) or op not in session.implementation.greeting.operations:
+            continue
+        fuzzing = area_of(op).fuzzing()
+        if (op, point.grid.family) in fuzzing.strategies and matches(patterns, point_id, rule):
+            if (detail := fuzzing.topic(point)) is not None:
                 topics[f"{rule}: {op}{detail}", _single_calls].append(point_id)
-            if sequences := fuzz_part(op, "sequences_with", _no_detail)(point):
-                topics["sequences", sequences].append(point_id)
+            if fuzzing.is_in_sequences(point):
+                topics["sequences", _sequences].append(point_id)
     return [Topic(name, point_ids, trials) for (name, trials), point_ids in topics.items()]
 
 
-def _no_detail(point: GridPoint) -> str:
-    return ""
+@st.composite
+def _single_calls(draw: st.DrawFn, probes: Sequence[Probe]) -> Trial:
+    chosen = probes[draw(st.sampled_from(range(len(probes))))]
+    grid = chosen.point.grid
+    strategy = area_of(grid.op).fuzzing().strategies[grid.op, grid.family]
+    return [(chosen, strategy(draw, chosen.point))]
 
 
-def _single_calls(probes: Sequence[Probe]) -> st.SearchStrategy[Trial]:
-    @st.composite
-    def single_calls(draw: Draw) -> Trial:
-        chosen = probes[draw(st.sampled_from(range(len(probes))))]
-        grid = chosen.point.grid
-        strategy = fuzz_part(grid.op, "STRATEGIES", {})[grid.op, grid.family]
-        return [(chosen, strategy(draw, chosen.point))]
-
-    return single_calls()
+@st.composite
+def _sequences(draw: st.DrawFn, probes: Sequence[Probe]) -> Trial:
+    by_op = {probe.point.grid.op: probe for probe in probes}
+    points = {op: probe.point for op, probe in by_op.items()}
+    steps = area_of(probes[0].point.grid.op).fuzzing().sequence(draw, points)
+    return [(by_op[step.call.op], step) for step in steps]

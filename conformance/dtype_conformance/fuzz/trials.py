@@ -1,17 +1,10 @@
 """What the fuzzer tries. It widens the grids, so a call is judged just as its grid's would be."""
 
-from collections.abc import Callable
 from typing import NamedTuple
-
-from hypothesis import strategies as st
 
 from dtype_conformance.planning.checks import Check
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
-
-Draw = st.DrawFn
-# By operation and family: any one call of the kind that the family lists a few of.
-Strategies = dict[tuple[str, str], Callable[[Draw, GridPoint], Step]]
 
 
 class Probe(NamedTuple):

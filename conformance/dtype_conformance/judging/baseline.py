@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from dtype_conformance.display.words import some
 from dtype_conformance.judging.result import Result
-from dtype_conformance.words import some
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.files import read_toml
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from dtype_conformance import areas
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import Observation
 from dtype_conformance.judging.result import Example
-from dtype_conformance.planning.pieces import length, numbers_of, part, part_of_result, piece_around
+from dtype_conformance.targets.pieces import length, numbers_of, part, part_of_result, piece_around
 from dtype_conformance.targets.worker import shortened
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Answer, Call, Field, Values
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import DTYPE, SHOWN_ITEMS
 
 _MAX_STORED_ITEMS = 4096
@@ -27,8 +27,8 @@ def example(observation: Observation, judged: bool = True) -> Example:
     expected, note = "", ""
     if judged and expectation.condition and refusal != "required":
         expected = "an answer that keeps to the rule"
-        if answer.status == "result":
-            note = expectation.condition(call.args, answer.result) or ""
+        if breach := expectation.breach(answer):
+            note = breach.note
     elif operation.elementwise and answer.status == "result" and length(call):
         index = simplest_input(call, np.flatnonzero(wrong | (not judged)))
         note = _position_note(observation, index) if judged else ""
@@ -36,9 +36,8 @@ def example(observation: Observation, judged: bool = True) -> Example:
         call, right = part(call, one), part_of_result(right, one)
         answer = answer._replace(result=part_of_result(answer.result, one))
     elif answer.status == "result":
-        area = areas.part(AREA_OF[call.op], "differences")
-        note = area.note(expectation, answer.result) if area and right else ""
-        note = note or _difference_note(right, answer.result)
+        own_note = area_of(call.op).note(expectation, answer.result) if right else None
+        note = own_note or _difference_note(right, answer.result)
     expected = expected or _show_result(call, right, right)
     if judged and refusal != "never":
         expected = f"{expected}, or a refusal" if refusal == "allowed" else "a refusal"

@@ -4,9 +4,9 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.planning.pieces import part, part_of_result
+from dtype_conformance.targets.pieces import part, part_of_result
 from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
 
@@ -31,9 +31,9 @@ def _wrong_answers(faults: list[Observation]) -> Iterator[object]:
             call, result = part(call, wrong), part_of_result(result, wrong)
         yield from _arguments(call)
         if OPERATIONS[call.op].is_random and result:
-            # The answers vary, but not the words before the colon, which say what is wrong.
-            breach = expectation.condition and expectation.condition(call.args, result)
-            yield (breach or "").partition(":")[0]
+            # The answers vary, but not the kind of their breach.
+            breach = expectation.breach(answer)
+            yield breach.kind if breach else ""
             continue
         yield answer.status, expectation.canonical(result)
         if answer.status == "error":

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtype_conformance import areas
+from dtype_conformance.display.words import plural
+from dtype_conformance.expectation import Expectation, Observation, input_count
 from dtype_conformance.judging.examples import example
-from dtype_conformance.judging.expectation import Expectation, Observation, input_count
 from dtype_conformance.judging.fingerprint import fingerprint
 from dtype_conformance.judging.result import Result
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.words import plural
+from dtype_conformance.planning.conventions import observed
 from dtype_spec.calls import Answer
-from dtype_spec.operations import AREA_OF, OPERATIONS
 
 
 class Outcome(NamedTuple):
@@ -40,7 +39,8 @@ def judge(
         return Outcome(check, result, seen)
     if seen and not judged:
         result.verdict, result.example = "unspecified", example(seen[0], judged=False)
-        result.detail = _habit(check, seen[0])
+        if option := check.rule.observes:
+            result.detail = observed(option, seen[0].step.call, seen[0].answer)
     elif gaps:  # a check passes only if all of it was checked
         result.verdict, result.detail = "unsupported", gaps[0]
     return Outcome(check, result, [])
@@ -62,11 +62,3 @@ def _fail(result: Result, faults: list[Observation]) -> None:
             f"it also has {plural(result.wrong, 'input')} wrong: "
             f"for {also.input}, expected {also.expected}, got {also.got}"
         )
-
-
-def _habit(check: Check, seen: Observation) -> str:
-    """Name the convention that a call follows where the standard leaves it open."""
-    call, option = seen.step.call, check.rule.observes
-    if option is None or not OPERATIONS[call.op].conventions or seen.answer.status != "result":
-        return ""
-    return str(areas.part(AREA_OF[call.op], "conventions").habit(option, call, seen.answer))

@@ -1,22 +1,24 @@
 """The checks that a profile asks for: one for each case, and one for each point of a grid."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from dtype_conformance import areas
-from dtype_conformance.judging.expectation import Condition, Expectation
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import Condition, Expectation
 from dtype_conformance.planning.patterns import Patterns, listed, matcher, matches
 from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import entry, is_builtin
 from dtype_spec.model import Spec
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 from dtype_spec.schema import Rule
+
+_Entry = TypeVar("_Entry")
 
 
 class Check(NamedTuple):
@@ -81,9 +83,9 @@ def case_check(spec: Spec, case_id: str) -> Check:
 def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
     """The point's check, unless it has no input: nothing overflows from int8 to float32."""
     point = spec.grid_points[point_id]
-    grid, operation = point.grid, OPERATIONS[point.grid.op]
+    grid, operation, area = point.grid, OPERATIONS[point.grid.op], area_of(point.grid.op)
     with entry(spec, "grid", point.grid_id):
-        steps = partial(_named(grid.op, "grids", "family", grid.family), point)
+        steps = partial(_named("family", area.families, grid.op, grid.family), point)
         rule, dtypes = spec.rules[grid.rule], operation.dtypes(point.args)
         condition = _condition(spec, grid.rule, grid.op)
         check = Check(
@@ -92,11 +94,10 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
         try:
             is_own = not is_builtin(spec, "grid", point.grid_id)
             # To make even one step of each grid would take longer than many a whole run.
-            is_usual = not is_own and BUILT_IN.issuperset(dtypes)
-            has_input = is_usual and hasattr(areas.part(AREA_OF[grid.op], "grids"), "NEVER_EMPTY")
+            is_usual = not is_own and all(dtype in BUILT_IN for dtype in dtypes)
             if not profile.covers(grid.op, point.args):
                 return None
-            if not (has_input or next(iter(steps()), None)):
+            if not (area.has_inputs(point) if is_usual else next(iter(steps()), None)):
                 return None
             if is_own:
                 _require_answers(check, profile)
@@ -121,15 +122,11 @@ def _condition(spec: Spec, rule_id: str, op: str) -> Condition | None:
     if not (name := spec.rules[rule_id].condition):
         return None
     with entry(spec, "rule", rule_id):
-        condition: Condition = _named(op, "conditions", "condition", name)
-        return condition
+        return _named("condition", area_of(op).conditions, op, name)
 
 
-def _named(op: str, part: areas.Part, what: str, name: str) -> Any:
+def _named(what: str, table: Mapping[tuple[str, str], _Entry], op: str, name: str) -> _Entry:
     """The family or the condition that an area lists under this operation and name."""
-    table = getattr(
-        areas.part(AREA_OF[op], part), "FAMILIES" if part == "grids" else "CONDITIONS", {}
-    )
     if (op, name) not in table:
         raise ValueError(unknown(f"{what} for `{op}`", name, [n for o, n in table if o == op]))
     return table[op, name]

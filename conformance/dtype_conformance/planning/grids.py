@@ -5,7 +5,7 @@ machines or NumPy versions.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,6 @@ from dtype_reference.dtypes import Array
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.model import GridPoint
 from dtype_spec.operations import OPERATIONS
-
-# By operation and family name.
-Families = dict[tuple[str, str], Callable[[GridPoint], Iterable[Step]]]
 
 # Around the widths of vector registers, where a loop's body hands over to its tail.
 SHORT_LENGTHS = (*range(1, 19), 31, 32, 33, 63, 64, 65, 127, 129)

@@ -1,31 +1,20 @@
 """Fill in the options that a call leaves out, from the profile and from what the library does."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
-
-from dtype_conformance import areas
+from dtype_conformance.area import Ask
 from dtype_conformance.planning.checks import Check
-from dtype_spec.calls import Answer, Call, Step, Values
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_conformance.planning.conventions import Prober
+from dtype_spec.calls import Call, Step, Values
+from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 
 
 class Options:
-    """`offered` has the options that each operation names, and `probe` makes one call."""
+    """`offered` has the options that each operation names."""
 
-    def __init__(
-        self, profile: Profile, offered: dict[str, list[str]], probe: Callable[[Call], Answer]
-    ) -> None:
-        self.found: dict[str, str] = {}  # "float8_e4m3fn overflow": "saturates"
+    def __init__(self, profile: Profile, offered: dict[str, list[str]], probe: Ask) -> None:
         self._profile, self._offered = profile, offered
-
-        @cache
-        def conventions(op: str) -> Any:
-            module = areas.part(AREA_OF[op], "conventions")
-            return module.Conventions(profile, offered[op], probe, self.found)
-
-        self._conventions = conventions
+        self._prober = Prober(profile, offered, probe)
+        self.found = self._prober.found
 
     def plan(self, check: Check) -> tuple[list[Step], list[str]]:
         """The steps that can be expressed, with every option set, and why any other cannot."""
@@ -52,6 +41,4 @@ class Options:
 
     def settled(self, call: Call) -> Values:
         """The conventions that a call with these dtypes is held to, when it names none."""
-        if not OPERATIONS[call.op].conventions:
-            return {}
-        return dict(self._conventions(call.op).settled(*OPERATIONS[call.op].dtypes(call.args)))
+        return self._prober.settled(call.op, OPERATIONS[call.op].dtypes(call.args))

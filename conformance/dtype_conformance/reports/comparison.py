@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dtype_conformance.display.console import Console, Styled
 from dtype_conformance.reports import differences, markdown
 from dtype_conformance.reports.matrix import LEGEND, Column, build_matrix
 from dtype_conformance.reports.terminal import print_title
-from dtype_conformance.reports.text import Console, Styled
 
 _DIFFERENCES = "Where they conform and still disagree"
 _SAME_INPUTS = "Which give the same bytes, and where they first part"

@@ -3,16 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from dtype_conformance import areas
+from dtype_conformance.area import area_of
+from dtype_conformance.display.words import plural
 from dtype_conformance.judging.result import Result
+from dtype_conformance.planning.conventions import WITH_EXCEPTIONS
 from dtype_conformance.reports.report import Report
-from dtype_conformance.words import plural
 from dtype_spec.calls import Call, Values
-from dtype_spec.operations import AREA_OF, OPERATIONS
-
-_INCONSISTENT = ", with exceptions"
+from dtype_spec.operations import OPERATIONS
 
 
 class Row(NamedTuple):
@@ -22,7 +21,7 @@ class Row(NamedTuple):
     @property
     def differs(self) -> bool:
         """Whether two differ that both conform here."""
-        return len({a for a in self.answers if a and not a.endswith(_INCONSISTENT)}) > 1
+        return len({a for a in self.answers if a and not a.endswith(WITH_EXCEPTIONS)}) > 1
 
 
 class Disagreement(NamedTuple):
@@ -32,7 +31,6 @@ class Disagreement(NamedTuple):
 
 
 class _Compared(NamedTuple):
-    area: Any  # its module `differences`
     call: Call
     got: Values
 
@@ -87,9 +85,10 @@ def same_inputs(reports: Sequence[Report]) -> list[Row]:
                 by_check[result.id][index] = compared
     rows = []
     for own in by_check.values():
-        area, call, _ = next(iter(own.values()))
-        if len(own) > 1:
-            heading, words = area.side_by_side(call, [compared.got for compared in own.values()])
+        call, _ = next(iter(own.values()))
+        results = [compared.got for compared in own.values()]
+        if len(own) > 1 and (described := area_of(call.op).side_by_side(call, results)):
+            heading, words = described
             answers = dict(zip(own, words, strict=True))
             rows.append(Row(heading, [answers.get(index, "") for index in range(len(reports))]))
     return rows
@@ -98,18 +97,18 @@ def same_inputs(reports: Sequence[Report]) -> list[Row]:
 def _compared_whole(result: Result) -> _Compared | None:
     if result.verdict != "unspecified" or result.op not in OPERATIONS or not result.example:
         return None
-    area, operation = areas.part(AREA_OF[result.op], "differences"), OPERATIONS[result.op]
+    operation = OPERATIONS[result.op]
     data = dict(result.example.call or {})
-    if not hasattr(area, "side_by_side") or "got" not in data:
+    if "got" not in data:
         return None
     del data["op"]
     got = data.pop("got")
     try:
         call = Call(result.op, operation.load_args(data))
-        compared = _Compared(area, call, operation.load_result(got, call.args))
+        given = operation.load_result(got, call.args)
     except ValueError:  # another release saved the report
         return None
-    return compared if area.can_compare(call, compared.got) else None
+    return _Compared(call, given) if area_of(call.op).side_by_side(call, [given]) else None
 
 
 def subject(result: Result) -> str:

@@ -1,47 +1,13 @@
 """What is easier seen than read, worked out from an example's call. drawings.html draws it."""
 
-from itertools import groupby, zip_longest
-from typing import NamedTuple
-
-from dtype_conformance import areas
+from dtype_conformance.area import area_of
+from dtype_conformance.display.drawings import Bits, NumberLine, code, stream
 from dtype_conformance.judging.result import Example
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import CODES
-from dtype_spec.calls import Call, Values
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.calls import Call
+from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import BYTES
-
-_SHOWN_BYTES = 5
-
-
-class Span(NamedTuple):
-    label: str
-    bits: int
-    is_padding: bool = False
-
-
-class Bits(NamedTuple):
-    caption: str
-    bytes_: list[str]  # a heading for each byte of a stream
-    spans: list[Span]
-    rows: dict[str, str]  # a 0, a 1 or, past the end, a space for each bit
-
-    @property
-    def differing(self) -> list[bool]:
-        compared = [bits for label, bits in self.rows.items() if label != "input"]
-        return [len(set(column)) > 1 for column in zip(*compared, strict=True)]
-
-    @property
-    def owners(self) -> list[tuple[Span, bool]]:
-        """The span of each bit, and whether the bit starts it."""
-        return [(span, bit == 0) for span in self.spans for bit in range(span.bits)]
-
-
-class NumberLine(NamedTuple):
-    caption: str
-    number: str
-    position: float  # moved just enough to be seen apart from a neighbour or the midpoint
-    ends: list[tuple[str, str]]  # each neighbour, and whether it is "expected" or "got"
 
 
 def drawings(example: Example) -> tuple[NumberLine | None, list[Bits]]:
@@ -55,55 +21,19 @@ def drawings(example: Example) -> tuple[NumberLine | None, list[Bits]]:
         drawn: list[NumberLine | Bits | None] = []
         for field in operation.results:
             dtype = field.dtype(args)
-            if field.type in (BYTES, CODES) and field.name in right and not DTYPES[dtype].struct:
+            if (
+                field.type in (BYTES, CODES)
+                and field.name in right
+                and not lookup_any(dtype).struct
+            ):
                 pair = {"expected": right[field.name], "got": got[field.name]}
                 drawn.append(
-                    stream(dtype, call, pair) if field.type is BYTES else _code(dtype, pair)
+                    stream(dtype, call, pair) if field.type is BYTES else code(dtype, pair)
                 )
-        if area := areas.part(AREA_OF[call.op], "drawings"):
-            drawn.append(area.draw(call, right, got))
+        drawn.append(area_of(call.op).draw(call, right, got))
     except (LookupError, ValueError):
         # It gave no answer, the call was too long to keep, or another release saved the report.
         return None, []
     lines = [drawing for drawing in drawn if isinstance(drawing, NumberLine)]
     bits = [drawing for drawing in drawn if isinstance(drawing, Bits) and drawing.spans]
     return next(iter(lines), None), bits
-
-
-def fields(dtype: str) -> dict[str, int]:
-    """The width of each field of a code, from the top bit down."""
-    if (fmt := DTYPES[dtype].format) is None:
-        return {dtype: DTYPES[dtype].bits}
-    widths = {"sign": int(fmt.signed), "exponent": fmt.exponent_bits, "mantissa": fmt.mantissa_bits}
-    return {name: width for name, width in widths.items() if width}
-
-
-def _code(dtype: str, codes: Values) -> Bits:
-    width = DTYPES[dtype].bits
-    rows = {label: f"{int(array[0]) % 2**width:0{width}b}" for label, array in codes.items()}
-    spans = [Span(name, bits) for name, bits in fields(dtype).items()]
-    return Bits(f"The {dtype} code, with its top bit first.", [], spans, rows)
-
-
-def stream(dtype: str, call: Call, streams: dict[str, bytes]) -> Bits:
-    """A few bytes from just before the first difference, with each element's bits together."""
-    operation, args = OPERATIONS[call.op], call.args
-    columns = list(zip_longest(*streams.values()))
-    offset, width = args.get("offset", 0), DTYPES[dtype].bits
-    differing = (index for index, column in enumerate(columns) if len(set(column)) > 1)
-    focus = next(differing, (offset + args.get("index", 0) * width) // 8)
-    start = max(min(focus - 1, len(columns) - _SHOWN_BYTES), 0)
-    shown = range(start, min(start + _SHOWN_BYTES, len(columns)))
-    rows = {
-        label: "".join(f"{data[i]:08b}"[::-1] if i < len(data) else " " * 8 for i in shown)
-        for label, data in streams.items()
-    }
-    count = operation.element_count(args)
-    # In a caller's buffer, the bits around the elements are somebody else's data.
-    outside = "outside" if offset or (operation.in_place and "shape" not in args) else "padding"
-    elements = ((bit - offset) // width for bit in range(8 * shown.start, 8 * shown.stop))
-    labels = (str(element) if 0 <= element < count else outside for element in elements)
-    spans = [Span(label, len(list(bits)), label == outside) for label, bits in groupby(labels)]
-    part = f", from byte {start} of {len(columns)}" if len(shown) < len(columns) else ""
-    caption = f"The {dtype} stream{part}, with each byte's lowest bit first."
-    return Bits(caption, [f"byte {index}" for index in shown], spans, rows)

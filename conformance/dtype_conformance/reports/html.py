@@ -1,7 +1,7 @@
 """Self-contained HTML pages. Whatever a template is given is escaped, so it stays text."""
 
-from dtype_conformance.reports.text import printable
-from dtype_conformance.words import plural
+from dtype_conformance.display.console import printable
+from dtype_conformance.display.words import plural
 
 
 def render_page(package: str, template: str, **context: object) -> str:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dtype_conformance.reports.report import REPORT_SCHEMA, Report
+from dtype_conformance.display.console import printable
+from dtype_conformance.reports.report import Report
+from dtype_conformance.reports.run import REPORT_SCHEMA
 from dtype_conformance.reports.standing import Standing, failure_text, standing
-from dtype_conformance.reports.text import printable
 
 
 def junit_text(report: Report, command: Sequence[str] = ()) -> str:

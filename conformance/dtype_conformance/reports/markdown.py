@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from dtype_conformance.reports.report import Finding, Report, RuleText
-from dtype_conformance.reports.text import printable
+from dtype_conformance.display.console import printable
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.reports.report import Report
+from dtype_conformance.reports.run import RuleText
 from dtype_conformance.reports.wording import details
 
 _AS_CODE = "call", "input", "expected", "got", "rerun"

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import msgspec
 
+from dtype_conformance.finding.finding import Finding, worst_first
 from dtype_conformance.planning.patterns import Patterns, matches
-from dtype_conformance.reports.report import REPORT_SCHEMA, Finding, Report, summarize, worst_first
+from dtype_conformance.reports.report import Report, summarize
+from dtype_conformance.reports.run import REPORT_SCHEMA
 from dtype_spec.errors import NoVerdictError
 
 MAX_FILE_BYTES = 64 * 2**20

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from dtype_conformance.display.console import Console
+from dtype_conformance.finding.finding import Finding
 from dtype_conformance.judging.result import Result
-from dtype_conformance.reports.report import Finding, RuleText
+from dtype_conformance.reports.run import RuleText
 from dtype_conformance.reports.terminal import print_findings
-from dtype_conformance.reports.text import Console
 
 
 class Standing(NamedTuple):

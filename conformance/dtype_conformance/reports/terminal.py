@@ -4,10 +4,11 @@ import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from dtype_conformance.reports.report import Finding, Report, RuleText
-from dtype_conformance.reports.text import Console
+from dtype_conformance.display.console import Console
+from dtype_conformance.display.words import plural, some
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.reports.run import RuleText, Run
 from dtype_conformance.reports.wording import details, in_brief
-from dtype_conformance.words import plural, some
 from dtype_spec.operations import OPERATIONS
 
 # Without -v, this many findings get a few lines each, and this many more get their titles.
@@ -15,14 +16,14 @@ _BRIEF_FINDINGS = 4
 _TITLED_FINDINGS = 8
 
 
-def report_text(report: Report) -> str:
+def report_text(report: Run) -> str:
     text = io.StringIO()
     print_report(Console(text), report)
     return text.getvalue()
 
 
 def print_report(
-    console: Console, report: Report, command: Sequence[str] = (), verbose: bool = False
+    console: Console, report: Run, command: Sequence[str] = (), verbose: bool = False
 ) -> None:
     """`command` reruns a check when `-k` is added. What a baseline accepts is only counted."""
     library = f" ({report.library})" if report.library else ""
@@ -55,7 +56,7 @@ def print_report(
         )
 
 
-def print_baseline_verdict(console: Console, report: Report) -> None:
+def print_baseline_verdict(console: Console, report: Run) -> None:
     departures = [(result.id, result.departure) for result in report.results]
     problems = _by_reason([*departures, *((check, "not run") for check in report.not_run)])
     for problem, checks in problems.items():
@@ -109,7 +110,7 @@ def _by_reason(reasons: Iterable[tuple[str, str | None]]) -> dict[str, list[str]
     return checks
 
 
-def _grouped_conventions(report: Report) -> list[tuple[str, str]]:
+def _grouped_conventions(report: Run) -> list[tuple[str, str]]:
     """One line for each convention that was found, naming all that follow it."""
     subjects = defaultdict(list)
     for key, convention in report.conventions.items():
@@ -121,7 +122,7 @@ def _grouped_conventions(report: Report) -> list[tuple[str, str]]:
     ]
 
 
-def _unsupported(report: Report, most: int) -> str:
+def _unsupported(report: Run, most: int) -> str:
     total = Counter(result.op for result in report.results)
     gaps = Counter(result.op for result in report.results if result.verdict == "unsupported")
     answered = {result.op for result in report.results if result.inputs}

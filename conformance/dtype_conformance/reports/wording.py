@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Sequence
 
-from dtype_conformance.reports.report import Finding, RuleText
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.reports.run import RuleText
 
 _BRIEF_CHARACTERS = 86
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.input_kinds import KINDS
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.finding.grouping import Cause
 from dtype_conformance.judging.verdicts import judge
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.grids import noise_words, sample
-from dtype_conformance.reports.findings import Cause, Diagnose, causes_of, findings_of
-from dtype_conformance.reports.report import Finding
-from dtype_conformance.session import Session
+from dtype_conformance.session import Diagnose, Session
 from dtype_conformance.sweep.process import Crash
 from dtype_conformance.sweep.question import Question
 from dtype_conformance.sweep.scan import CHUNK
@@ -35,7 +35,7 @@ def diagnose_sweep(
     kinds = question.kinds(codes)
     checks = [_check(session, question, codes[kinds == kind]) for kind in np.unique(kinds)]
     outcomes = [session.run(check) for check in checks]
-    causes = causes_of(session, outcomes, diagnose)
+    causes = session.causes(outcomes, diagnose)
     sentences = [_sentence(found, causes) for found in tally.ranges]
 
     # What the sweep saw is a finding even if a shorter call does not show it.
@@ -56,7 +56,7 @@ def diagnose_sweep(
             outcomes.append(judge(check, [(check.expectation(step), answer)], [], judged=True))
             causes.append(Cause(None, title, {check.id: outcomes[-1].observations}))
 
-    findings = findings_of(session, outcomes, causes)
+    findings = session.findings(outcomes, causes)
     # A share of the sample would mislead. The sweep's own count is known only of a lone fault.
     for finding in findings:
         counts = (sum(tally.by_rule.values()), tally.checked) if len(findings) == 1 else (0, 0)

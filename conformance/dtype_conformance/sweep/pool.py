@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 
 from dtype_conformance.sweep.process import SweepProcess, Update
 from dtype_conformance.sweep.question import Question
@@ -75,7 +76,11 @@ def sweep_here(
             errors.append(error)
         updates.put(None)
 
-    threads = [threading.Thread(target=work, args=(process,), daemon=True) for process in processes]
+    # Each thread takes the spec's definitions with it.
+    threads = [
+        threading.Thread(target=copy_context().run, args=(work, process), daemon=True)
+        for process in processes
+    ]
     try:
         for thread in threads:
             thread.start()

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
-from dtype_conformance.judging.expectation import Expectation
+from dtype_conformance.expectation import Expectation
 from dtype_reference.dtypes import Array, code_type, lookup
 from dtype_spec.calls import Answer, Call, Step
-from dtype_spec.defined import Definitions
+from dtype_spec.defined import Tables
 
 Options = dict[str, str]
 
@@ -22,7 +22,7 @@ class Question:
     # By kind of input. A kind that has no rule is not judged, and so not asked.
     rules: dict[str, str]
     either: dict[str, list[Options]]  # other options, any of which a single answer may follow
-    defined: Definitions = field(default_factory=dict)  # of its dtypes, those that a user defines
+    defined: Tables = field(default_factory=dict)  # of its dtypes, those that a user defines
 
     def call(self, codes: Array) -> Call:
         codes = codes.astype(code_type(lookup(self.source)), copy=False)

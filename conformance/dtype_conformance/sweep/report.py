@@ -8,13 +8,13 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from dtype_conformance.reports.report import Finding, RuleText, worst_first
+from dtype_conformance.finding.finding import Finding, worst_first
+from dtype_conformance.reports.run import RuleText
 from dtype_conformance.sweep.loaded import require_same_code
 from dtype_conformance.sweep.process import Crash
 from dtype_conformance.sweep.steps import input_count
 from dtype_conformance.sweep.tally import Span, Tally, WrongRange, missing, size
-from dtype_reference.dtypes import DTYPES
-from dtype_spec.defined import Definitions, define
+from dtype_spec.defined import Tables, define, is_dtype
 from dtype_spec.errors import NoVerdictError
 
 SWEEP_SCHEMA = 1
@@ -35,7 +35,7 @@ class Swept(Struct, frozen=True, omit_defaults=True):
     judged_by: dict[str, str]  # the rule for each kind of input that has one
     dtypeproof: str
     machine: str
-    defined: Definitions = {}  # so that reports can be merged without the spec file
+    defined: Tables = {}  # so that reports can be merged without the spec file
 
 
 class Range(Struct, frozen=True):
@@ -141,7 +141,7 @@ def read_report(path: Path) -> SweepReport:
 
 
 def _adds_up(report: SweepReport) -> bool:
-    if not (set(report.swept.cast) <= DTYPES.keys() and 1 <= report.shard[0] <= report.shard[1]):
+    if not (all(map(is_dtype, report.swept.cast)) and 1 <= report.shard[0] <= report.shard[1]):
         return False
     edges = [report.scope[0], *(edge for span in report.covered for edge in span), report.scope[1]]
     return (

@@ -8,7 +8,9 @@ import numpy as np
 
 from dtype_conformance.areas.casts.coverage import coverage
 from dtype_conformance.areas.casts.input_kinds import KINDS
-from dtype_conformance.reports.report import Finding, RuleText, environment
+from dtype_conformance.finding.finding import Finding
+from dtype_conformance.reports.report import environment
+from dtype_conformance.reports.run import RuleText
 from dtype_conformance.session import Session
 from dtype_conformance.sweep.loaded import require_same_code, target_digest
 from dtype_conformance.sweep.process import Crash, SweepProcess, Update

@@ -8,7 +8,7 @@ the others share one.
 import numpy as np
 
 from dtype_reference.casts.exact import leading_exponent, read
-from dtype_reference.dtypes import BUILT_IN, DTYPES, Array, format_of, lookup
+from dtype_reference.dtypes import BUILT_IN, Array, format_of, lookup, lookup_any
 from dtype_spec.errors import NoVerdictError
 
 # No longer than a float32's binade, so that no block holds two exponents.
@@ -30,7 +30,7 @@ def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> i
 
     `wraps` says that a number past an integer's range is judged, and by its low bits.
     """
-    if DTYPES[source].bits < 32 or source not in BUILT_IN:
+    if lookup_any(source).bits < 32 or source not in BUILT_IN:
         return 0
     # Blocks grow and then shrink as numbers grow, so the shortest is at one of the ends.
     ends = read(lookup(source), np.array([start, end - 1], np.uint32))

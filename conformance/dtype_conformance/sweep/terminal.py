@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 from dtype_conformance.areas.casts.input_kinds import KINDS
+from dtype_conformance.display.console import Console
+from dtype_conformance.display.words import plural, some
 from dtype_conformance.reports.terminal import print_findings
-from dtype_conformance.reports.text import Console
 from dtype_conformance.sweep.report import Range, SweepReport
 from dtype_conformance.sweep.tally import Tally, size
-from dtype_conformance.words import plural, some
 from dtype_spec.arrays import show_code
 from dtype_spec.operations.casts import CONVENTIONS
 

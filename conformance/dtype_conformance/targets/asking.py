@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from dtype_conformance.planning.pieces import ask_steps
 from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.targets.pieces import ask_steps
 from dtype_spec.calls import Answer, Call, Status, Step
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.operations import OPERATIONS
 
 # The steps of a grid that are asked first, with its last. If all are declined, no more are asked.
 FIRST_ASKED = (0, 1, 2, 3, 4, 8, 16, 32, 64, 128)
@@ -89,7 +88,9 @@ class Asker:
         answers: list[Answer] = []
         while (rest := calls[len(answers) :]) and self._crashes < CRASHES_IN_A_CHECK:
             try:
-                replies = self._implementation.ask([self.as_sent(call) for call in rest])
+                replies = self._implementation.ask(
+                    [self._implementation.as_sent(call) for call in rest]
+                )
             except NoVerdictError as error:
                 self.failed_restart = f"it could not be restarted: {error}"
                 return [*answers, Answer("unsupported", {}, self.failed_restart)]
@@ -100,16 +101,6 @@ class Asker:
             if answer.message and answer.status == "result":
                 self._implementation.notes.setdefault(call.op, answer.message)
         return answers
-
-    def as_sent(self, call: Call) -> Call:
-        """The call without the options that the implementation does not name."""
-        named = self._implementation.greeting.operations[call.op]
-        unnamed = [
-            option.name for option in OPERATIONS[call.op].options if option.name not in named
-        ]
-        if not unnamed:
-            return call
-        return Call(call.op, {name: arg for name, arg in call.args.items() if name not in unnamed})
 
     def _record(self, op: str, status: Status) -> None:
         """Note how a round trip ended."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from dtype_conformance.display.words import some
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.worker import shortened
 from dtype_conformance.targets.worker.adapter import Adapter
-from dtype_conformance.words import some
 from dtype_spec.calls import Answer, Call
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.operations import OPERATIONS
@@ -39,6 +39,16 @@ class Implementation:
             raise NoVerdictError(f"{self.name} offers no operation. {some(slips, 3) or advice}")
         self.notes |= {slip: slip for slip in slips[:_MOST_SLIPS]}
         return greeting
+
+    def as_sent(self, call: Call) -> Call:
+        """The call without the options that the implementation does not name."""
+        named = self.greeting.operations[call.op]
+        unnamed = [
+            option.name for option in OPERATIONS[call.op].options if option.name not in named
+        ]
+        if not unnamed:
+            return call
+        return Call(call.op, {name: arg for name, arg in call.args.items() if name not in unnamed})
 
     def load(self) -> protocol.Greeting:
         raise NotImplementedError

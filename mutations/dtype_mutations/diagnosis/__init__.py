@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
+from dtype_conformance.finding.grouping import Cause
 from dtype_conformance.judging.verdicts import Outcome
-from dtype_conformance.reports.findings import Cause
 from dtype_conformance.session import Session
 from dtype_mutations.diagnosis.description import describe
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.faults import Candidate, Fault, known_faults
 from dtype_mutations.diagnosis.grouping import group_unexplained
 from dtype_mutations.diagnosis.matching import Matcher
+from dtype_mutations.diagnosis.random_answers import is_random_failure, random_causes
 from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_mutations.diagnosis.search import Search
-from dtype_mutations.diagnosis.stochastic import is_stochastic_failure, stochastic_causes
 from dtype_mutations.runner import MutantHost
 from dtype_reference.dtypes import Array
 
@@ -28,10 +28,10 @@ def diagnose(session: Session, outcomes: Iterable[Outcome]) -> list[Cause]:
 def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome]) -> list[Cause]:
     """As `diagnose`, with a `MutantHost` that several diagnoses can share."""
     outcomes = list(outcomes)
-    stochastic = list(filter(is_stochastic_failure, outcomes))
-    others = [outcome for outcome in outcomes if not is_stochastic_failure(outcome)]
+    at_random = list(filter(is_random_failure, outcomes))
+    others = [outcome for outcome in outcomes if not is_random_failure(outcome)]
     causes = _matched_with_mutants(host, Evidence(session, others), session)
-    return causes + stochastic_causes(session, stochastic) if stochastic else causes
+    return causes + random_causes(at_random, session.asker.probe)
 
 
 def _matched_with_mutants(host: MutantHost, evidence: Evidence, session: Session) -> list[Cause]:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from dtype_conformance.planning.pieces import part_of_result
+from dtype_conformance.targets.pieces import part_of_result
 from dtype_mutations.diagnosis.account import Account
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.faults import Candidate

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtype_mutations.diagnosis.words import span
+from dtype_conformance.display.words import span
 from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
 

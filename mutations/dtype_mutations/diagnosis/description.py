@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Observation
-from dtype_conformance.planning.pieces import cut, part_of_result
+from dtype_conformance.area import area_of
+from dtype_conformance.display.words import listed, span
+from dtype_conformance.expectation import Observation
+from dtype_conformance.targets.pieces import cut, part_of_result
 from dtype_conformance.targets.worker import shortened
-from dtype_mutations.diagnosis.cast_description import describe_casts, has_wrong_codes
 from dtype_mutations.diagnosis.conditions import conditions
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.record import Inputs
-from dtype_mutations.diagnosis.words import listed, span
 from dtype_spec.calls import Call, Values
 from dtype_spec.operations import OPERATIONS
 
 _PRESENT_TENSE = {"raised": "raises", "was": "is", "wrote": "writes", "read": "reads"}
-# An operation that answers yes or no can be wrong in only one way.
-_WRONG_RESULT = {"dlpack_round_trip": "refuses to import its own DLPack export"}
 
 
 def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
@@ -27,13 +25,11 @@ def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
     # The passing inputs to set beside them are those of the first failure's operation and dtypes.
     signature = next(iter(group)).signature
     beside = [seen for record in evidence.records(signature) for seen in record.observations]
-    if all(map(has_wrong_codes, failures)):
-        title, sentences = describe_casts(failures, beside)
+    if described := area_of(signature.op).describe(failures, beside):
+        title, sentences = described
         return title, " ".join(sentences)
     ops = list(dict.fromkeys(seen.step.call.op for seen in failures))
     title = f"{_symptom(failures)} {listed([f'`{op}`' for op in ops], most=3)}"
-    if len(ops) == 1 and failures[0].answer.status == "result":
-        title = _WRONG_RESULT.get(ops[0], title)
     wrong_calls = [call for seen in failures for call in _calls(seen, wrong=True)]
     right_calls = [call for seen in beside for call in _calls(seen, wrong=False) if call.op in ops]
     shared = conditions(wrong_calls, right_calls)

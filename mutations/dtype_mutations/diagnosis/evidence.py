@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Observation, input_count
+from dtype_conformance.expectation import Observation, input_count
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.checks import Check, select_checks
 from dtype_conformance.planning.grids import empty_steps, sample
-from dtype_conformance.planning.pieces import numbers_of, part_of_step
 from dtype_conformance.session import Session
+from dtype_conformance.targets.pieces import numbers_of, part_of_step
 from dtype_mutations.diagnosis.record import Record, Signature, signature_of
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Answer, Call, Step

@@ -6,11 +6,11 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Observation
-from dtype_mutations.diagnosis.cast_description import has_wrong_codes, is_one_step_off
+from dtype_conformance.expectation import Observation
+from dtype_conformance.finding.findings import steps_off
 from dtype_mutations.diagnosis.record import Inputs, Record
-from dtype_reference.dtypes import DTYPES, Array
-from dtype_spec.operations import AREA_OF
+from dtype_reference.dtypes import BUILT_IN, Array
+from dtype_spec.operations import AREA_OF, OPERATIONS
 
 
 def group_unexplained(unexplained: Inputs) -> list[Inputs]:
@@ -53,11 +53,11 @@ def _symptoms(record: Record, seen: Observation) -> tuple[Hashable, ...]:
         return (("accepted", record.check.rule_id),)
     # The same rule joins dtypes, and the same dtypes join rules and operations. A cast that is
     # one step off has another fault than one that is far off, unless a rule shows both.
-    is_near = has_wrong_codes(seen) and is_one_step_off(seen)
+    is_near = OPERATIONS[op].converts and steps_off(seen) <= 1
     return ("rule", record.check.rule_id), ("dtypes", AREA_OF[op], record.check.dtypes, is_near)
 
 
 def _wording(message: str) -> str:
     """The message without its numbers, lists and dtypes, which differ from call to call."""
     words = re.findall(r"\w+", re.sub(r"\[[^][]*\]", "", message))
-    return " ".join(word for word in words if word not in DTYPES and not re.search(r"\d", word))
+    return " ".join(word for word in words if word not in BUILT_IN and not re.search(r"\d", word))

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Observation
-from dtype_conformance.planning.pieces import ask_steps, cut
+from dtype_conformance.expectation import Observation
+from dtype_conformance.targets.pieces import ask_steps, cut
 from dtype_mutations.diagnosis.faults import Candidate, ask_with_faults, sources_of
 from dtype_mutations.diagnosis.record import Record
 from dtype_mutations.runner import MutantHost

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
 from dtype_conformance.planning.checks import Check
 from dtype_reference.dtypes import Array
 

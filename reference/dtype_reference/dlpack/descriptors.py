@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_reference.storage.packing import Bytes, pack, unpack
 from dtype_reference.storage.sizes import element_count, whole_bytes
 
@@ -44,7 +44,7 @@ _CODES = {
     "float6_e3m2fn": 16,
     "float4_e2m1fn": 17,
 }
-_DTYPES = {(code, DTYPES[dtype].bits): dtype for dtype, code in _CODES.items()}
+_DTYPES = {(code, lookup_any(dtype).bits): dtype for dtype, code in _CODES.items()}
 
 # The header names only the first as a bool. Its general rules give the layout of the `bool1` ones.
 # Before kDLBool a bool was to be a `uint1`, when every item was still padded to whole bytes.
@@ -64,7 +64,7 @@ def describe(dtype: str) -> Descriptor:
     """The descriptor of a dtype. Quantised dtypes have none, as it cannot carry their scale."""
     if dtype not in _CODES:
         raise ValueError(f"DLPack has no type code for {dtype!r}")
-    return Descriptor(_CODES[dtype], DTYPES[dtype].bits)
+    return Descriptor(_CODES[dtype], lookup_any(dtype).bits)
 
 
 def dtype_of(descriptor: Descriptor) -> str:

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from dtype_reference.casts.rounding import Rounding
-from dtype_reference.dtypes import DTYPES, DType, whole_number
+from dtype_reference.dtypes import BUILT_IN, DType, whole_number
 
 
 class QType(IntEnum):
@@ -28,8 +28,8 @@ class Config(NamedTuple):
 
 
 QTYPES = {
-    **{name: QType.SYM for name, dtype in DTYPES.items() if dtype.quantization == "symmetric"},
-    **{name: QType.ASYM for name, dtype in DTYPES.items() if dtype.quantization == "asymmetric"},
+    **{name: QType.SYM for name, dtype in BUILT_IN.items() if dtype.quantization == "symmetric"},
+    **{name: QType.ASYM for name, dtype in BUILT_IN.items() if dtype.quantization == "asymmetric"},
     "sym_int32": QType.SYM_INT32,  # symmetric too, but with a qtype of its own
     "int32": QType.INT32,
     "float32": QType.FLOAT32,

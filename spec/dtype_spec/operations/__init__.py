@@ -14,3 +14,5 @@ AREAS = {
 }
 OPERATIONS: dict[str, Operation] = {op.name: op for area in AREAS.values() for op in area.ALL}
 AREA_OF: dict[str, str] = {op.name: name for name, area in AREAS.items() for op in area.ALL}
+# The keys of a profile's `convention` table. Operations that share one share its choices.
+CONVENTIONS = {option.name: option for op in OPERATIONS.values() for option in op.conventions}

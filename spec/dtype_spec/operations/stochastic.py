@@ -7,9 +7,14 @@ from dtype_spec.values import DTYPE, INT, TEXT
 
 TITLE = "stochastic rounding"
 
+# To tell one more random bit from its absence takes twice the draws.
+MOST_MEASURED_BITS = 10
+
 _cast = Field("source", DTYPE), Field("target", DTYPE), Field("codes", CODES, of="source")
 _result = Field("codes", CODES, of="target")
-_min_random_bits = Field("min_random_bits", INT, default=1)
+_min_random_bits = Field(
+    "min_random_bits", INT, default=1, choices=tuple(range(1, MOST_MEASURED_BITS + 1))
+)
 
 ALL = [
     Operation(

@@ -27,6 +27,8 @@ def declaration(parameter):
         "value": item,
         "length": "size_t",
         "in": f"const {item}*",
+        "out-pointer": f"const {item}**",
+        "out-length": "size_t*",
     }
     return types.get(parameter.role, f"{item}*") + parameter.name
 

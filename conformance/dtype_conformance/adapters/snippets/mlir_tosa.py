@@ -1,6 +1,6 @@
 """MLIR. The adapter folds the very function that a reproduction shows."""
 
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Values
 
 LANGUAGE = "sh"
@@ -17,7 +17,7 @@ def function(source: str, target: str, code: int, library: str) -> str:
     """A cast of one constant. `library` is such as "MLIR 19.1.7"."""
     old, new = f"tensor<{TYPES[source]}>", f"tensor<{TYPES[target]}>"
     # MLIR prints a float in decimal. As an integer it prints the bits.
-    bits = new if target == "bool" else f"tensor<i{DTYPES[target].bits}>"
+    bits = new if target == "bool" else f"tensor<i{lookup_any(target).bits}>"
     major = int(library.split()[1].partition(".")[0])
     attribute = "values" if major >= 21 else "value"
     return (

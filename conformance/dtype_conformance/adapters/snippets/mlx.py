@@ -1,7 +1,7 @@
 """MLX. The adapter takes these names for its modes too."""
 
 from dtype_conformance.adapters.snippets import ONE_TO_A_BYTE, TWO_TO_A_BYTE
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Values
 
 IMPORTS = "import mlx.core as mx"
@@ -15,7 +15,7 @@ def _options(args: Values) -> str:
 
 
 def block_decode(args: Values) -> str:
-    packed = f"({TWO_TO_A_BYTE})" if DTYPES[args["dtype"]].bits == 4 else "codes"
+    packed = f"({TWO_TO_A_BYTE})" if lookup_any(args["dtype"]).bits == 4 else "codes"
     return (
         f"words = mx.array({packed}.view(np.uint32))\n"
         f"values = mx.dequantize(words, mx.array(scales), dtype=mx.float32, {_options(args)})\n"
@@ -27,13 +27,13 @@ def block_encode(args: Values) -> str:
     return (
         f"words, scales = mx.quantize(mx.array(reals), {_options(args)})\n"
         "packed = np.array(words).view(np.uint8)\n"
-        f"codes = {ONE_TO_A_BYTE if DTYPES[args['dtype']].bits == 4 else 'packed'}\n"
+        f"codes = {ONE_TO_A_BYTE if lookup_any(args['dtype']).bits == 4 else 'packed'}\n"
         "result = codes, np.array(scales), 1.0"
     )
 
 
 def dequantize_tensor(args: Values) -> str:
-    bits, real = DTYPES[args["dtype"]].bits, f"mx.{args['real_dtype']}"
+    bits, real = lookup_any(args["dtype"]).bits, f"mx.{args['real_dtype']}"
     return (
         f"runs = values.reshape(*values.shape[:-1], -1, {32 // bits})\n"
         f"words = (runs << np.arange(0, 32, {bits})).sum(axis=-1).astype(np.uint32)\n"

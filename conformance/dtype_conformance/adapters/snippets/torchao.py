@@ -1,7 +1,7 @@
 """torchao."""
 
 from dtype_conformance.adapters.snippets import ONE_TO_A_BYTE, TWO_TO_A_BYTE
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Values
 
 IMPORTS = (
@@ -19,7 +19,7 @@ _ELEMENTS = {
 
 
 def block_decode(args: Values) -> str:
-    dtype, bits = args["dtype"], DTYPES[args["dtype"]].bits
+    dtype, bits = args["dtype"], lookup_any(args["dtype"]).bits
     packed = f"packed = torch.from_numpy({TWO_TO_A_BYTE if bits == 4 else 'codes'})"
     if dtype == "nvfp4":
         return (
@@ -51,7 +51,7 @@ def block_encode(args: Values) -> str:
     return (
         f"x = torch.from_numpy(reals)\n{quantizing}\n"
         "packed = quantized.view(torch.uint8).numpy()\n"
-        f"codes = {ONE_TO_A_BYTE if DTYPES[dtype].bits == 4 else 'packed'}\n"
+        f"codes = {ONE_TO_A_BYTE if lookup_any(dtype).bits == 4 else 'packed'}\n"
         f"result = codes, scale.view(torch.uint8).numpy(), {tensor_scale}"
     )
 

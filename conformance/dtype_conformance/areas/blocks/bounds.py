@@ -13,7 +13,7 @@ from dtype_conformance.areas.blocks.formats import (
 )
 from dtype_reference import cast, decode
 from dtype_reference.casts.rounding import Rounding
-from dtype_reference.dtypes import DTYPES, Array, block_of, format_of
+from dtype_reference.dtypes import Array, block_of, format_of, lookup_any
 from dtype_reference.formats.blocks import E8M0
 from dtype_reference.formats.ggml_structs import Struct
 from dtype_reference.ggml.encoding import ENCODERS
@@ -36,7 +36,7 @@ def errors(encoding: Encoding) -> Array:
 
 def tie_margin(encoding: Encoding) -> Array | float:
     """How much further than the nearest code a number may land, when it is close to a tie."""
-    struct = DTYPES[encoding.dtype].struct
+    struct = lookup_any(encoding.dtype).struct
     if struct and struct.scales[0].dtype == "float16":
         # ggml chooses the quants first, and only then rounds the scale and the minimum.
         largest = np.abs(levels(encoding.dtype)).max()
@@ -53,7 +53,7 @@ def worse_than_any_recipe(encoding: Encoding) -> tuple[Array, Array]:
     """For each block, whether it is, and the bound on its error."""
     moved = errors(encoding)
     amax = np.abs(encoding.reals).max(axis=-1, keepdims=True)
-    if struct := DTYPES[encoding.dtype].struct:
+    if struct := lookup_any(encoding.dtype).struct:
         step, rounding = _ggml_step(encoding.dtype, struct, amax[..., 0])
         if encoding.dtype in ENCODERS:
             return moved.max(axis=-1) > step + rounding, step + rounding
@@ -96,7 +96,7 @@ def _scales_beside(scale: str, wanted: Array) -> list[Array]:
         decode(scale, cast("float64", scale, codes, rounding=way, overflow="saturate"))
         for way in ways
     )
-    return [below, above, np.maximum(above, 2.0 ** format_of(DTYPES[scale]).min_exponent)]
+    return [below, above, np.maximum(above, 2.0 ** format_of(lookup_any(scale)).min_exponent)]
 
 
 def _fair_tensor_scale(own: float, greatest_scale: float) -> float:
@@ -116,7 +116,7 @@ def _ggml_step(dtype: str, struct: Struct, amax: Array) -> tuple[Array, Array | 
     if dtype == "ggml_nvfp4":
         return amax / 4, largest * _E4M3_SMALLEST
     largest *= math.prod(code_count(numbers) for numbers in struct.scales[1:])
-    step = amax / 2 ** (DTYPES[dtype].bits - 1)
+    step = amax / 2 ** (lookup_any(dtype).bits - 1)
     return step, 2 * (amax * _FLOAT16_STEP + largest * _FLOAT16_SMALLEST)
 
 

@@ -8,41 +8,54 @@ import numpy as np
 from dtype_conformance.areas.blocks import bounds
 from dtype_conformance.areas.blocks.encoding import Encoding, read_encoding, shown
 from dtype_conformance.areas.blocks.formats import distance_to_nearest
-from dtype_conformance.judging.expectation import Condition
+from dtype_conformance.expectation import Breach, Condition
+from dtype_reference.dtypes import Array
 from dtype_spec.calls import Values
 
 
-def _finite(encoding: Encoding) -> str | None:
+def _breach(kind: str, encoding: Encoding, flags: Array, note: str) -> Breach:
+    return Breach(kind, note, encoding.as_matrix(flags))
+
+
+def _finite(encoding: Encoding) -> Breach | None:
     is_lost = ~np.isfinite(encoding.values)
-    return encoding.outcome(encoding.first(is_lost)) if is_lost.any() else None
+    if not is_lost.any():
+        return None
+    note = encoding.outcome(encoding.first(is_lost))
+    return _breach("a finite number comes back as infinity or NaN", encoding, is_lost, note)
 
 
-def _nearest(encoding: Encoding) -> str | None:
+def _nearest(encoding: Encoding) -> Breach | None:
     least = distance_to_nearest(encoding.dtype, encoding.reals - encoding.offsets, encoding.scales)
     is_far = bounds.errors(encoding) > least + bounds.tie_margin(encoding)
     if not is_far.any():
         return None
     index = encoding.first(is_far)
     nearest = f"is off by {shown(least[index])}" if least[index] else "is exact"
-    return f"{encoding.outcome(index)}, where the nearest code {nearest}"
+    note = f"{encoding.outcome(index)}, where the nearest code {nearest}"
+    return _breach("a number does not get the nearest code", encoding, is_far, note)
 
 
-def _error(encoding: Encoding) -> str | None:
+def _error(encoding: Encoding) -> Breach | None:
     is_worse, bound = bounds.worse_than_any_recipe(encoding)
     if not is_worse.any():
         return None
     row, block = np.argwhere(is_worse)[0]
     index = row, block, bounds.errors(encoding)[row, block].argmax()
     limit = shown(bound[row, block])
-    return f"{encoding.outcome(index)}, where the bound on the block's error is {limit}"
+    note = f"{encoding.outcome(index)}, where the bound on the block's error is {limit}"
+    return _breach("a block's error is too large", encoding, is_worse[..., np.newaxis], note)
 
 
-def _zeros(encoding: Encoding) -> str | None:
+def _zeros(encoding: Encoding) -> Breach | None:
     is_lost = ~encoding.reals.any(axis=-1, keepdims=True) & (encoding.values != 0)
-    return encoding.outcome(encoding.first(is_lost)) if is_lost.any() else None
+    if not is_lost.any():
+        return None
+    note = encoding.outcome(encoding.first(is_lost))
+    return _breach("a block of zeros does not come back as zeros", encoding, is_lost, note)
 
 
-def _independent(encoding: Encoding) -> str | None:
+def _independent(encoding: Encoding) -> Breach | None:
     seen: dict[bytes, tuple[int, ...]] = {}
     block: tuple[int, ...]
     for block in np.ndindex(encoding.reals.shape[:2]):
@@ -50,16 +63,19 @@ def _independent(encoding: Encoding) -> str | None:
         for element in np.flatnonzero(encoding.values[block] != encoding.values[twin]):
             here, there = (*block, int(element)), (*twin, int(element))
             other = f"{shown(encoding.values[there])} at {encoding.place(there)}"
-            return f"{encoding.outcome(here)}, but in an equal block it is {other}"
+            note = f"{encoding.outcome(here)}, but in an equal block it is {other}"
+            return Breach("equal blocks are encoded differently", note)
     return None
 
 
-def _judged(condition: Callable[[Encoding], str | None], args: Values, got: Values) -> str | None:
+def _judged(
+    condition: Callable[[Encoding], Breach | None], args: Values, got: Values
+) -> Breach | None:
     """No condition can hold of an answer that has the wrong shape, or is not finite."""
     try:
         encoding = read_encoding(args, got)
     except ValueError as error:
-        return str(error)
+        return Breach("the result has the wrong form", str(error))
     return _finite(encoding) or condition(encoding)
 
 

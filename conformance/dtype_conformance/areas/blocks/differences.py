@@ -8,7 +8,7 @@ import numpy as np
 from dtype_conformance.areas.blocks.encoding import read_encoding, shown
 from dtype_conformance.areas.blocks.fields import element_in_words, named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size
-from dtype_conformance.judging.expectation import Expectation
+from dtype_conformance.expectation import Expectation
 from dtype_reference.dtypes import block_of, struct_of
 from dtype_reference.ggml.decoding import split_bytes
 from dtype_reference.ggml.fields import read_codes
@@ -79,18 +79,14 @@ def _of_bytes(args: Values, right: bytes, got: bytes) -> str:
     return ""
 
 
-def can_compare(call: Call, result: Values) -> bool:
-    """Whether it is an encoding of finite numbers, and has the right shape."""
-    try:
-        encoding = read_encoding(call.args, result) if "reals" in call.args else None
-    except ValueError:
-        return False
-    return encoding is not None and bool(np.isfinite(encoding.reals).all())
-
-
-def side_by_side(call: Call, results: Sequence[Values]) -> tuple[str, list[str]]:
+def side_by_side(call: Call, results: Sequence[Values]) -> tuple[str, list[str]] | None:
     """A heading for encodings of the same weights, and words that are equal for equal bytes."""
-    encodings = [read_encoding(call.args, result) for result in results]
+    if "reals" not in call.args or not np.isfinite(call.args["reals"]).all():
+        return None
+    try:
+        encodings = [read_encoding(call.args, result) for result in results]
+    except ValueError:  # one has the wrong shape
+        return None
     heading = f"{call.args['dtype']}, {call.args['reals'].size:,} weights"
     digests = [_digest(call, result) for result in results]
     if len(set(digests)) == 1:

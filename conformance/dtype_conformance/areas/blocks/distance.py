@@ -1,7 +1,7 @@
 """How far a decoder's numbers are from the right ones."""
 
 from dtype_conformance.areas.casts.distance import steps_between
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
 from dtype_reference.dtypes import Array, lookup
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from dtype_conformance.areas.blocks.formats import block_size, values_by_code
 from dtype_reference import decode, nbytes
 from dtype_reference.blocks.decoding import scales_shape, split_into_blocks
-from dtype_reference.dtypes import DTYPES, Array, block_of, struct_of
+from dtype_reference.dtypes import Array, block_of, lookup_any, struct_of
 from dtype_reference.ggml.decoding import product, split_bytes
 from dtype_reference.ggml.fields import read_codes
 from dtype_spec.calls import Values
@@ -21,7 +21,14 @@ class Encoding(NamedTuple):
     values: Array  # what comes back, before it is rounded to float32
     scales: Array  # the product of all the scales over each element
     offsets: Array  # what is added to each
+    columns: int  # of the matrix, without that filling
     tensor_scale: float = 1.0
+
+    def as_matrix(self, flags: Array) -> Array:
+        """A flag for each number of the matrix, from flags for elements or for blocks."""
+        rows, blocks, size = self.reals.shape
+        filled = np.broadcast_to(flags, self.reals.shape).reshape(rows, blocks * size)
+        return filled[:, : self.columns]
 
     def first(self, flags: Array) -> tuple[int, ...]:
         """The index of the flagged element of the largest magnitude, in the first such block."""
@@ -45,7 +52,7 @@ def shown(number: float) -> str:
 def read_encoding(args: Values, result: Values) -> Encoding:
     """Raises `ValueError` if the answer has the wrong shape."""
     with np.errstate(all="ignore"):
-        if DTYPES[args["dtype"]].struct:
+        if lookup_any(args["dtype"]).struct:
             return _of_bytes(args["dtype"], args["reals"], result["data"])
         return _of_codes(args["dtype"], args["reals"], **result)
 
@@ -62,12 +69,16 @@ def _of_codes(
         raise ValueError(f"`tensor_scale` is {shown(tensor_scale)}, but {dtype} has none: return 1")
     by_code = values_by_code(dtype)
     elements = split_into_blocks(block, by_code.take(codes, mode="wrap"))
-    all_ones = scales.dtype.type(2 ** DTYPES[block.scale].bits - 1)  # spare high bits do not count
+    all_ones = scales.dtype.type(
+        2 ** lookup_any(block.scale).bits - 1
+    )  # spare high bits do not count
     factors = decode(block.scale, scales & all_ones)[..., np.newaxis] * float(tensor_scale)
     factors = np.broadcast_to(factors, elements.shape)
     numbers = split_into_blocks(block, reals.astype(np.float64))
     offsets = np.zeros_like(numbers)
-    return Encoding(dtype, numbers, elements * factors, factors, offsets, float(tensor_scale))
+    return Encoding(
+        dtype, numbers, elements * factors, factors, offsets, reals.shape[-1], float(tensor_scale)
+    )
 
 
 def _of_bytes(dtype: str, reals: Array, data: bytes) -> Encoding:
@@ -83,4 +94,4 @@ def _of_bytes(dtype: str, reals: Array, data: bytes) -> Encoding:
     shape = len(reals), reals.shape[-1] // struct.quants.length, struct.quants.length
     arrays = reals.astype(np.float64), values, scales, offsets
     numbers, values, scales, offsets = (array.reshape(shape) for array in arrays)
-    return Encoding(dtype, numbers, values, scales, offsets)
+    return Encoding(dtype, numbers, values, scales, offsets, reals.shape[-1])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtype_reference.blocks.decoding import element_values
-from dtype_reference.dtypes import DTYPES, Array, block_of, format_of
+from dtype_reference.dtypes import Array, block_of, format_of, lookup_any
 from dtype_reference.formats.ggml_structs import Numbers
 from dtype_reference.ggml.fields import values_of
 from dtype_spec.defined import cache_by_dtype
@@ -13,13 +13,13 @@ LARGEST = float(np.finfo(np.float32).max)
 
 
 def block_size(dtype: str) -> int:
-    struct = DTYPES[dtype].struct
+    struct = lookup_any(dtype).struct
     return struct.quants.length if struct else block_of(dtype).size
 
 
 def scale_exponents(dtype: str) -> range:
     """Those of the scale's normal values, short of both ends of its range if that leaves any."""
-    fmt = format_of(DTYPES[block_of(dtype).scale])
+    fmt = format_of(lookup_any(block_of(dtype).scale))
     return range(min(fmt.min_exponent + 1, 0), max(fmt.max_exponent, 1))
 
 
@@ -31,9 +31,9 @@ def code_count(numbers: Numbers) -> int:
 @cache_by_dtype
 def values_by_code(dtype: str) -> Array:
     """What each element code stands for under a scale of 1."""
-    if struct := DTYPES[dtype].struct:
+    if struct := lookup_any(dtype).struct:
         return values_of(struct.quants, np.arange(code_count(struct.quants)))
-    return element_values(block_of(dtype), np.arange(2 ** DTYPES[dtype].bits))
+    return element_values(block_of(dtype), np.arange(2 ** lookup_any(dtype).bits))
 
 
 @cache_by_dtype
@@ -42,8 +42,10 @@ def levels(dtype: str) -> Array:
     values = values_by_code(dtype)
     values = np.unique(values[np.isfinite(values)])
     # These have one code too many to be symmetric, and an encoder may leave it unused.
-    block = DTYPES[dtype].block
-    if dtype in ("ggml_q8_0", "ggml_tq2_0") or (block and DTYPES[block.element].kind == "signed"):
+    block = lookup_any(dtype).block
+    if dtype in ("ggml_q8_0", "ggml_tq2_0") or (
+        block and lookup_any(block.element).kind == "signed"
+    ):
         return np.asarray(values[np.isin(-values, values)])
     return values
 

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
+from hypothesis.strategies import DrawFn
 
+from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.blocks import decode_grids, encode_grids, ggml_grids, weights
 from dtype_conformance.areas.blocks.formats import block_size
 from dtype_conformance.areas.blocks.pinned import settled
-from dtype_conformance.fuzz.trials import Draw, Strategies
 from dtype_conformance.planning.grids import step
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
@@ -20,37 +21,37 @@ _few = st.integers(1, 4) | st.integers(1, 12)
 _MOST_BLOCKS = 140
 
 
-def _shape(draw: Draw, point: GridPoint) -> tuple[int, int]:
+def _shape(draw: DrawFn, point: GridPoint) -> tuple[int, int]:
     size, family = block_size(point.args["dtype"]), point.grid.family
     rows = 1 if family == "short-block" else draw(_few)
     columns = size * draw(_few | st.integers(1, _MOST_BLOCKS // rows))
     return rows, columns - (draw(st.integers(1, size - 1)) if family.startswith("short") else 0)
 
 
-def _decode(draw: Draw, point: GridPoint) -> Step:
+def _decode(draw: DrawFn, point: GridPoint) -> Step:
     args = decode_grids.noisy(point.args["dtype"], *_shape(draw, point), draw(_labels))
     if point.grid.family == "tensor-scales":
         args["tensor_scale"] = np.float32(draw(st.floats(2.0**-90, 2.0**90, width=32)))
     return step(point, **args)
 
 
-def _ggml_decode(draw: Draw, point: GridPoint) -> Step:
+def _ggml_decode(draw: DrawFn, point: GridPoint) -> Step:
     count = draw(_few | st.integers(1, _MOST_BLOCKS))
     return step(point, **ggml_grids.noisy(point.args["dtype"], count, draw(_labels)))
 
 
-def _matrix(draw: Draw, point: GridPoint) -> Step:
+def _matrix(draw: DrawFn, point: GridPoint) -> Step:
     return step(
         point, reals=weights.matrix(point.args["dtype"], *_shape(draw, point), draw(_labels))
     )
 
 
-def _repeats(draw: Draw, point: GridPoint) -> Step:
+def _repeats(draw: DrawFn, point: GridPoint) -> Step:
     reals = encode_grids.repeats(point.args["dtype"], draw(_few), draw(_few), draw(_labels))
     return step(point, reals=reals)
 
 
-def _peaks(draw: Draw, point: GridPoint, kind: str) -> Step:
+def _peaks(draw: DrawFn, point: GridPoint, kind: str) -> Step:
     dtype, label = point.args["dtype"], draw(_labels)
     known = weights.exponent_range(dtype, kind)
     first = draw(st.integers(known.start, known.stop - 1))
@@ -64,14 +65,14 @@ def _peaks(draw: Draw, point: GridPoint, kind: str) -> Step:
     return step(point, reals=blocks)
 
 
-_ENCODING: dict[str, Callable[[Draw, GridPoint], Step]] = {
+_ENCODING: dict[str, Callable[[DrawFn, GridPoint], Step]] = {
     **{kind: partial(_peaks, kind=kind) for kind in ("tiny", "usual", "huge")},
     "settled": partial(_peaks, kind="usual"),
     **dict.fromkeys(("shapes", "short-block", "short-rows"), _matrix),
     "repeats": _repeats,
 }
 
-STRATEGIES: Strategies = {
+_STRATEGIES: Strategies = {
     **{
         ("block_decode", f): _decode
         for f in ("shapes", "short-block", "short-rows", "tensor-scales")
@@ -80,3 +81,4 @@ STRATEGIES: Strategies = {
     **{("block_encode", f): made for f, made in _ENCODING.items()},
     **{("ggml_encode", f): made for f, made in _ENCODING.items() if not f.startswith("short")},
 }
+FUZZING = Fuzzing(_STRATEGIES)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.blocks import decode_grids, encode_grids, ggml_grids
-from dtype_conformance.planning.grids import Families, step
+from dtype_conformance.planning.grids import step
 from dtype_reference.dtypes import Array, block_of, struct_of
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
@@ -21,7 +22,6 @@ def _encoding(matrices: Callable[[str], Iterator[Array]], point: GridPoint) -> I
     return (step(point, reals=reals) for reals in matrices(dtype))
 
 
-NEVER_EMPTY = True
 FAMILIES: Families = {
     **{("block_decode", name): partial(_decoding, f) for name, f in decode_grids.ARGUMENTS.items()},
     **{("ggml_decode", name): partial(_decoding, f) for name, f in ggml_grids.ARGUMENTS.items()},

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import Array, lookup_any
 
 # A fused multiply-add rounds x * (1 / d) + c once, where ggml's source rounds it twice.
 _DIVISORS = {"ggml_q4_0": 8, "ggml_q5_0": 16, "ggml_q4_1": 15, "ggml_q5_1": 31}
@@ -27,7 +27,7 @@ def _is_settled(dtype: str, blocks: Array) -> Array:
 
 
 def _is_near_a_tie(dtype: str, numbers: Array, amax: Array) -> Array:
-    struct, span = DTYPES[dtype].struct, amax
+    struct, span = lookup_any(dtype).struct, amax
     if struct and struct.added:
         numbers = numbers - numbers.min(axis=1, keepdims=True)
         span = numbers.max(axis=1, keepdims=True)

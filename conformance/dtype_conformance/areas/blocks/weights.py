@@ -8,7 +8,7 @@ import numpy as np
 
 from dtype_conformance.areas.blocks.formats import block_size, levels, scale_exponents
 from dtype_conformance.planning.grids import noise_words
-from dtype_reference.dtypes import BUILT_IN, DTYPES, Array
+from dtype_reference.dtypes import BUILT_IN, Array, lookup_any
 
 # As [rows, blocks in a row]: square and lopsided, and past the tiles of kernels by one.
 SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 5), (5, 3), (1, 9), (17, 1), (1, 33), (130, 1))
@@ -19,7 +19,7 @@ _CALLS = ((1, 1), (20, 3), (4, 15), (60, 1), (12, 5), (1, 60))
 def exponent_range(dtype: str, kind: str) -> range:
     """The exponents of the peaks that are "tiny", "usual" or "huge" for this dtype."""
     least, greatest, limit = -100, 100, 127
-    if DTYPES[dtype].struct and dtype != "ggml_mxfp4":
+    if lookup_any(dtype).struct and dtype != "ggml_mxfp4":
         # A float16 scale, or an E4M3 one with no tensor scale, cannot follow a peak any further.
         least, greatest = (-12, 10) if dtype == "ggml_nvfp4" else (-14, 14)
         limit = greatest

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.casts.boundaries import boundary_codes
-from dtype_conformance.planning.grids import Families, elementwise_step, sample, step
+from dtype_conformance.planning.grids import elementwise_step, sample, step
 from dtype_reference import encode, mshadow
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Step

@@ -78,12 +78,12 @@ def _exponents(target: DType) -> Sequence[int]:
 def _fractions(width: int, exponent: int, target: DType) -> Array:
     """Fractions of `width` bits that are worth trying in this binade."""
     if (fmt := target.format) is None:
-        return _patterns(width, kept=exponent, dense=False, single_bits=exponent < 3)
+        return _patterns(width, exponent, False, exponent < 3)
     lowest = fmt.min_exponent
     kept = fmt.mantissa_bits - max(lowest - exponent, 0)
     at_an_edge = exponent <= lowest or exponent in (0, fmt.max_exponent) or width == exponent
     dense = fmt.mantissa_bits <= _DENSE_BITS and fmt.bits <= 16
-    return _patterns(width, kept, dense, single_bits=at_an_edge)
+    return _patterns(width, kept, dense, at_an_edge)
 
 
 @cache_by_dtype

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
 from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import Array, DType, lookup, sign_extend
 from dtype_spec.operations import OPERATIONS

@@ -1,8 +1,8 @@
 """A wrong cast on a number line."""
 
 from dtype_conformance.areas.casts.numbers import neighbours
-from dtype_conformance.reports.drawings import NumberLine
-from dtype_reference.dtypes import DTYPES
+from dtype_conformance.display.drawings import NumberLine
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import show_code
 from dtype_spec.calls import Call, Values
 
@@ -13,7 +13,7 @@ def draw(call: Call, right: Values, got: Values) -> NumberLine | None:
         return None
     source, target = args["source"], args["target"]
     code, wanted, given = (int(values["codes"][0]) for values in (args, right, got))
-    given %= 2 ** DTYPES[target].bits  # spare high bits do not count
+    given %= 2 ** lookup_any(target).bits  # spare high bits do not count
     around = neighbours(source, target, code)
     if around is None or {wanted, given} != {around.below, around.above}:
         return None

@@ -3,15 +3,16 @@
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
+from hypothesis.strategies import DrawFn
 
+from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.grids import inputs_of_kinds
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.fuzz.arrays import MOST_ELEMENTS, counts, generators
-from dtype_conformance.fuzz.trials import Draw, Strategies
 from dtype_conformance.planning.grids import step
 from dtype_reference import mshadow
-from dtype_reference.dtypes import DTYPES, Array
+from dtype_reference.dtypes import Array, lookup_any
 from dtype_spec.calls import Call, Step
 from dtype_spec.model import GridPoint
 
@@ -20,7 +21,7 @@ def topic_of(point: GridPoint) -> str | None:
     """`check` itself tries every code of a float of up to 16 bits."""
     if "source" not in point.args:
         return ""
-    bits = DTYPES[point.args["source"]].bits
+    bits = lookup_any(point.args["source"]).bits
     return f" of {bits} bits" if bits > 16 else None
 
 
@@ -49,8 +50,8 @@ def _scattered(random: np.random.Generator, seeds: Array, bits: int, count: int)
     return np.asarray(random.choice(seeds, count) ^ noise.astype(seeds.dtype))
 
 
-def _cast(draw: Draw, point: GridPoint) -> Step:
-    source, bits = point.args["source"], DTYPES[point.args["source"]].bits
+def _cast(draw: DrawFn, point: GridPoint) -> Step:
+    source, bits = point.args["source"], lookup_any(point.args["source"]).bits
     seeds = inputs_of_kinds(source, point.args["target"], point.grid.inputs)
     if draw(st.integers(0, 2)):
         found = of_its_kinds(point, _scattered(draw(generators), seeds, bits, MOST_ELEMENTS))
@@ -70,12 +71,15 @@ def _cast(draw: Draw, point: GridPoint) -> Step:
     return step(point, codes=np.resize(found, 1 + draw(counts)))
 
 
-def _pairs(draw: Draw, point: GridPoint) -> Step:
+def _pairs(draw: DrawFn, point: GridPoint) -> Step:
     sides = point.args["left"], point.args["right"]
     operator = draw(st.sampled_from([*mshadow.ARITHMETIC, *mshadow.COMPARISONS]))
     random, count = draw(generators), draw(counts)
-    a, b = (_scattered(random, boundary_codes(s, "bfloat16"), DTYPES[s].bits, count) for s in sides)
+    a, b = (
+        _scattered(random, boundary_codes(s, "bfloat16"), lookup_any(s).bits, count) for s in sides
+    )
     return step(point, operator=operator, result=mshadow.result_type(operator, *sides), a=a, b=b)
 
 
-STRATEGIES: Strategies = {("cast", "boundaries"): _cast, ("binary_op", "pairs"): _pairs}
+_STRATEGIES: Strategies = {("cast", "boundaries"): _cast, ("binary_op", "pairs"): _pairs}
+FUZZING = Fuzzing(_STRATEGIES, topic_of, simpler)

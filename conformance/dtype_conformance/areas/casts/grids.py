@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.casts import arithmetic
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
-from dtype_conformance.planning.grids import Families, elementwise_step, empty_steps, step
+from dtype_conformance.planning.grids import elementwise_step, empty_steps, step
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Step
 from dtype_spec.defined import cache_by_dtype
@@ -39,6 +40,13 @@ def _boundaries(point: GridPoint) -> Iterator[Step]:
         # Libraries write their vector loops for these, and reach other pairs through them.
         vectorised = not {source, target}.isdisjoint({"float32", "bool"})
         yield elementwise_step(point, vectorised, codes=codes)
+
+
+def has_inputs(point: GridPoint) -> bool:
+    """Nothing overflows from int8 to float32."""
+    if point.grid.family != "boundaries":
+        return True
+    return bool(inputs_of_kinds(point.args["source"], point.args["target"], point.grid.inputs).size)
 
 
 def _long(point: GridPoint) -> Iterator[Step]:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.storage.grids import FEW_LENGTHS, SHAPES, stream
-from dtype_conformance.planning.grids import Families, noise, step
+from dtype_conformance.planning.grids import noise, step
 from dtype_reference import dlpack, element_bits, element_bytes, unpack
 from dtype_reference.dlpack.descriptors import MASK_ENCODINGS
 from dtype_reference.dlpack.exchange import Ints, compact_strides, item_indices

@@ -16,7 +16,7 @@ import numpy as np
 from dtype_conformance.areas.dlpack.capsules import terms
 from dtype_conformance.areas.dlpack.capsules.consumer import BadCapsuleError, one_line, request
 from dtype_conformance.areas.dlpack.capsules.producer import Producer
-from dtype_conformance.targets.worker.offers import offers
+from dtype_conformance.targets.worker.offers import Harness, offers
 from dtype_reference import dlpack
 from dtype_reference.dlpack.exchange import (
     IS_COPIED,
@@ -31,7 +31,6 @@ from dtype_reference.dlpack.exchange import (
 )
 from dtype_reference.dtypes import Array
 
-FUNCTIONS = "from_dlpack", "make_tensor", "read_tensor"
 # A library may release memory on another thread.
 _RELEASE_SECONDS = 1.0
 
@@ -56,7 +55,12 @@ def operations(module: object) -> dict[str, Callable[..., object]]:
         names += ["dlpack_export"]
     if offers(module, "from_dlpack") and offers(module, "make_tensor"):
         names += ["dlpack_round_trip"]
-    return {name: getattr(library, name) for name in names + ["dlpack_versions"] * bool(names)}
+    if names:
+        names += ["dlpack_versions"]
+    return {name: getattr(library, name) for name in names}
+
+
+HARNESS = Harness(("from_dlpack", "make_tensor", "read_tensor"), operations, slips)
 
 
 class _Library:

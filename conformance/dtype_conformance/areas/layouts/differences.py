@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Expectation
-from dtype_conformance.judging.oracle import right_answer
-from dtype_conformance.words import some
+from dtype_conformance.display.words import some
+from dtype_conformance.expectation import Expectation, right_answer
 from dtype_reference.layouts.known import PACKED_LAYOUTS
 from dtype_spec.calls import Answer, Call, Step, Values
 

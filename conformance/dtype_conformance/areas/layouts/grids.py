@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dtype_conformance.planning.grids import Families, noise_words, step
+from dtype_conformance.area import Families
+from dtype_conformance.planning.grids import noise_words, step
 from dtype_reference import pack, pack_layout
 from dtype_reference.dtypes import Array
 from dtype_reference.layouts.known import PackedLayout
@@ -72,6 +73,11 @@ def _padded(point: GridPoint) -> Iterator[Step]:
         for shape in (3, 3), (rows, columns + 1), (rows + 1, columns), (rows + 2, 2 * columns + 1):
             if places(layout, shape)[1] > shape[0] * shape[1]:
                 yield of_shape(point, shape)
+
+
+def has_inputs(point: GridPoint) -> bool:
+    """Some layouts never pad."""
+    return point.grid.family != "padded" or next(_padded(point), None) is not None
 
 
 def gptq_weights(point: GridPoint, groups: int, size: int, outputs: int, label: str = "") -> Step:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtype_conformance.areas.casts.distance import steps_between
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
 from dtype_reference import unpack
 from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Values

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
+from hypothesis.strategies import DrawFn
 
+from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.quantization.hard_inputs import packed
+from dtype_conformance.expectation import right_answer
 from dtype_conformance.fuzz.arrays import elements, integers
-from dtype_conformance.fuzz.trials import Draw, Strategies
-from dtype_conformance.judging.oracle import right_answer
 from dtype_conformance.planning.grids import step
 from dtype_reference.dtypes import Array, limits, lookup
 from dtype_reference.quantization.qtypes import narrowed
@@ -32,7 +33,7 @@ def _range(point: GridPoint) -> tuple[int, int]:
     return limits(narrowed(lookup(point.args["dtype"]), point.args.get("value_bits")))
 
 
-def _parameters(draw: Draw, dtype: str) -> dict[str, Any]:
+def _parameters(draw: DrawFn, dtype: str) -> dict[str, Any]:
     low, high = limits(lookup(dtype))
     if scheme := lookup(dtype).quantization:
         high = _GREATEST_ZERO_POINT if scheme == "asymmetric" else 0
@@ -40,7 +41,7 @@ def _parameters(draw: Draw, dtype: str) -> dict[str, Any]:
     return {"scale": draw(_scales), "zero_point": draw(st.integers(low, high))}
 
 
-def _aimed(draw: Draw, point: GridPoint, aim: _Aim) -> Step:
+def _aimed(draw: DrawFn, point: GridPoint, aim: _Aim) -> Step:
     parameters, count = _parameters(draw, point.args["dtype"]), draw(_counts)
     first, last, least, most = aim(*_range(point))
     steps = draw(integers(first, last, count)) + least
@@ -51,7 +52,7 @@ def _aimed(draw: Draw, point: GridPoint, aim: _Aim) -> Step:
     return step(point, reals=beside if draw(st.booleans()) else reals, **parameters)
 
 
-def _huge(draw: Draw, point: GridPoint, sign: int) -> Step:
+def _huge(draw: DrawFn, point: GridPoint, sign: int) -> Step:
     parameters = _parameters(draw, point.args["dtype"])
     least = np.float32(8 * _range(point)[1] * float(parameters["scale"]))
     first, last = np.array([least, np.inf], np.float32).view(np.uint32).tolist()
@@ -59,24 +60,24 @@ def _huge(draw: Draw, point: GridPoint, sign: int) -> Step:
     return step(point, reals=sign * reals, **parameters)
 
 
-def _dequantize(draw: Draw, point: GridPoint) -> Step:
+def _dequantize(draw: DrawFn, point: GridPoint) -> Step:
     values = draw(integers(*_range(point), draw(_counts)))
     return step(point, values=values, **_parameters(draw, point.args["dtype"]))
 
 
-def _choose(draw: Draw, point: GridPoint) -> Step:
+def _choose(draw: DrawFn, point: GridPoint) -> Step:
     noise: Array = draw(integers(-(2**24), 2**24, draw(_counts))) / 2**24
     reals = (noise + draw(st.sampled_from([0, 1.5, -1.5]))) * float(draw(_scales))
     return _with_usual_zero_point(step(point, reals=reals.astype(np.float32)))
 
 
-def _requantize(draw: Draw, point: GridPoint) -> Step:
+def _requantize(draw: DrawFn, point: GridPoint) -> Step:
     source = point.args["source"]
     values = draw(elements("sym12" if source == "sym_int32" else source, draw(_counts)))
     return _with_usual_zero_point(step(point, values=values, **_parameters(draw, source)))
 
 
-def _convert(draw: Draw, point: GridPoint) -> Step:
+def _convert(draw: DrawFn, point: GridPoint) -> Step:
     made = packed(point, draw(st.integers(2, 300)), "x" * draw(st.integers(0, 300)))
     if lookup(point.args["source"]).quantization:
         made.call.args["scale"] = draw(_scales)
@@ -98,7 +99,7 @@ _AIMS: dict[str, _Aim] = {
     "below": lambda low, high: (2 * low - high - 1000, low, -1.5, -0.5),
 }
 
-STRATEGIES: Strategies = {
+_STRATEGIES: Strategies = {
     **{("quantize", family): partial(_aimed, aim=aim) for family, aim in _AIMS.items()},
     ("quantize", "huge"): partial(_huge, sign=1),
     ("quantize", "huge-negative"): partial(_huge, sign=-1),
@@ -107,3 +108,4 @@ STRATEGIES: Strategies = {
     ("requantize", "tensors"): _requantize,
     ("convert_tensor", "tensors"): _convert,
 }
+FUZZING = Fuzzing(_STRATEGIES)

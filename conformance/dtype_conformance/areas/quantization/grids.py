@@ -5,17 +5,17 @@ from functools import partial
 
 import numpy as np
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.quantization import hard_inputs
 from dtype_conformance.areas.storage.grids import FEW_LENGTHS, values
 from dtype_conformance.planning.grids import (
-    Families,
     elementwise_step,
     empty_steps,
     noise_words,
     sample,
     step,
 )
-from dtype_reference.dtypes import DTYPES, Array, limits, lookup
+from dtype_reference.dtypes import Array, limits, lookup, lookup_any
 from dtype_reference.quantization.qtypes import narrowed
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
@@ -38,7 +38,7 @@ def _range(point: GridPoint) -> tuple[int, int]:
 
 def _parameters(point: GridPoint) -> Iterator[Values]:
     """Each scale, with odd, even and extreme zero points."""
-    scheme = DTYPES[point.args["dtype"]].quantization
+    scheme = lookup_any(point.args["dtype"]).quantization
     low, high = _range(point)
     zero_points: tuple[int, ...] = (1, 0, high, low, (low + high) // 2)
     if scheme:
@@ -74,7 +74,7 @@ def _below(low: int, high: int) -> Array:
 def _aimed(point: GridPoint, aim: _Aim) -> Iterator[Step]:
     """The numbers whose codes would be those aimed at, and the float32 on each side of them."""
     for index, parameters in enumerate(_parameters(point)):
-        sign = 1 if DTYPES[point.args["dtype"]].quantization else -1
+        sign = 1 if lookup_any(point.args["dtype"]).quantization else -1
         steps = aim(*_range(point)) + sign * parameters["zero_point"]
         reals = (steps * float(parameters["scale"])).astype(np.float32)
         sides = [np.nextafter(reals, np.float32(side)) for side in (-np.inf, np.inf)]
@@ -105,7 +105,7 @@ def _tensors(point: GridPoint) -> Iterator[Step]:
 
 def _quantized_tensors(point: GridPoint) -> Iterator[Step]:
     source = point.args["source"]
-    has_zero_point = DTYPES[source].quantization == "asymmetric"
+    has_zero_point = lookup_any(source).quantization == "asymmetric"
     stored = "sym12" if source == "sym_int32" else source
     for count in _LENGTHS:
         for scale, zero_point in (_SCALES[0], -1), (_SCALES[2], -10):
@@ -113,7 +113,6 @@ def _quantized_tensors(point: GridPoint) -> Iterator[Step]:
             yield step(point, values=values(stored, count), **parameters)
 
 
-NEVER_EMPTY = True
 FAMILIES: Families = {
     **hard_inputs.FAMILIES,
     ("quantize", "clear-of-ties"): partial(_aimed, aim=_clear_of_ties),

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.storage.grids import values
-from dtype_conformance.planning.grids import Families, noise_words, step
+from dtype_conformance.planning.grids import noise_words, step
 from dtype_reference import pack
-from dtype_reference.dtypes import DTYPES, Array, limits, lookup
+from dtype_reference.dtypes import Array, limits, lookup, lookup_any
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
 
@@ -29,9 +30,11 @@ def packed(point: GridPoint, count: int, label: str = "") -> Step:
     source, target = point.args["source"], point.args["target"]
     if source == "float32":
         return _of_reals(point, spread(count, 1000.7 if target == "int32" else 3.3, label))
-    narrow = target if source == "int32" and DTYPES[target].quantization == "symmetric" else source
+    narrow = (
+        target if source == "int32" and lookup_any(target).quantization == "symmetric" else source
+    )
     codes = np.resize(values("sym12" if narrow == "sym_int32" else narrow, min(count, 4099)), count)
-    scheme = DTYPES[source].quantization
+    scheme = lookup_any(source).quantization
     scale, zero_point = np.float32(0.1 if scheme else 1), -10 * (scheme == "asymmetric")
     data = pack(source, np.roll(codes, len(label)))
     return step(point, data=data, count=count, scale=scale, zero_point=zero_point)

@@ -2,11 +2,12 @@
 
 import numpy as np
 from hypothesis import assume
+from hypothesis.strategies import DrawFn
 
+from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.casts.grids import inputs_of_kinds
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.fuzz.arrays import counts, generators
-from dtype_conformance.fuzz.trials import Draw, Strategies
 from dtype_conformance.planning.grids import step
 from dtype_reference.dtypes import format_of, lookup
 from dtype_spec.calls import Step
@@ -15,7 +16,7 @@ from dtype_spec.model import GridPoint
 _BETWEEN = "tie", "inexact", "subnormal", "near-normal"
 
 
-def _between(draw: Draw, point: GridPoint) -> Step:
+def _between(draw: DrawFn, point: GridPoint) -> Step:
     source, target = point.args["source"], point.args["target"]
     random, seeds = draw(generators), inputs_of_kinds(source, target, _BETWEEN)
     mantissas = random.integers(2 ** format_of(lookup(source)).mantissa_bits, size=1 + draw(counts))
@@ -25,4 +26,5 @@ def _between(draw: Draw, point: GridPoint) -> Step:
     return step(point, codes=codes)
 
 
-STRATEGIES: Strategies = {("stochastic_cast", "boundaries"): _between}
+_STRATEGIES: Strategies = {("stochastic_cast", "boundaries"): _between}
+FUZZING = Fuzzing(_STRATEGIES)

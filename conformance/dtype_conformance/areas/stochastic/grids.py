@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.casts.grids import inputs_of_kinds
 from dtype_conformance.areas.stochastic.inputs import (
     DRAWS,
@@ -13,7 +14,7 @@ from dtype_conformance.areas.stochastic.inputs import (
     near_one,
     small_fractions,
 )
-from dtype_conformance.planning.grids import Families, sample, step
+from dtype_conformance.planning.grids import sample, step
 from dtype_reference import cast
 from dtype_reference.dtypes import Array, format_of, lookup
 from dtype_spec.calls import Step
@@ -101,7 +102,6 @@ def _every_random(point: GridPoint) -> Iterator[Step]:
         yield step(point, codes=np.repeat(codes, size), random=np.tile(np.arange(size), codes.size))
 
 
-NEVER_EMPTY = True
 FAMILIES: Families = {
     **{("stochastic_cast", name): partial(_one_call, made) for name, made in _INPUTS.items()},
     ("stochastic_cast_from_bits", "every-random"): _every_random,

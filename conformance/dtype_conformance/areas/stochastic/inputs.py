@@ -6,7 +6,7 @@ import numpy as np
 
 from dtype_reference import cast, decode, encode
 from dtype_reference.dtypes import Array, format_of, lookup
-from dtype_spec.schema import MOST_MEASURED_BITS
+from dtype_spec.operations.stochastic import MOST_MEASURED_BITS
 
 # The draws of one input, for its odds.
 DRAWS = 2**15

@@ -1,6 +1,6 @@
 """The stream that was misread."""
 
-from dtype_conformance.reports.drawings import Bits, stream
+from dtype_conformance.display.drawings import Bits, stream
 from dtype_spec.calls import Call, Values
 
 

@@ -6,7 +6,8 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from dtype_conformance.planning.grids import Families, noise, noise_words, step
+from dtype_conformance.area import Families
+from dtype_conformance.planning.grids import noise, noise_words, step
 from dtype_reference import nbytes, tensor_nbytes
 from dtype_reference.dtypes import Array, limits, lookup
 from dtype_reference.storage.sizes import whole_bytes

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.tensors import inputs
 from dtype_conformance.areas.tensors.inputs import Granularity
-from dtype_conformance.planning.grids import Families, step
+from dtype_conformance.planning.grids import step
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -70,7 +71,6 @@ def _steps(granularities: list[Granularity], point: GridPoint) -> Iterator[Step]
     return (make(point, where) for where in granularities)
 
 
-NEVER_EMPTY = True
 FAMILIES: Families = {
     (op, name): partial(_steps, granularities)
     for op in ("quantize_tensor", "dequantize_tensor")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtype_conformance.judging.expectation import Expectation
+from dtype_conformance.expectation import Expectation
 from dtype_spec.arrays import show_code
 from dtype_spec.calls import Values
 

@@ -1,7 +1,7 @@
 """How far the wrong codes of a view are from the right ones."""
 
 from dtype_conformance.areas.casts import distance
-from dtype_conformance.judging.expectation import Observation
+from dtype_conformance.expectation import Observation
 from dtype_reference.casts.views import view_codes
 from dtype_reference.dtypes import Array
 

@@ -1,9 +1,10 @@
 """Any view of a family's kind."""
 
 from hypothesis import strategies as st
+from hypothesis.strategies import DrawFn
 
+from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.views.grids import over_hard_values
-from dtype_conformance.fuzz.trials import Draw, Strategies
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -11,7 +12,7 @@ from dtype_spec.model import GridPoint
 _FACTORS = {"transposed": [1], "sliced": [1, 2, 3], "reversed": [1, -1, -2], "broadcast": [1, 0]}
 
 
-def _view(draw: Draw, point: GridPoint) -> Step:
+def _view(draw: DrawFn, point: GridPoint) -> Step:
     shape = draw(st.lists(st.integers(1, 5), min_size=1, max_size=4))
     shape[draw(st.integers(0, len(shape) - 1))] = draw(st.integers(1, 140))
     strides, stride = [0] * len(shape), 1
@@ -24,4 +25,5 @@ def _view(draw: Draw, point: GridPoint) -> Step:
     return over_hard_values(point, view, str(draw(st.integers(0, 2**32))))
 
 
-STRATEGIES: Strategies = {("cast_view", family): _view for family in _FACTORS}
+_STRATEGIES: Strategies = {("cast_view", family): _view for family in _FACTORS}
+FUZZING = Fuzzing(_STRATEGIES)

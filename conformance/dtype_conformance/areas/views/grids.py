@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from dtype_conformance.area import Families
 from dtype_conformance.areas.casts.grids import inputs_of_kinds
-from dtype_conformance.planning.grids import Families, noise_words, step
+from dtype_conformance.planning.grids import noise_words, step
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -65,5 +66,4 @@ def _steps(views: list[View], point: GridPoint) -> Iterator[Step]:
     return (over_hard_values(point, view) for view in views)
 
 
-NEVER_EMPTY = True
 FAMILIES: Families = {("cast_view", name): partial(_steps, views) for name, views in VIEWS.items()}

@@ -17,7 +17,7 @@ from dtype_conformance.targets.worker.offers import (
     slips,
 )
 from dtype_spec.calls import Answer, Call, Operation, Values
-from dtype_spec.defined import DEFINED
+from dtype_spec.defined import definitions_of
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
 
@@ -63,7 +63,7 @@ class Adapter:
         if call.op not in self.functions:
             return Answer("unsupported", {}, f"there is no `{call.op}`")
         operation = OPERATIONS[call.op]
-        if self._is_builtin_only and not DEFINED.keys().isdisjoint(operation.dtypes(call.args)):
+        if self._is_builtin_only and definitions_of(operation.dtypes(call.args)):
             return Answer("unsupported", {}, "it takes no format that a user defines")
         arrays = {k: v for k, v in call.args.items() if isinstance(v, np.ndarray)}
         args = call.args | {name: array.copy() for name, array in arrays.items()}

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from dtype_reference import nbytes
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import ANY_RANK, Field, Operation, Values
 from dtype_spec.operations import OPERATIONS
@@ -45,7 +45,8 @@ _SHAPE = Field("shape", INTS)
 
 class Parameter(NamedTuple):
     name: str
-    role: Literal["dtype", "value", "in", "length", "in-out", "out"]
+    # For a result of any length, the shim sets a pointer to memory of its own, and a length.
+    role: Literal["dtype", "value", "in", "length", "in-out", "out", "out-pointer", "out-length"]
     field: Field
     axis: int = 0  # of a length
 
@@ -65,7 +66,12 @@ def parameters(operation: Operation) -> list[Parameter]:
             listed += [new for new in _lengths(field) if new.name not in [p.name for p in listed]]
     for field in () if operation.in_place else operation.results:
         name = "out" if len(operation.results) == 1 else f"out_{field.name}"
-        listed.append(Parameter(name, "out", field))
+        if field.any_length:
+            length_name = f"out_{field.type.c_length.format(field.name)}"
+            listed.append(Parameter(name, "out-pointer", field))
+            listed.append(Parameter(length_name, "out-length", field))
+        else:
+            listed.append(Parameter(name, "out", field))
     return listed
 
 
@@ -101,7 +107,7 @@ def item_type(field: Field, args: Values) -> np.dtype[Any]:
 
 def kind_of(name: str) -> int:
     """The dtype's place in the header's enum."""
-    dtype = DTYPES[name]
+    dtype = lookup_any(name)
     return list(KINDS).index(name if name == "sym_int32" else dtype.quantization or dtype.kind)
 
 
@@ -149,4 +155,5 @@ def _require_implied_shapes(operation: Operation, args: Values) -> None:
             if lengths.setdefault(own.name, length(own, args)) != length(own, args):
                 raise ValueError(f"`{field.name}` must have a `{own.name}` of {lengths[own.name]}")
     for field in operation.results:
-        result_length(operation, field, args)
+        if not field.any_length:
+            result_length(operation, field, args)

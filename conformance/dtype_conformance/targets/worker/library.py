@@ -14,7 +14,7 @@ import numpy as np
 from dtype_conformance.targets.worker import c_abi, guards
 from dtype_conformance.targets.worker.adapter import FaultError
 from dtype_conformance.targets.worker.offers import nearest
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Field, Operation, Values
 from dtype_spec.defined import cache_by_dtype
 from dtype_spec.errors import NoVerdictError
@@ -24,6 +24,7 @@ MAX_BUFFER_BYTES = 2**30
 # A buffer can touch only one guard, so a call is made once for each edge. One with a buffer of
 # this size is made for the end alone, which keeps a sweep at the speed of its cast.
 _LONG_BUFFER_BYTES = 2**16
+_UNSET = int.from_bytes([c_abi.DIRT] * ctypes.sizeof(ctypes.c_size_t), "little")
 
 
 def load_library(path: Path) -> SimpleNamespace:
@@ -70,7 +71,7 @@ class _DType(ctypes.Structure):
 
 @cache_by_dtype
 def _dtype(name: str) -> object:
-    return ctypes.pointer(_DType(name.encode(), c_abi.kind_of(name), DTYPES[name].bits))
+    return ctypes.pointer(_DType(name.encode(), c_abi.kind_of(name), lookup_any(name).bits))
 
 
 class _Function:
@@ -104,6 +105,7 @@ class _Function:
         """The results, and the size of the longest buffer."""
         passed: list[object] = []
         buffers: list[tuple[str, Field, Any]] = []
+        lent: dict[str, list[Any]] = {}  # for each result of any length, its pointer and length
         for parameter in self._parameters:
             name, role, field, _ = parameter
             if role == "dtype":
@@ -112,6 +114,9 @@ class _Function:
                 passed.append(c_abi.CTYPES[field.type.c_type](_scalar(args[field.name])))
             elif role == "length":
                 passed.append(ctypes.c_size_t(c_abi.length(parameter, args)))
+            elif role in ("out-pointer", "out-length"):
+                lent.setdefault(field.name, []).append(ctypes.c_size_t(_UNSET))
+                passed.append(ctypes.byref(lent[field.name][-1]))
             else:
                 address, buffer = self._buffer(len(buffers), name, role, field, args, edge)
                 buffers.append((role, field, buffer))
@@ -125,8 +130,13 @@ class _Function:
             raise ValueError("it returned DTP_REFUSED")
         if status != c_abi.OK:
             raise FaultError(f"returned {status}, which is not a dtp_status")
-        results = [_result(field, buffer) for role, field, buffer in buffers if role != "in"]
-        return results, max(buffer.nbytes for _, _, buffer in buffers)
+        written = {field.name: buffer for role, field, buffer in buffers if role != "in"}
+        results = []
+        for field in self._operation.results:
+            if field.any_length:
+                written[field.name] = _copy_of_lent(field, args, *lent[field.name])
+            results.append(_result(field, written[field.name]))
+        return results, max((buffer.nbytes for _, _, buffer in buffers), default=0)
 
     def _buffer(
         self, index: int, name: str, role: str, field: Field, args: Values, edge: guards.Edge
@@ -144,6 +154,15 @@ class _Function:
             value = args[field.name]
             buffer[:] = np.frombuffer(value, item) if field.type is BYTES else c_abi.flat(value)
         return address, buffer
+
+
+def _copy_of_lent(field: Field, args: Values, pointer: Any, length: Any) -> Any:
+    item = c_abi.item_type(field, args)
+    if length.value == _UNSET or (length.value and pointer.value in (0, _UNSET)):
+        raise FaultError(f"returned DTP_OK without setting the {field.name}")
+    if length.value * item.itemsize > MAX_BUFFER_BYTES:
+        raise FaultError(f"returned DTP_OK with a length of {length.value} for the {field.name}")
+    return np.frombuffer(ctypes.string_at(pointer.value, length.value * item.itemsize), item)
 
 
 def _scalar(value: object) -> object:

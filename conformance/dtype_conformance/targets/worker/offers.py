@@ -1,14 +1,14 @@
 """Which of a module's names are its operations, and which only look as if they were meant to be."""
 
 import functools
+import importlib.util
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from dtype_conformance import areas
 from dtype_spec.operations import AREAS, OPERATIONS
 
 _SETTINGS = ("LIBRARY", "PROFILE", "TIMEOUT")
@@ -16,9 +16,18 @@ _BUILTIN_ADAPTERS = "dtype_conformance.adapters."
 _REFERENCE = ("dtype_reference", "dtype_conformance.areas.")
 
 
-def harnesses() -> list[Any]:
-    """The modules that carry out an area's operations with other functions of an adapter."""
-    return [harness for area in AREAS if (harness := areas.part(area, "harness"))]
+class Harness(NamedTuple):
+    """Carries out an area's operations with other functions of an adapter."""
+
+    functions: tuple[str, ...]  # the names of those
+    operations: Callable[[object], dict[str, Callable[..., object]]]  # that an adapter allows
+    slips: Callable[[object], list[str]]
+
+
+@functools.cache
+def harnesses() -> list[Harness]:
+    modules = (f"dtype_conformance.areas.{area}.harness" for area in AREAS)
+    return [importlib.import_module(m).HARNESS for m in modules if importlib.util.find_spec(m)]
 
 
 def offers(module: object, name: str) -> bool:
@@ -44,7 +53,7 @@ def knows_only_builtin_dtypes(module: object) -> bool:
 
 def slips(module: object) -> Iterator[str]:
     """A sentence on each name that will never be used, although it seems meant to be."""
-    known = [*OPERATIONS, *(name for harness in harnesses() for name in harness.FUNCTIONS)]
+    known = [*OPERATIONS, *(name for harness in harnesses() for name in harness.functions)]
     missing = [name for name in known if not offers(module, name)]
     unset = [name for name in _SETTINGS if not hasattr(module, name)]
     for name in dir(module):

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from dtype_conformance.area import Ask
 from dtype_conformance.areas.stochastic import conditions
 from dtype_conformance.areas.stochastic.draws import Draws, read_draws
+from dtype_conformance.areas.stochastic.inputs import in_step, near_one
 from dtype_conformance.areas.stochastic.odds import Scheme
+from dtype_conformance.expectation import Observation
 from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import format_of, lookup
-from dtype_spec.calls import Values
+from dtype_spec.calls import Call
 
 SAME_NOISE = "stochastic/same-noise"
 NOT_RANDOM = "rounds equal inputs alike in every call: its noise is missing, or always the same"
@@ -24,22 +27,31 @@ _NEITHER = "rounds at random to a value that is neither neighbour"
 _WRONG_COUNT = "rounds away from zero for the wrong number of random values"
 
 
-def names_of(heading: str, args: Values, result: Values) -> list[str]:
+# One draw for each call gives the same answer in all of these once in 2**31 times.
+_CALLS = 32
+
+
+def names_of(seen: Observation, ask: Ask) -> list[str]:
     """What the breach shows by itself, and then the faults that would cause it too."""
-    if heading == conditions.WRONG_LENGTH:
+    args, result = seen.step.call.args, seen.answer.result
+    breach = seen.expectation.breach(seen.answer)
+    breach = breach or conditions.first_breach((conditions.stray,), args, result)
+    kind = breach.kind if breach else ""
+    if kind == conditions.WRONG_LENGTH:
         return ["returns the wrong length from a stochastic cast"]
-    if heading == conditions.FEW_BITS:
+    if kind == conditions.FEW_BITS:
         return ["rounds with fewer random bits than the profile demands"]
-    if heading == conditions.SHARED_NOISE:
+    if kind == conditions.SHARED_NOISE:
         return [SAME_NOISE]
-    if heading == conditions.NO_VARIATION:
-        return [NOT_RANDOM, _CENTRED]
+    if kind == conditions.NO_VARIATION:
+        varies = _varies_between_calls(ask, args["source"], args["target"])
+        return [SAME_NOISE if varies else NOT_RANDOM, _CENTRED]
     draws = read_draws(args, result)
-    if heading == conditions.STRAY:
+    if kind == conditions.STRAY:
         return _names_of_strays(draws)
-    if heading == conditions.WRONG_ODDS:
+    if kind == conditions.WRONG_ODDS:
         return _names_of_odds(draws)
-    if heading == conditions.WRONG_COUNT:
+    if kind == conditions.WRONG_COUNT:
         return _names_of_counts(draws, args["random_bits"])
     odds = _VARIANT_IGNORED, _TOO_RARELY, _TOO_OFTEN, _COIN_TOSS, _CENTRED, SAME_NOISE, _FLUSHED
     return ["takes the other neighbour than the case expects", *odds]
@@ -103,3 +115,16 @@ def _names_of_counts(draws: Draws, bits: int) -> list[str]:
     fitting = [name for name, fits in causes.items() if fits]
     # The counts of variant A break the rule only when another variant was asked for.
     return [_VARIANT_IGNORED if (aways == least).all() else _WRONG_COUNT, *fitting]
+
+
+def _varies_between_calls(ask: Ask, source: str, target: str) -> bool:
+    """Whether some call rounds a halfway input one way throughout, and another the other way."""
+    halfway = in_step(source, target, near_one(target), [0.5])
+    args = {"source": source, "target": target, "min_random_bits": 1}
+    results = []
+    for length in range(64, 64 + _CALLS):  # noise may be seeded with the length
+        call = Call("stochastic_cast", args | {"codes": np.repeat(halfway, length)})
+        answer = ask(call)
+        if answer.status == "result":
+            results.append(tuple(np.unique(answer.result["codes"])))
+    return all(len(result) == 1 for result in results) and len(set(results)) > 1

@@ -5,7 +5,7 @@ from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
-from dtype_conformance.words import plural
+from dtype_conformance.display.words import plural
 from dtype_reference.dtypes import Array
 from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import Answer, Call, Step, Values

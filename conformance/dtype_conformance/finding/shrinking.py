@@ -4,42 +4,44 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from dtype_conformance import areas
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import Observation
 from dtype_conformance.judging.examples import simplest_input
-from dtype_conformance.judging.expectation import Observation
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.planning.pieces import part_of_step, piece_around
-from dtype_conformance.session import Session
+from dtype_conformance.targets.pieces import part_of_step, piece_around
 from dtype_spec.calls import Call, Step
-from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.operations import OPERATIONS
 
 # Each crash costs a new process, so a call that crashes is not cut shorter than this.
 _SHORT_ENOUGH = 16
 
+# Puts one step to the implementation, under a check's rule. None unless the step fails.
+Rerun = Callable[[Check, Step], Observation | None]
 
-def shrunk(session: Session, check: Check, seen: Observation) -> Observation | None:
+
+def shrunk(check: Check, seen: Observation, rerun: Rerun) -> Observation | None:
     """None if the fault does not come again, as when it depends on an earlier call."""
-    if area := areas.part(AREA_OF[seen.step.call.op], "shrinking"):
-        return _smallest(session, check, seen, area.smaller)
+    if smaller := area_of(seen.step.call.op).smaller:
+        return _smallest(rerun, check, seen, smaller)
     if not OPERATIONS[seen.step.call.op].elementwise or seen.wrong.size == 1:
         return seen
     if seen.answer.status != "result":
-        return _halved(session, check, seen)
+        return _halved(rerun, check, seen)
     place = simplest_input(seen.step.call, np.flatnonzero(seen.wrong))
     piece = piece_around(seen.step, place)
     # The input alone, the input at every position of its array, and that array as it was.
     for elements in np.array([place]), np.full(len(piece), place), np.array(piece):
-        if again := _failure(session, check, part_of_step(seen.step, elements)):
+        if again := rerun(check, part_of_step(seen.step, elements)):
             return again
     return None
 
 
-def _halved(session: Session, check: Check, seen: Observation) -> Observation:
+def _halved(rerun: Rerun, check: Check, seen: Observation) -> Observation:
     shortest = _SHORT_ENOUGH if seen.answer.is_fatal else 1
     while seen.wrong.size > shortest and seen.answer.status != "timeout":
         middle = seen.wrong.size // 2
         halves = (part_of_step(seen.step, half) for half in (slice(middle), slice(middle, None)))
-        failures = filter(None, (_failure(session, check, half) for half in halves))
+        failures = filter(None, (rerun(check, half) for half in halves))
         again = next((f for f in failures if f.answer.status == seen.answer.status), None)
         if again is None:
             break
@@ -48,21 +50,14 @@ def _halved(session: Session, check: Check, seen: Observation) -> Observation:
 
 
 def _smallest(
-    session: Session, check: Check, seen: Observation, smaller: Callable[[Call], Iterable[Call]]
+    rerun: Rerun, check: Check, seen: Observation, smaller: Callable[[Call], Iterable[Call]]
 ) -> Observation:
     """A case's values hold for its own call alone, so only a grid's call is cut down."""
     while check.is_grid and not seen.answer.is_fatal:
         steps = (seen.step._replace(call=call) for call in smaller(seen.step.call))
-        failures = filter(None, (_failure(session, check, step) for step in steps))
+        failures = filter(None, (rerun(check, step) for step in steps))
         again = next((f for f in failures if f.answer.status == seen.answer.status), None)
         if again is None:
             break
         seen = again
     return seen
-
-
-def _failure(session: Session, check: Check, step: Step) -> Observation | None:
-    if session.asker.why_given_up(check.ops):
-        return None
-    observations = session.run(check._replace(steps=lambda: [step])).observations
-    return next((seen for seen in observations if seen.wrong.any()), None)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dtype_conformance.reports.text import printable
+from dtype_conformance.display.console import printable
 from dtype_conformance.targets.worker import c_abi
-from dtype_reference.dtypes import DTYPES
+from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Call, Field, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import BYTES, Text
@@ -34,7 +34,7 @@ def program(library: str, call: Call, place: int | None) -> str:
     for parameter in c_abi.parameters(operation):
         name, role, field, _ = parameter
         if role == "dtype":
-            dtype = DTYPES[args[field.name]]
+            dtype = lookup_any(args[field.name])
             kind = list(c_abi.KINDS.values())[c_abi.kind_of(dtype.name)]
             lines.append(f"dtp_dtype {name} = {{{_scalar(dtype.name)}, {kind}, {dtype.bits}}};")
             passed.append(f"&{name}")
@@ -42,6 +42,13 @@ def program(library: str, call: Call, place: int | None) -> str:
             passed.append(_scalar(args[field.name]))
         elif role == "length":
             passed.append(str(c_abi.length(parameter, args)))
+        elif role == "out-pointer":
+            lines.append(f"const {_c_type(field, args)} *{name} = NULL;")
+            lines.append(f"size_t {name}_length = 0;")
+            passed += [f"&{name}", f"&{name}_length"]
+            printing.append(_printing(name, field, args, f"{name}_length", None))
+        elif role == "out-length":
+            continue
         else:
             count = (
                 c_abi.buffer_size(operation, role, field, args)
@@ -76,7 +83,7 @@ def _buffer(name: str, role: str, field: Field, args: Values, count: int) -> lis
     return lines
 
 
-def _printing(name: str, field: Field, args: Values, count: int, place: int | None) -> str:
+def _printing(name: str, field: Field, args: Values, count: int | str, place: int | None) -> str:
     form, value = "%lld", f"(long long){name}[i]"
     if isinstance(field.type, Text):
         form, value = "%s", f'{name}[i] ? {name}[i] : "NULL"'

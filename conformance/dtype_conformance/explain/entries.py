@@ -6,12 +6,12 @@ from itertools import islice
 
 import numpy as np
 
+from dtype_conformance.display.console import Console
+from dtype_conformance.display.words import plural, some
+from dtype_conformance.expectation import Observation, input_count
 from dtype_conformance.judging.examples import example
-from dtype_conformance.judging.expectation import Observation, input_count
 from dtype_conformance.planning.checks import case_check
-from dtype_conformance.planning.pieces import part_of_step
-from dtype_conformance.reports.text import Console
-from dtype_conformance.words import plural, some
+from dtype_conformance.targets.pieces import part_of_step
 from dtype_spec.calls import Answer, Step
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.model import Spec

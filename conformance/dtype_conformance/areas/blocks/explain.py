@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from dtype_conformance.area import Explanations
 from dtype_conformance.areas.blocks.fields import named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size, code_count, levels
-from dtype_conformance.reports.text import Console
+from dtype_conformance.display.console import Console
 from dtype_reference.blocks.encoding import recipes_of
-from dtype_reference.dtypes import DTYPES, block_of
+from dtype_reference.dtypes import block_of, lookup_any
 from dtype_reference.formats.ggml_structs import Numbers, Struct, block_bytes, field_start
 from dtype_reference.ggml.encoding import ENCODERS
 from dtype_reference.ggml.fields import values_of
@@ -16,7 +17,7 @@ _MOST_VALUES = 16
 
 
 def block_summary(dtype: str) -> str:
-    if struct := DTYPES[dtype].struct:
+    if struct := lookup_any(dtype).struct:
         sizes = f"{block_size(dtype)} elements in {block_bytes(struct)} bytes"
         return f"a type of ggml's, with {sizes}"
     block = block_of(dtype)
@@ -26,12 +27,12 @@ def block_summary(dtype: str) -> str:
 
 def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
     console.line((dtype, "bold"), f": {block_summary(dtype)}")
-    if struct := DTYPES[dtype].struct:
+    if struct := lookup_any(dtype).struct:
         console.line()
         for line in _drawing(struct):
             console.line(f"  {line}")
         console.line()
-        console.rows(_layout_facts(struct))
+        console.rows(_struct_facts(struct))
         encoding = "bit for bit under profile ggml" if dtype in ENCODERS else "by conditions only"
         console.rows([("encoding", f"judged {encoding}")])
         return
@@ -67,7 +68,7 @@ def _drawing(struct: Struct) -> list[str]:
     ]
 
 
-def _layout_facts(struct: Struct) -> list[tuple[str, str]]:
+def _struct_facts(struct: Struct) -> list[tuple[str, str]]:
     named = named_numbers(struct)
     names = {numbers: name for name, numbers in named.items()}
     formula = " * ".join(names[numbers] for numbers in (struct.quants, *struct.scales))
@@ -103,3 +104,6 @@ def _telling(numbers: Numbers) -> list[int]:
         return []
     strides = [getattr(part, "stride", 4) for part in (*numbers.parts, *numbers.trits[:1])]
     return sorted({0, 1, numbers.length - 1, *(s for s in strides if s < numbers.length)})
+
+
+EXPLANATIONS = Explanations(("block",), block_summary, print_block_dtype)

@@ -1,5 +1,6 @@
 """What is acceptable for a call. Every command judges with this, so it needs NumPy alone."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +8,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtype_conformance.judging.oracle import right_answer
-from dtype_conformance.planning.pieces import length
+from dtype_conformance.adapters import reference
+from dtype_conformance.targets.pieces import length
+from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Answer, Bits, Call, Field, Step, Values
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import BYTES
 
+# The right answer to a call, from the reference in this process.
+right_answer = Adapter(reference).answer
+
+
+class Breach(NamedTuple):
+    """How a result breaks a condition."""
+
+    kind: str  # the same few words for each breach of this kind, such as "the order is lost"
+    note: str  # this breach, with its numbers
+    wrong: Array | None = None  # a flag for each element of the input, if only some are to blame
+    steps: float = math.inf  # how far off the worst is, where steps of its dtype measure that
+
+
 # From a call's arguments and its result: how the result breaks the rule, or None if it does not.
-Condition = Callable[[Values, Values], str | None]
+Condition = Callable[[Values, Values], Breach | None]
 
 
 @dataclass(frozen=True)
@@ -51,12 +66,17 @@ class Expectation:
             may_refuse = answer.status == "refused" and refusal != "never"
             return np.full(input_count(call), not may_refuse)
         if self.condition and refusal != "required":
-            return np.full(input_count(call), bool(self.condition(call.args, answer.result)))
+            return np.full(input_count(call), self.breach(answer) is not None)
         if self.result and _is_identical(self.result, answer.result):
             return np.zeros(input_count(call), bool)
         if not self.result:
             return np.ones(input_count(call), bool)
         return self._by_input(self.wrong_items(answer.result))
+
+    def breach(self, answer: Answer) -> Breach | None:
+        if self.condition and answer.status == "result":
+            return self.condition(self.step.call.args, answer.result)
+        return None
 
     def wrong_items(self, got: Values) -> Values:
         """For each part that is judged, a flag, or one for each item that no right result has."""

@@ -1,6 +1,15 @@
-"""Lists and ranges in a sentence."""
+"""Small pieces of wording that every layer shares."""
 
 from collections.abc import Sequence
+
+
+def some(names: list[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[str], most: int | None = None) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtype_conformance.display.console import printable
+from dtype_conformance.expectation import Observation
+from dtype_conformance.finding.reproduction import c, python
 from dtype_conformance.judging.examples import example, simplest_input
-from dtype_conformance.judging.expectation import Observation
-from dtype_conformance.reports.text import printable
-from dtype_conformance.reproduction import c, python
-from dtype_conformance.session import Session
 from dtype_conformance.targets import protocol
+from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.worker import PROTOCOL_VERSION
 from dtype_spec.calls import Call
@@ -27,13 +27,15 @@ class Reproduction(NamedTuple):
     text: str = ""
 
 
-def reproduction(session: Session, seen: Observation, is_judged: bool) -> Reproduction:
+def reproduction(
+    implementation: Implementation, seen: Observation, is_judged: bool
+) -> Reproduction:
     """Lines that make this call and print its answer, with a comment on what is right."""
     call, is_answered = seen.step.call, seen.answer.status == "result"
     place = None
     if OPERATIONS[call.op].elementwise and is_answered and seen.wrong.size > 1:
         place = simplest_input(call, np.flatnonzero(seen.wrong))
-    language, text = lines_for(session, call, is_answered, place)
+    language, text = lines_for(implementation, call, is_answered, place)
     if not text or len(text) > MAX_CHARACTERS:
         return Reproduction()
     shown = example(seen, is_judged)
@@ -47,10 +49,10 @@ def reproduction(session: Session, seen: Observation, is_judged: bool) -> Reprod
 
 
 def lines_for(
-    session: Session, call: Call, is_answered: bool = True, place: int | None = None
+    implementation: Implementation, call: Call, is_answered: bool = True, place: int | None = None
 ) -> Reproduction:
     """Of a long answer, only the element at `place` is printed."""
-    implementation, sent = session.implementation, session.asker.as_sent(call)
+    sent = implementation.as_sent(call)
     target = implementation.target if isinstance(implementation, Process) else None
     if target and target.kind == "command":
         messages = {"protocol": PROTOCOL_VERSION}, protocol.batch([sent], 0, "wire")

@@ -1,5 +1,6 @@
 """A call as a Python script: direct calls of a library, or a call of the user's own function."""
 
+import importlib
 import keyword
 import re
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from dtype_conformance import areas
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.process import Process
 from dtype_reference.dtypes import Array
@@ -27,7 +27,7 @@ def calls(
     """The imports, and the lines that set `result`. `library` has a built-in adapter's snippets."""
     imports = library.IMPORTS if library else _adapter_import(implementation)
     if sent.op in implementation.greeting.worker_harnessed:
-        snippets = areas.part(AREA_OF[sent.op], "snippets")
+        snippets = importlib.import_module(f"dtype_conformance.areas.{AREA_OF[sent.op]}.snippets")
         return imports, getattr(snippets, sent.op)(args, library or snippets.of_adapter())
     if library:
         return imports, getattr(library, sent.op)(args)

@@ -6,8 +6,8 @@ import numpy as np
 
 from dtype_conformance.areas.casts.distance import steps_between
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
-from dtype_conformance.judging.expectation import Observation
-from dtype_mutations.diagnosis.words import listed, span
+from dtype_conformance.display.words import listed, span
+from dtype_conformance.expectation import Observation
 from dtype_reference import decode
 from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Values
@@ -28,7 +28,7 @@ _KIND_WORDS = {
 }
 
 
-def has_wrong_codes(seen: Observation) -> bool:
+def _has_wrong_codes(seen: Observation) -> bool:
     """Whether it is a cast that gave codes, where other codes are right."""
     call = seen.step.call
     if call.op != "cast" or seen.answer.status != "result":
@@ -36,14 +36,12 @@ def has_wrong_codes(seen: Observation) -> bool:
     return len(call.args["codes"]) > 0 and "codes" in seen.expectation.result
 
 
-def is_one_step_off(seen: Observation) -> bool:
-    return bool((_steps_off(seen) <= 1).all())
-
-
-def describe_casts(
+def describe(
     failures: Sequence[Observation], same_cast: Sequence[Observation]
-) -> tuple[str, list[str]]:
+) -> tuple[str, list[str]] | None:
     """A title and some sentences. `same_cast` is all that was seen of the first failure's cast."""
+    if not all(map(_has_wrong_codes, failures)):
+        return None
     kinds: set[int] = set()
     results: set[str] = set()
     directions: set[str] = set()

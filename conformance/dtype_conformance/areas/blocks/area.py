@@ -1,0 +1,36 @@
+"""What the engine is told of block formats."""
+
+from dtype_conformance.area import Area, Explanations, Fuzzing
+from dtype_conformance.areas.blocks import (
+    conditions,
+    conventions,
+    differences,
+    distance,
+    grids,
+    shrinking,
+)
+
+
+def _fuzzing() -> Fuzzing:
+    from dtype_conformance.areas.blocks.fuzz import FUZZING
+
+    return FUZZING
+
+
+def _explanations() -> Explanations:
+    from dtype_conformance.areas.blocks.explain import EXPLANATIONS
+
+    return EXPLANATIONS
+
+
+AREA = Area(
+    families=grids.FAMILIES,
+    conventions=conventions.CONVENTIONS,
+    conditions=conditions.CONDITIONS,
+    note=differences.note,
+    steps_off=distance.steps_off,
+    smaller=shrinking.smaller,
+    side_by_side=differences.side_by_side,
+    fuzzing=_fuzzing,
+    explanations=_explanations,
+)

@@ -1,0 +1,1 @@
+"""Words, terminal text and drawings, which every stage may use."""

@@ -1,0 +1,84 @@
+"""From the failures of a run to its findings, one for each fault."""
+
+import math
+from collections.abc import Callable
+
+from dtype_conformance.area import area_of
+from dtype_conformance.expectation import Observation
+from dtype_conformance.finding.finding import Finding, Severity, worst_first
+from dtype_conformance.finding.grouping import Cause
+from dtype_conformance.finding.reproduction import Reproduction
+from dtype_conformance.finding.shrinking import Rerun, shrunk
+from dtype_conformance.judging.examples import example
+from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.targets.worker import STRAY_ACCESSES
+from dtype_spec.operations import OPERATIONS
+
+# For a failure, and whether its rule is judged: lines that show it without dtypeproof.
+Reproduce = Callable[[Observation, bool], Reproduction]
+
+
+def findings_of(
+    outcomes: list[Outcome], causes: list[Cause], rerun: Rerun, reproduce: Reproduce
+) -> list[Finding]:
+    by_id = {outcome.check.id: outcome for outcome in outcomes}
+    return worst_first(_finding(cause, by_id, rerun, reproduce) for cause in causes)
+
+
+def _finding(
+    cause: Cause, outcomes: dict[str, Outcome], rerun: Rerun, reproduce: Reproduce
+) -> Finding:
+    failures = [seen for observations in cause.observations.values() for seen in observations]
+    steps = max(map(steps_off, failures))
+    severity: Severity = "rounding" if steps <= 1 else "wrong"
+    if any(map(_is_crash, failures)):
+        severity = "crash"
+    shown = {check: max(seen, key=_is_crash) for check, seen in cause.observations.items()}
+    examples = {
+        check: example(seen, outcomes[check].result.judged) for check, seen in shown.items()
+    }
+
+    def precedence(check: str) -> tuple[bool, bool, int]:
+        is_known = outcomes[check].result.known is not None
+        return is_known, not _is_crash(shown[check]), examples[check].size
+
+    checks = sorted(examples, key=precedence)
+    results = [outcomes[check].result for check in checks]
+    finding = Finding(
+        fault=cause.fault,
+        title=f"It {cause.title}",
+        severity=severity,
+        checks=checks,
+        rule=results[0].rule,
+        subject=results[0].subject,
+        example=examples[checks[0]],
+        dtypes=list(dict.fromkeys(dtype for result in results for dtype in result.dtypes)),
+        wrong=sum(int(seen.wrong.sum()) for seen in failures),
+        inputs=sum(result.inputs for result in results),
+        steps=int(steps) if math.isfinite(steps) else None,
+        description=cause.description,
+        fix=cause.fix,
+        public_bug=cause.public_bug,
+    )
+    check, result, _ = outcomes[checks[0]]
+    if small := shrunk(check, shown[check.id], rerun):
+        # The example of an elementwise call is one element already.
+        if small.answer.status != "result" or not OPERATIONS[small.step.call.op].elementwise:
+            finding.example = example(small, result.judged)
+        finding.language, finding.reproduction = reproduce(small, result.judged)
+    return finding
+
+
+def _is_crash(seen: Observation) -> bool:
+    is_stray = seen.answer.status == "error" and seen.answer.message.startswith(STRAY_ACCESSES)
+    return seen.answer.is_fatal or is_stray
+
+
+def steps_off(seen: Observation) -> float:
+    """The largest error, which is infinite unless the area can measure it."""
+    if breach := seen.expectation.breach(seen.answer):
+        return breach.steps
+    if seen.answer.status != "result" or not seen.expectation.result:
+        return math.inf
+    steps = area_of(seen.step.call.op).steps_off(seen)
+    return math.inf if steps is None else float(steps.max())
