@@ -101,6 +101,8 @@ class Area:
     families: Families = field(default_factory=dict)
     # Whether a built-in grid's point has any input, where some have none.
     has_inputs: Callable[[GridPoint], bool] = lambda _: True
+    # The arguments of calls that have a grid's shapes and cost nothing to make, the smallest first.
+    blank_calls: Callable[[GridPoint], Iterable[Values]] = _none_at_all
     conventions: Conventions = field(default_factory=Conventions)
 
     # Judging. The conditions are by operation, and by the name that a rule gives.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +14,10 @@ from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Answer, Bits, Call, Field, Step, Values
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
-from dtype_spec.values import BYTES
+from dtype_spec.values import BYTES, is_identical
 
 # The right answer to a call, from the reference in this process.
-right_answer = Adapter(reference).answer
+right_answer = Adapter(reference).answer_uncopied
 
 
 class Breach(NamedTuple):
@@ -34,7 +33,7 @@ class Breach(NamedTuple):
 Condition = Callable[[Values, Values], Breach | None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Expectation:
     """One answer, any of several, a refusal, or a condition on the answer."""
 
@@ -42,21 +41,28 @@ class Expectation:
     either: Sequence[dict[str, str]] = ()  # other options, any of which one element may follow
     bits: Bits = "all"  # of a packed result, those that are judged
     condition: Condition | None = None
+    _result: Values | None = None
 
-    @cached_property
+    @property
     def result(self) -> Values:
         """The parts of the usual right result that are judged. Empty if there is no such result."""
+        return self.work_out() if self._result is None else self._result
+
+    def work_out(self) -> Values:
+        """Find `result` now, as may be done while the implementation makes its own."""
         if self.step.refusal == "required" or self.condition:
-            return {}
-        if self.step.expect is None:
-            return _reference(self.step.call, {})
-        return _under_its_conventions(self.step, self.step.expect)
+            self._result = {}
+        elif self.step.expect is None:
+            self._result = _reference(self.step, {})
+        else:
+            self._result = _under_its_conventions(self.step, self.step.expect)
+        return self._result
 
     def results(self) -> Iterator[Values]:
         """Each right result, the usual one first. Each element may come from any of them."""
         if self.result:
             yield self.result
-            others = (right_answer(_with(self.step.call, options)) for options in self.either)
+            others = (_right_answer(self.step, options) for options in self.either)
             yield from (other.result for other in others if other.status == "result")
 
     def wrong(self, answer: Answer) -> Array:
@@ -153,21 +159,20 @@ def input_count(call: Call) -> int:
 
 def _is_identical(right: Values, got: Values) -> bool:
     """Most answers are, and this is far quicker than to compare them element by element."""
-    for name, ours in right.items():
-        theirs = got[name]
-        if isinstance(ours, np.ndarray | np.generic):
-            ours, theirs = (ours.shape, ours.tobytes()), (theirs.shape, theirs.tobytes())
-        if ours != theirs:
-            return False
-    return True
+    return all(is_identical(ours, got[name]) for name, ours in right.items())
 
 
-def _with(call: Call, options: Values) -> Call:
-    return Call(call.op, call.args | options)
+def _right_answer(step: Step, options: Values) -> Answer:
+    (op, args), pool = step.call, step.pool
+    # A call that has been cut down is no longer the one that was gathered.
+    if pool is None or any(args[name] is not large for name, large in pool.large.items()):
+        return right_answer(Call(op, args | options))
+    small = right_answer(Call(op, args | pool.small | options))
+    return small._replace(result=pool.gather(small.result)) if small.result else small
 
 
-def _reference(call: Call, options: Values) -> Values:
-    right = right_answer(_with(call, options))
+def _reference(step: Step, options: Values) -> Values:
+    right = _right_answer(step, options)
     if right.status != "result":
         raise NoVerdictError(f"the reference cannot answer it: {right.message}")
     return right.result
@@ -179,5 +184,5 @@ def _under_its_conventions(step: Step, expect: Values) -> Values:
     assumed = {o: choices[0] for o, choices in step.assumes.items() if args[o] not in choices}
     if not assumed or not expect:
         return expect
-    declared, usual = _reference(step.call, {}), _reference(step.call, assumed)
+    declared, usual = _reference(step, {}), _reference(step, assumed)
     return {k: np.where(declared[k] == usual[k], expect[k], declared[k]) for k in expect}

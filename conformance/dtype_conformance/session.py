@@ -20,6 +20,7 @@ from dtype_conformance.reports.report import Report, environment, summarize
 from dtype_conformance.reports.run import Diagnosis, RuleText
 from dtype_conformance.targets.asking import Asker, GivenUpError
 from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.targets.worker import keep_freed_memory
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
@@ -44,6 +45,7 @@ class Session:
         if profile_name == "":
             raise NoVerdictError("the profile's name is empty. Is it a variable that is not set?")
         spec.definitions.use()
+        keep_freed_memory()
         self.implementation, self.spec = implementation, spec
         self.baseline, self.required = baseline, listed(required)
         self._profile_name = profile_name
@@ -78,11 +80,14 @@ class Session:
     def run(self, check: Check) -> Outcome:
         steps, gaps = self.options.plan(check)
         is_judged = self.profile.judges(check.rule_id)
+        if not steps:
+            return judge(check, [], gaps, is_judged)
         expectations = {id(step): check.expectation(step) for step in steps}
 
-        def work_out_answers(asked: Sequence[Step]) -> object:
-            is_worthwhile = is_judged and (check.ops, check.dtypes) not in self._declined
-            return is_worthwhile and [expectations[id(step)].result for step in asked]
+        def work_out_answers(asked: Sequence[Step]) -> None:
+            if is_judged and (check.ops, check.dtypes) not in self._declined:
+                for step in asked:
+                    expectations[id(step)].work_out()
 
         answered, declined = self.asker.ask(steps, check.is_grid, meanwhile=work_out_answers)
         if declined:
@@ -152,7 +157,7 @@ class Session:
         def rerun(check: Check, step: Step) -> Observation | None:
             with self._never_costing_the_verdict("an example was not made smaller"):
                 if not self.asker.why_given_up(check.ops):
-                    seen = self.run(check._replace(steps=lambda: [step])).observations
+                    seen = self.run(check.with_steps([step])).observations
                     return next((one for one in seen if one.wrong.any()), None)
             return None
 

@@ -70,6 +70,9 @@ DEFINED: dict[str, DType] = {}
 # The defined dtypes that names stand for. While a spec is in use, its own come first.
 IN_SCOPE: ContextVar[Mapping[str, DType]] = ContextVar("dtypes", default=DEFINED)
 
+# By the bytes that a code takes.
+_UNSIGNED = [np.dtype(name) for name in ("u1", "u2", "u4", "u4", "u8", "u8", "u8", "u8")]
+
 
 def lookup(name: str) -> DType:
     """A dtype in which each code is a number on its own."""
@@ -120,8 +123,7 @@ def limits(dtype: DType) -> tuple[int, int]:
 
 def code_type(dtype: DType) -> np.dtype[Any]:
     """The smallest unsigned NumPy type that holds a code."""
-    top_bit = 1 << (dtype.bits - 1)
-    return np.min_scalar_type(top_bit)
+    return _UNSIGNED[(dtype.bits - 1) // 8]
 
 
 def sign_extend(codes: Array, bits: int) -> Array:
@@ -153,8 +155,7 @@ def checked_values(values: ArrayLike, dtype: DType) -> Array:
     array = _integers(values)
     low, high = limits(dtype)
     if array.size:
-        # Not looking for the least of unsigned values halves the time.
-        too_low = not np.can_cast(array.dtype, np.uint64) and int(array.min()) < low
+        too_low = array.dtype.kind != "u" and int(array.min()) < low
         if too_low or int(array.max()) > high:
             raise ValueError(f"a value does not fit the range {low} to {high}")
     unsigned = code_type(dtype)
@@ -166,7 +167,7 @@ def _integers(values: ArrayLike) -> Array:
     if array.dtype == np.float64:
         # NumPy turns a list that mixes small integers with ones past 2^63 into floats.
         array = np.asarray(values, object)
-    integer_type = any(np.can_cast(array.dtype, widest) for widest in (np.uint64, np.int64))
+    integer_type = np.can_cast(array.dtype, np.int64) or np.can_cast(array.dtype, np.uint64)
     if not (integer_type or all(isinstance(value, int | np.integer) for value in array.flat)):
         raise ValueError("expected integers; give a float as its bit pattern")
     return array

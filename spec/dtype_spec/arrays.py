@@ -6,6 +6,7 @@ The protocol writes its items in little-endian hex, and a shaped array as `{shap
 """
 
 import math
+import sys
 from itertools import groupby
 from typing import Any
 
@@ -133,7 +134,7 @@ class Integers(ArrayType):
         array = self.native(value)
         if array.dtype.kind not in "biu":
             raise self.mismatch(value)
-        return array.astype(np.int64)
+        return array.astype(np.int64, copy=False)
 
 
 class Codes(ArrayType):
@@ -291,7 +292,7 @@ def _is_nan(codes: Array, dtype: str) -> Array:
 
 
 def _little_endian(array: Array) -> bytes:
-    return array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return (array if sys.byteorder == "little" else array.byteswap()).tobytes()
 
 
 VALUES, CODES, REALS, REAL = Integers(), Codes(), Reals(), Real()

@@ -106,6 +106,14 @@ class Call(NamedTuple):
     args: Values
 
 
+class Pool(NamedTuple):
+    """The few distinct parts that a large call is gathered from, and so its answer too."""
+
+    small: Values  # the arguments that hold the parts
+    large: Values  # those that were gathered from them
+    gather: Callable[[Values], Values]  # from the small call's result to the large one's
+
+
 class Step(NamedTuple):
     """One call of a check."""
 
@@ -115,6 +123,7 @@ class Step(NamedTuple):
     pieces: tuple[int, ...] = ()  # an elementwise call is made in pieces of these lengths
     # For each convention that a case leaves out, the choices under which `expect` was worked out.
     assumes: Mapping[str, tuple[str, ...]] = {}
+    pool: Pool | None = None
 
 
 class Answer(NamedTuple):

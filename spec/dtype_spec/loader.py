@@ -129,8 +129,11 @@ def entry(spec: Spec, table: str, entry_id: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, msgspec.ValidationError) as error:
-        path = spec.files[table, entry_id]
-        raise NoVerdictError(f"{path}: {table} {entry_id!r}: {error}") from None
+        raise blamed(spec, table, entry_id, error) from None
+
+
+def blamed(spec: Spec, table: str, entry_id: str, cause: object) -> NoVerdictError:
+    return NoVerdictError(f"{spec.files[table, entry_id]}: {table} {entry_id!r}: {cause}")
 
 
 def _documents(roots: Sequence[Path]) -> dict[Path, File]:
@@ -223,10 +226,16 @@ def _with_layout(spec: Spec, args: dict[str, Any]) -> dict[str, Any]:
 
 def _load_case(spec: Spec, case_id: str, table: CaseTable) -> None:
     _require_known("rule", table.rule, spec.rules)
-    case = Case(table.rule, table.why, partial(_load_steps, spec, table))
+    outline = [_outline(raw) for raw in table.calls]
+    case = Case(table.rule, table.why, outline, partial(_load_steps, spec, table))
     spec.cases[case_id] = case
     if not is_builtin(spec, "case", case_id):
         case.steps = case.load_steps()
+
+
+def _outline(raw: dict[str, Any]) -> Call:
+    operation = _operation(raw.get("op", ""))
+    return Call(operation.name, operation.with_dtypes(operation.dtypes(raw)))
 
 
 def _load_steps(spec: Spec, table: CaseTable) -> list[Step]:

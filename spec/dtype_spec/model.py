@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from dtype_spec.calls import Step, Values
+from dtype_spec.calls import Call, Step, Values
 from dtype_spec.defined import Definitions
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
@@ -16,6 +16,8 @@ from dtype_spec.schema import Grid, Rule
 class Case:
     rule: str
     why: str
+    # Each call with its dtypes alone, which is all that selecting the case needs.
+    outline: list[Call]
     load_steps: Callable[[], list[Step]]
 
     @cached_property

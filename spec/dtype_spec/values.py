@@ -15,6 +15,7 @@ import numpy as np
 SAFE_INTEGER = 2**53
 SHOWN_ITEMS = 16
 MAX_FILLED_ITEMS = 2**20
+_WORTH_NO_COPY = 4096
 
 
 class ValueType:
@@ -191,6 +192,17 @@ def filled(count: int, table: dict[str, Any], load_run: Callable[[object], Any])
             raise ValueError(f"the run at {start} does not fit {count} items")
         items[start : start + len(run)] = run
     return items
+
+
+def is_identical(one: Any, other: Any) -> bool:
+    """Whether two values of one type are the same, bit for bit."""
+    if not isinstance(one, np.ndarray | np.generic):
+        return bool(one == other)
+    if (one.shape, one.itemsize) != (other.shape, other.itemsize):
+        return False
+    if one.size < _WORTH_NO_COPY:
+        return bool(one.tobytes() == other.tobytes())
+    return np.array_equal(one.view(f"u{one.itemsize}"), other.view(f"u{one.itemsize}"))
 
 
 def bracketed(first_items: str, count: int) -> str:

@@ -168,7 +168,7 @@ class Fuzzer:
         return None
 
     def _run(self, chosen: Probe, made: Step) -> Outcome:
-        return self.session.run(chosen.check._replace(steps=lambda: [made]))
+        return self.session.run(chosen.check.with_steps([made]))
 
     def _require_time(self, extra_seconds: float) -> None:
         if time.monotonic() > self._deadline + extra_seconds:

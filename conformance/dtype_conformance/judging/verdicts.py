@@ -33,7 +33,7 @@ def judge(
         seen.append(Observation(expectation, answer, wrong))
     result = Result(check.id, check.rule_id, "passed", check.ops[0], check.dtypes, judged=judged)
     result.inputs = sum(observation.wrong.size for observation in seen)
-    if faults := [observation for observation in seen if observation.wrong.any()]:
+    if faults := [observation for observation in seen if np.count_nonzero(observation.wrong)]:
         _fail(result, faults)
         result.fingerprint = fingerprint(check, faults)
         return Outcome(check, result, seen)

@@ -1,7 +1,7 @@
 """The checks that a profile asks for: one for each case, and one for each point of a grid."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -12,8 +12,8 @@ from dtype_conformance.planning.patterns import Patterns, listed, matcher, match
 from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError, unknown
-from dtype_spec.loader import entry, is_builtin
-from dtype_spec.model import Spec
+from dtype_spec.loader import blamed, entry, is_builtin
+from dtype_spec.model import GridPoint, Spec
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 from dtype_spec.schema import Rule
@@ -31,10 +31,15 @@ class Check(NamedTuple):
     is_grid: bool = False
     either: tuple[dict[str, str], ...] = ()
     condition: Condition | None = None
+    point: GridPoint | None = None  # that `steps` makes the inputs of
 
     def expectation(self, step: Step) -> Expectation:
         """What is acceptable for one of its steps, which has every option set."""
         return Expectation(step, self.either, self.rule.bits, self.condition)
+
+    def with_steps(self, steps: Sequence[Step]) -> "Check":
+        """Other steps, under the same rule."""
+        return self._replace(steps=lambda: steps, point=None)
 
 
 def select_checks(spec: Spec, profile: Profile, patterns: Patterns = None) -> list[Check]:
@@ -48,7 +53,7 @@ def select_checks(spec: Spec, profile: Profile, patterns: Patterns = None) -> li
     checks = [
         case_check(spec, case_id)
         for case_id, case in spec.cases.items()
-        if wanted(case_id, case.rule) and all(profile.covers(*step.call) for step in case.steps)
+        if wanted(case_id, case.rule) and all(profile.covers(*call) for call in case.outline)
     ]
     for point_id, point in spec.grid_points.items():
         if wanted(point_id, point.grid.rule) and (check := grid_check(spec, profile, point_id)):
@@ -73,8 +78,8 @@ def require_matches(
 
 def case_check(spec: Spec, case_id: str) -> Check:
     case = spec.cases[case_id]
-    op, args = case.steps[0].call
-    ops = tuple(dict.fromkeys(step.call.op for step in case.steps))
+    op, args = case.outline[0]
+    ops = tuple(dict.fromkeys(call.op for call in case.outline))
     rule, dtypes = spec.rules[case.rule], OPERATIONS[op].dtypes(args)
     condition = _condition(spec, case.rule, op)
     return Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps, condition=condition)
@@ -83,26 +88,38 @@ def case_check(spec: Spec, case_id: str) -> Check:
 def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
     """The point's check, unless it has no input: nothing overflows from int8 to float32."""
     point = spec.grid_points[point_id]
-    grid, operation, area = point.grid, OPERATIONS[point.grid.op], area_of(point.grid.op)
-    with entry(spec, "grid", point.grid_id):
+    grid, area = point.grid, area_of(point.grid.op)
+    try:
         steps = partial(_named("family", area.families, grid.op, grid.family), point)
-        rule, dtypes = spec.rules[grid.rule], operation.dtypes(point.args)
-        condition = _condition(spec, grid.rule, grid.op)
+        if not profile.covers(grid.op, point.args):
+            return None
+        dtypes = OPERATIONS[grid.op].dtypes(point.args)
+        is_own = not is_builtin(spec, "grid", point.grid_id)
+        # To make even one step of each grid would take longer than many a whole run.
+        is_usual = not is_own and all(dtype in BUILT_IN for dtype in dtypes)
+        if not (area.has_inputs(point) if is_usual else next(iter(steps()), None)):
+            return None
+        rule, condition = spec.rules[grid.rule], _condition(spec, grid.rule, grid.op)
         check = Check(
-            point_id, grid.rule, rule, (grid.op,), dtypes, steps, True, grid.either, condition
+            point_id,
+            grid.rule,
+            rule,
+            (grid.op,),
+            dtypes,
+            steps,
+            True,
+            grid.either,
+            condition,
+            point,
         )
-        try:
-            is_own = not is_builtin(spec, "grid", point.grid_id)
-            # To make even one step of each grid would take longer than many a whole run.
-            is_usual = not is_own and all(dtype in BUILT_IN for dtype in dtypes)
-            if not profile.covers(grid.op, point.args):
-                return None
-            if not (area.has_inputs(point) if is_usual else next(iter(steps()), None)):
-                return None
-            if is_own:
-                _require_answers(check, profile)
-        except KeyError as missing:
-            raise ValueError(f"it needs {missing} in `over` or `args`") from None
+        if is_own:
+            _require_answers(check, profile)
+    except KeyError as missing:
+        raise blamed(
+            spec, "grid", point.grid_id, f"it needs {missing} in `over` or `args`"
+        ) from None
+    except ValueError as error:
+        raise blamed(spec, "grid", point.grid_id, error) from None
     return check
 
 

@@ -3,9 +3,12 @@
 from dtype_conformance.area import Ask
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.conventions import Prober
+from dtype_conformance.planning.support import Support
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
+
+_UNNAMED = "`{}` does not name the option that this check sets"
 
 
 class Options:
@@ -14,17 +17,25 @@ class Options:
     def __init__(self, profile: Profile, offered: dict[str, list[str]], probe: Ask) -> None:
         self._profile, self._offered = profile, offered
         self._prober = Prober(profile, offered, probe)
+        self._support = Support(profile, probe)
+        self._usual: dict[object, Values] = {}
         self.found = self._prober.found
 
     def plan(self, check: Check) -> tuple[list[Step], list[str]]:
         """The steps that can be expressed, with every option set, and why any other cannot."""
         gaps = [f"there is no `{op}`" for op in check.ops if op not in self._offered]
+        if len(gaps) == len(check.ops):
+            return [], gaps
+        if check.point and (reason := self._support.why_declined(check.point)):
+            return [], [reason]
+        if check.point and not self.complete(Call(check.ops[0], check.point.args)):
+            return [], [_UNNAMED.format(check.ops[0])]
         steps = []
-        for step in check.steps() if len(gaps) < len(check.ops) else ():
+        for step in check.steps():
             if call := self.complete(step.call):
                 steps.append(step if call is step.call else step._replace(call=call))
             else:
-                gaps.append(f"`{step.call.op}` does not name the option that this check sets")
+                gaps.append(_UNNAMED.format(step.call.op))
         return steps, gaps
 
     def complete(self, call: Call) -> Call | None:
@@ -33,7 +44,10 @@ class Options:
             return None
         if not OPERATIONS[call.op].options:
             return call
-        usual = self._profile.usual_options(*call) | self.settled(call)
+        key = call.op, OPERATIONS[call.op].dtypes(call.args)
+        if key not in self._usual:
+            self._usual[key] = self._profile.usual_options(*call) | self.settled(call)
+        usual = self._usual[key]
         for option, default in usual.items():
             if call.args.get(option, default) != default and option not in self._offered[call.op]:
                 return None

@@ -13,6 +13,7 @@ from typing import IO, cast
 MAX_LINE_BYTES = 64 * 2**20
 _KEPT_OUTPUT_BYTES = 2**14
 _POLL_SECONDS = 0.2
+_PIPE_BYTES = 2**20
 
 
 class ChildError(Exception):
@@ -55,22 +56,29 @@ class Child:
         # Larger pipes mean fewer switches between the two processes, where Linux allows them.
         with contextlib.suppress(AttributeError, OSError):
             for pipe in self._stdin, self._stdout:
-                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         os.set_blocking(self._stdin, False)
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._stdout, selectors.EVENT_READ)
         self._selector.register(self._stderr, selectors.EVENT_READ)
-        self._unsent = memoryview(b"")
+        self._unsent: list[memoryview] = []
         self._received = bytearray()
         self._output = b""
 
-    def send(self, data: bytes) -> None:
+    def send(self, *parts: bytes) -> None:
         """Start to write. The rest goes while a reply is awaited, so neither side blocks."""
         was_writing = bool(self._unsent)
-        self._unsent = memoryview(bytes(self._unsent) + data if was_writing else data)
+        self._unsent += map(memoryview, parts)
         self._write()
         if self._unsent and not was_writing:
             self._selector.register(self._stdin, selectors.EVENT_WRITE)
+
+    def finish_sending(self, timeout: float) -> None:
+        """So that it can start on a long request. Whatever stops this shows in the reply."""
+        started = time.monotonic()
+        with contextlib.suppress(ChildError):
+            while self._unsent and not self._received:
+                self._wait(started, timeout)
 
     def receive_line(self, timeout: float) -> bytearray:
         started, searched = time.monotonic(), 0
@@ -78,13 +86,19 @@ class Child:
             searched = len(self._received)
             _require_within_limit(searched)
             self._wait(started, timeout)
-        return self.receive_bytes(end + 1, timeout)[:-1]
+        _require_within_limit(end)
+        line = self._received[:end]
+        del self._received[: end + 1]
+        return line
 
     def receive_bytes(self, size: int, timeout: float) -> bytearray:
         _require_within_limit(size - 1)
         started = time.monotonic()
         while len(self._received) < size:
             self._wait(started, timeout)
+        if len(self._received) == size:  # as it is after a long reply, which is not worth copying
+            data, self._received = self._received, bytearray()
+            return data
         data = self._received[:size]
         del self._received[:size]
         return data
@@ -125,7 +139,7 @@ class Child:
         if self._stderr in ready:
             self._read_output()
         if self._stdout in ready:
-            data = os.read(self._stdout, 2**16)
+            data = os.read(self._stdout, _PIPE_BYTES)
             if not data:
                 raise self._ended()
             self._received += data
@@ -135,11 +149,16 @@ class Child:
 
     def _write(self) -> None:
         try:
-            self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+            written = os.writev(self._stdin, self._unsent)
         except BlockingIOError:
             return
         except BrokenPipeError:  # its death shows on stdout
-            self._unsent = memoryview(b"")
+            self._unsent.clear()
+            return
+        while self._unsent and written >= len(self._unsent[0]):
+            written -= len(self._unsent.pop(0))
+        if written:
+            self._unsent[0] = self._unsent[0][written:]
 
     def _read_output(self) -> None:
         data = os.read(self._stderr, 2**16)

@@ -1,5 +1,6 @@
 """What a session needs of an implementation, and one that runs in the caller's own process."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -40,12 +41,17 @@ class Implementation:
         self.notes |= {slip: slip for slip in slips[:_MOST_SLIPS]}
         return greeting
 
+    @cached_property
+    def _unnamed_options(self) -> dict[str, set[str]]:
+        return {
+            op: {option.name for option in OPERATIONS[op].options}.difference(named)
+            for op, named in self.greeting.operations.items()
+            if op in OPERATIONS
+        }
+
     def as_sent(self, call: Call) -> Call:
         """The call without the options that the implementation does not name."""
-        named = self.greeting.operations[call.op]
-        unnamed = [
-            option.name for option in OPERATIONS[call.op].options if option.name not in named
-        ]
+        unnamed = self._unnamed_options[call.op]
         if not unnamed:
             return call
         return Call(call.op, {name: arg for name, arg in call.args.items() if name not in unnamed})
@@ -85,7 +91,8 @@ class InProcess(Implementation):
             except SystemExit as end:
                 yield Answer("crashed", {}, f"exited with status {end.code}")
                 return
-            yield answer._replace(message=shortened(answer.message))
+            # A function may write its next result over this one.
+            yield Answer(answer.status, copy.deepcopy(answer.result), shortened(answer.message))
 
 
 def _unknown_names(operations: dict[str, list[str]]) -> Iterator[str]:

@@ -29,7 +29,9 @@ def ask_steps(
 
 
 def cut(step: Step) -> list[Call]:
-    return [part(step.call, slice(*edges)) for edges in _edges(step.pieces)] or [step.call]
+    if len(step.pieces) < 2:
+        return [step.call]
+    return [part(step.call, slice(*edges)) for edges in _edges(step.pieces)]
 
 
 def part(call: Call, elements: Elements) -> Call:
@@ -88,5 +90,6 @@ def _joined(step: Step, answers: list[Answer]) -> Iterator[tuple[Step, Answer]]:
             kept = np.concatenate([np.arange(start, end) for start, end, _ in answered])
             lengths = tuple(end - start for start, end, _ in answered)
             step = part_of_step(step, kept)._replace(pieces=lengths)
-        yield step, Answer("result", {name: np.concatenate([items for *_, items in answered])})
+        parts = [items for *_, items in answered]
+        yield step, Answer("result", {name: np.concatenate(parts) if parts[1:] else parts[0]})
     yield from others

@@ -14,6 +14,9 @@ from dtype_conformance.targets.worker import PROTOCOL_VERSION, frame
 from dtype_spec.calls import Answer, Call, Form
 from dtype_spec.errors import NoVerdictError
 
+# How long a request may take to be read, before other work is begun regardless.
+_SENDING_SECONDS = 0.5
+
 
 class Process(Implementation):
     def __init__(
@@ -64,6 +67,8 @@ class Process(Implementation):
         self.require_loaded()
         first_id, self._next_id = self._next_id, self._next_id + len(calls)
         self.send(protocol.batch(calls, first_id, self._form))
+        assert self._child is not None
+        self._child.finish_sending(_SENDING_SECONDS)
         return self._answers(calls, first_id)
 
     def _answers(self, calls: Sequence[Call], first_id: int) -> Iterator[Answer]:
@@ -85,7 +90,8 @@ class Process(Implementation):
 
     def send(self, message: dict[str, Any]) -> None:
         assert self._child is not None
-        self._child.send(protocol.json_line(message) if self._form == "wire" else frame(message))
+        parts = [protocol.json_line(message)] if self._form == "wire" else frame(message)
+        self._child.send(*parts)
 
     def receive(self, seconds: float, what: str = "reply") -> Any:
         assert self._child is not None

@@ -79,7 +79,10 @@ def read_reply(message: object, call: Call, call_id: int) -> Answer:
     reply = _convert(message, _Reply, "reply")
     if reply.id != call_id:
         raise ValueError(f"replied out of order: to call {reply.id}, when call {call_id} was next")
-    outcomes = [outcome for outcome in _OUTCOMES if getattr(reply, outcome) not in (None, UNSET)]
+    given = reply.result, reply.refused, reply.unsupported, reply.error
+    outcomes = [
+        o for o, own in zip(_OUTCOMES, given, strict=True) if own is not None and own is not UNSET
+    ]
     if reply.result is None and not outcomes:
         outcomes = ["result"]  # of the wrong form
     if len(outcomes) != 1:
@@ -94,7 +97,7 @@ def read_reply(message: object, call: Call, call_id: int) -> Answer:
     for field in operation.results:
         if field.name not in result:
             return Answer("error", {}, f"returned a result without `{field.name}`")
-    return Answer("result", result, shortened(reply.note or ""))
+    return Answer("result", result, shortened(reply.note) if reply.note else "")
 
 
 def _convert(message: object, shape: type[_Shape], what: str) -> _Shape:

@@ -173,7 +173,7 @@ class Evidence:
 
     def _ask(self, check: Check, steps: list[Step]) -> Record | None:
         """The answers to these steps, judged by the check's rule."""
-        check = check._replace(steps=lambda: steps)
+        check = check.with_steps(steps)
         outcome = self._run(check)
         if outcome and outcome.result.verdict == "passed":
             return self._as_passed(check)

@@ -64,6 +64,6 @@ def _patched(faults: Candidate) -> dict[str, str]:
 
 
 def _listed(spec: Spec, name: str, mutant: Mutant) -> Fault:
-    steps = spec.cases[mutant.killer].steps if mutant.killer in spec.cases else []
-    ops = frozenset(step.call.op for step in steps)
+    calls = spec.cases[mutant.killer].outline if mutant.killer in spec.cases else []
+    ops = frozenset(call.op for call in calls)
     return Fault(name, mutant.fault, mutant.fix, mutant.models, ops, tuple(mutant.patch))

@@ -35,8 +35,10 @@ def convert_quickly(convert: Convert, source: DType, target: DType, codes: Array
 
 
 def _in_chunks(convert: Convert, target: DType, codes: Array) -> Array:
-    chunks = np.split(codes, range(CHUNK, codes.size, CHUNK))
-    return np.concatenate([convert(chunk).astype(code_type(target)) for chunk in chunks])
+    results = np.empty(codes.size, code_type(target))
+    for start in range(0, codes.size, CHUNK):
+        results[start : start + CHUNK] = convert(codes[start : start + CHUNK])
+    return results
 
 
 def _sticky_bits(source: DType, target: DType) -> int:

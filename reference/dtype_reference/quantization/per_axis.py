@@ -43,8 +43,8 @@ def quantize_tensor(
     """The code of each number, as int64. The division is in `real_dtype`, and codes saturate."""
     element = _lookup_quantized(dtype)
     numbers = _held_by(real_dtype, reals)
-    scale = _spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
-    zero_point = _spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
+    scale = spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
+    zero_point = spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
     quotients = rounded_to(real_dtype, numbers / scale)
     if element.kind == "float":
         shifted = quotients + zero_point
@@ -65,8 +65,8 @@ def dequantize_tensor(
     """The number that each code stands for, rounded to `real_dtype` and held in a float32."""
     element = _lookup_quantized(dtype)
     numbers = _numbers(element, values)
-    scale = _spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
-    zero_point = _spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
+    scale = spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
+    zero_point = spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
     products = (numbers - zero_point) * scale
     return rounded_to(real_dtype, products).astype(np.float32)
 
@@ -94,7 +94,7 @@ def rounded_to(real_dtype: str, numbers: Array) -> Array:
     return decode(real_dtype, encode(real_dtype, in_float32))
 
 
-def _spread(parameters: Array, shape: tuple[int, ...], axis: int, block_size: int) -> Array:
+def spread(parameters: Array, shape: tuple[int, ...], axis: int, block_size: int) -> Array:
     """The scales or the zero points, in a shape that gives each element its own."""
     if parameters.shape != parameter_shape(shape, axis, block_size):
         raise ValueError(

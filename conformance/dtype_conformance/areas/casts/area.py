@@ -26,6 +26,7 @@ def _explanations() -> Explanations:
 AREA = Area(
     families=grids.FAMILIES,
     has_inputs=grids.has_inputs,
+    blank_calls=grids.blank_calls,
     conventions=conventions.CONVENTIONS,
     steps_off=distance.steps_off,
     variations=variations.VARIATIONS,

@@ -9,28 +9,42 @@ from dtype_conformance.areas.casts import arithmetic
 from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.planning.grids import elementwise_step, empty_steps, step
-from dtype_reference.dtypes import Array
-from dtype_spec.calls import Step
+from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_spec.calls import Step, Values
 from dtype_spec.defined import cache_by_dtype
+from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import unknown
 from dtype_spec.model import GridPoint
 
 
-@cache_by_dtype
 def inputs_of_kinds(source: str, target: str, kinds: tuple[str, ...]) -> Array:
     """The boundary codes of these kinds, or all of them if no kind is given."""
     for kind in kinds:
         if kind not in KINDS:
             raise ValueError(unknown("kind of input", kind, KINDS))
     codes, found = _classified(source, target)
-    wanted = np.array([not kinds or kind in kinds for kind in KINDS])
-    return np.asarray(codes.compress(wanted.take(found)))
+    is_wanted = np.full(codes.size, not kinds)
+    for kind in _kinds_present(source, target).intersection(kinds):
+        is_wanted |= found == KINDS.index(kind)
+    return np.asarray(codes.compress(is_wanted))
 
 
 @cache_by_dtype
 def _classified(source: str, target: str) -> tuple[Array, Array]:
     codes = boundary_codes(source, target)
+    new = lookup(target).format
+    is_wide_float = source in GROUPS["wide-floats"]
+    if is_wide_float and new and new.signed:
+        # The negative codes follow the positive ones, and each is of the same kind as its twin.
+        return codes, np.tile(classify(source, target, codes[: codes.size // 2]), 2)
     return codes, classify(source, target, codes)
+
+
+@cache_by_dtype
+def _kinds_present(source: str, target: str) -> set[str]:
+    _, kinds = _classified(source, target)
+    present = kinds.tobytes()
+    return {kind for index, kind in enumerate(KINDS) if index in present}
 
 
 def _boundaries(point: GridPoint) -> Iterator[Step]:
@@ -46,7 +60,14 @@ def has_inputs(point: GridPoint) -> bool:
     """Nothing overflows from int8 to float32."""
     if point.grid.family != "boundaries":
         return True
-    return bool(inputs_of_kinds(point.args["source"], point.args["target"], point.grid.inputs).size)
+    present = _kinds_present(point.args["source"], point.args["target"])
+    return not present.isdisjoint(point.grid.inputs or KINDS)
+
+
+def blank_calls(point: GridPoint) -> Iterator[Values]:
+    if point.grid.family == "boundaries":
+        for length in 1, 2**16:
+            yield {"codes": np.zeros(length, code_type(lookup(point.args["source"])))}
 
 
 def _long(point: GridPoint) -> Iterator[Step]:

@@ -12,6 +12,7 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    blank_calls=grids.blank_calls,
     conventions=conventions.CONVENTIONS,
     conditions=conditions.CONDITIONS,
     note=conditions.note,

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from dtype_conformance.areas.stochastic.draws import Draws, read_draws
-from dtype_conformance.areas.stochastic.odds import Scheme, fitting_schemes, surprise
+from dtype_conformance.areas.stochastic.odds import IDEAL, Scheme, fits, fitting_schemes, surprise
 from dtype_conformance.display.words import plural
 from dtype_conformance.expectation import Breach, Condition, Expectation, Observation
 from dtype_reference.dtypes import Array
@@ -71,7 +71,7 @@ def _dependent(draws: Draws, args: Values) -> Breach | None:
 
 def _wrong_odds(draws: Draws, args: Values) -> Breach | None:
     demanded = args["min_random_bits"]
-    if fitting_schemes(draws, demanded):
+    if fits(IDEAL, draws, draws.aways) or fitting_schemes(draws, demanded):
         return None
     if fewer := fitting_schemes(draws):
         return _in_the_odds(

@@ -64,7 +64,11 @@ def read_draws(args: Values, result: Values) -> Draws:
     fractions = np.where(is_past_the_top, 0, remainder / 2.0**64)
 
     got = result["codes"]
-    is_moved = CODES.differs(np.repeat(inner, counts), got, target)
-    is_stray = is_moved & CODES.differs(np.repeat(outer, counts), got, target)
+    is_moved = np.repeat(inner, counts) != got
+    is_stray = is_moved & (np.repeat(outer, counts) != got)
+    # Other bits may still be the same code, as any NaN is as good as another.
+    if is_stray.any():
+        is_moved = CODES.differs(np.repeat(inner, counts), got, target)
+        is_stray = is_moved & CODES.differs(np.repeat(outer, counts), got, target)
     is_away = is_moved & np.repeat(~is_past_the_top, counts)
     return Draws(source, target, codes, counts, fractions, inner, outer, got, is_away, is_stray)

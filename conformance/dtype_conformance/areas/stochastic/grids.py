@@ -16,8 +16,8 @@ from dtype_conformance.areas.stochastic.inputs import (
 )
 from dtype_conformance.planning.grids import sample, step
 from dtype_reference import cast
-from dtype_reference.dtypes import Array, format_of, lookup
-from dtype_spec.calls import Step
+from dtype_reference.dtypes import Array, code_type, format_of, lookup
+from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
 
 # A half comes first, as its draws show whether elements share their noise.
@@ -100,6 +100,14 @@ def _every_random(point: GridPoint) -> Iterator[Step]:
     codes = np.concatenate([in_step(source, target, code, fractions, s) for code, s in places])
     if (codes := codes[: _MOST_ENUMERATED // size + 3]).size:
         yield step(point, codes=np.repeat(codes, size), random=np.tile(np.arange(size), codes.size))
+
+
+def blank_calls(point: GridPoint) -> Iterator[Values]:
+    for length in 1, 2**16:
+        args = {"codes": np.zeros(length, code_type(lookup(point.args["source"])))}
+        if "random_bits" in point.args:
+            args["random"] = np.zeros(length, np.int64)
+        yield args
 
 
 FAMILIES: Families = {

@@ -6,6 +6,7 @@ import numpy as np
 
 from dtype_reference import cast, decode, encode
 from dtype_reference.dtypes import Array, format_of, lookup
+from dtype_spec.defined import cache_by_dtype
 from dtype_spec.operations.stochastic import MOST_MEASURED_BITS
 
 # The draws of one input, for its odds.
@@ -28,6 +29,7 @@ def in_step(
     return np.asarray(codes[is_held])
 
 
+@cache_by_dtype
 def near_one(target: str) -> int:
     """The code just over 1, or the nearest one that starts a step between normal values."""
     fmt = format_of(lookup(target))
@@ -40,7 +42,8 @@ def last_in_binade(target: str, code: int) -> int:
     return code | (1 << format_of(lookup(target)).mantissa_bits) - 1
 
 
-def small_fractions(source: str, target: str) -> Array:
+@cache_by_dtype
+def _small_fractions(source: str, target: str) -> tuple[Array, Array]:
     """With one random bit too few, 1/2**k has odds of 0 or of twice that, and 3/2**k tells which
     variant it is. The smaller the fraction, the more draws it needs."""
     draws = {}
@@ -48,6 +51,10 @@ def small_fractions(source: str, target: str) -> Array:
         draws[2.0**-k] = max(DRAWS // 2, 384 * 2**k)
         draws[3 * 2.0**-k] = max(DRAWS // 4, 160 * 2**k)
     below = near_one(target)
-    return np.concatenate(
-        [np.repeat(in_step(source, target, below, [f]), n) for f, n in draws.items() if f < 1]
-    )
+    codes = [(in_step(source, target, below, [f]), n) for f, n in draws.items() if f < 1]
+    counts = [n for held, n in codes if held.size]
+    return np.concatenate([held for held, _ in codes]), np.array(counts, int)
+
+
+def small_fractions(source: str, target: str) -> Array:
+    return np.repeat(*_small_fractions(source, target))

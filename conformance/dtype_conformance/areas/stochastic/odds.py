@@ -39,7 +39,7 @@ def fitting_schemes(draws: Draws, least_bits: int = 1) -> list[Scheme]:
     """Those that the draws do not rule out, with the fewest bits first."""
     schemes = [Scheme(bits, v) for bits in range(least_bits, MOST_BITS + 1) for v in "CBA"]
     aways = draws.aways
-    return [scheme for scheme in schemes if _fits(scheme, draws, aways)]
+    return [scheme for scheme in schemes if fits(scheme, draws, aways)]
 
 
 def surprise(probabilities: Array, aways: Array, counts: Array) -> Array:
@@ -51,7 +51,7 @@ def surprise(probabilities: Array, aways: Array, counts: Array) -> Array:
     return total
 
 
-def _fits(scheme: Scheme, draws: Draws, aways: Array) -> bool:
+def fits(scheme: Scheme, draws: Draws, aways: Array) -> bool:
     """Each run is tested on both sides, and so is their sum, by Hoeffding's bound."""
     limit = math.log(2 * (draws.counts.size + 1) / FALSE_ALARM)
     probabilities = np.ldexp(scheme.chances(draws.fractions), -scheme.bits)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from dtype_conformance.area import Families
 from dtype_conformance.areas.tensors import inputs
 from dtype_conformance.areas.tensors.inputs import Granularity
 from dtype_conformance.planning.grids import step
-from dtype_spec.calls import Step
+from dtype_reference.quantization.per_axis import parameter_shape
+from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
 
 # A square one is among them, as there the wrong axis still fits.
@@ -69,6 +72,18 @@ def _real_dtype(point: GridPoint) -> str:
 def _steps(granularities: list[Granularity], point: GridPoint) -> Iterator[Step]:
     make = quantizing if point.grid.op == "quantize_tensor" else dequantizing
     return (make(point, where) for where in granularities)
+
+
+def blank_calls(point: GridPoint) -> Iterator[Values]:
+    name, item = ("reals", "f4") if point.grid.op == "quantize_tensor" else ("values", "i8")
+    for where in GRANULARITIES[point.grid.family]:
+        shape = parameter_shape(*where)
+        given = {"scales": np.ones(shape, np.float32), "zero_points": np.zeros(shape, np.int64)}
+        yield given | {
+            name: np.zeros(where.shape, item),
+            "axis": where.axis,
+            "block_size": where.block_size,
+        }
 
 
 FAMILIES: Families = {

@@ -8,7 +8,7 @@ import numpy as np
 from dtype_conformance.planning.grids import noise_words
 from dtype_reference import decode, dequantize_tensor, quantize_tensor
 from dtype_reference.dtypes import Array, format_of, limits, lookup
-from dtype_reference.quantization.per_axis import parameter_shape, rounded_to
+from dtype_reference.quantization.per_axis import parameter_shape, rounded_to, spread
 from dtype_spec.calls import Values
 
 # A reciprocal, and a zero point that is added in float32, move a quotient by less than this share.
@@ -63,25 +63,25 @@ def around_codes(dtype: str, given: Values, where: Granularity, label: str, ties
         numbers = np.where(words % 2, numbers, _tie_after(dtype, values, own, step, exact))
     numbers = np.where(words % 29, numbers, 1.125 * np.abs(numbers) + 3 * np.abs(step))
     # Past this a quotient would overflow float16, whose infinity some runtimes mishandle.
-    limit = 60_000 * _scale_of_each(given, where)
+    limit = 60_000 * _of_each(given["scales"], where)
     return rounded_to(given["real_dtype"], numbers.clip(-limit, limit)).astype(np.float32)
 
 
 def only_settled(dtype: str, reals: Array, given: Values, where: Granularity) -> Array:
     """With zero in place of each number whose code depends on a tie, or on a convention."""
-    scales = _scale_of_each(given, where)
-    quotients = reals / scales
-    unit: Values = given | {"scales": np.ones_like(given["scales"]), "real_dtype": "float32"}
-    is_settled = np.ones(where.shape, bool)
-    margins = _MARGIN * (
-        np.abs(quotients) + 2 ** lookup(dtype).bits * (lookup(dtype).kind != "float")
-    )
-    for own in quotients, rounded_to(given["real_dtype"], quotients):
-        under, over = (quantize_tensor(dtype, own + side * margins, **unit) for side in (-1, 1))
-        is_settled &= under == over
-        if lookup(dtype).kind == "signed":  # some conventions never use the least code
-            is_settled &= under > limits(lookup(dtype))[0]
-    return np.where(is_settled, reals, np.float32(0))
+    element = lookup(dtype)
+    quotients = reals / _of_each(given["scales"], where)
+    margins = _MARGIN * (np.abs(quotients) + (0 if element.kind == "float" else 2**element.bits))
+    either = np.stack([quotients, rounded_to(given["real_dtype"], quotients)])
+    beside = np.stack([either - margins, either + margins])
+    # One call quantises them all, with a zero point for each element.
+    zero_points = _of_each(given["zero_points"], where).ravel().astype(np.int64)
+    codes = quantize_tensor(dtype, beside.reshape(4, -1), np.ones(reals.size), zero_points, 1, 0)
+    under, over = codes.reshape(beside.shape)
+    is_settled = under == over
+    if element.kind == "signed":  # some conventions never use the least code
+        is_settled &= under > limits(element)[0]
+    return np.where(is_settled.all(axis=0), reals, np.float32(0))
 
 
 def without_negative_zeros(dtype: str, reals: Array, given: Values) -> Array:
@@ -100,6 +100,6 @@ def _tie_after(dtype: str, values: Array, own: Array, step: Array, exact: Values
     return np.asarray((own + dequantize_tensor(dtype, other, **exact)) / 2)
 
 
-def _scale_of_each(given: Values, where: Granularity) -> Array:
-    plain: Values = given | {"zero_points": given["zero_points"] * 0, "real_dtype": "float32"}
-    return dequantize_tensor("int8", np.ones(where.shape, np.int8), **plain).astype(np.float64)
+def _of_each(parameters: Array, where: Granularity) -> Array:
+    """Each element's own scale or zero point, as float64."""
+    return np.broadcast_to(spread(parameters.astype(np.float64), *where), where.shape)

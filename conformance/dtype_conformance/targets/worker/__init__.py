@@ -7,6 +7,8 @@ exchanges the protocol's messages in frames: a line with a length, and then a pi
 import pickle
 from typing import Any
 
+import numpy as np
+
 PROTOCOL_VERSION = 1
 # The characters that are kept of any text from an implementation.
 MAX_TEXT = 1000
@@ -16,9 +18,18 @@ STRAY_ACCESSES = "read before", "read past", "wrote before", "wrote past"
 Message = dict[str, Any]
 
 
-def frame(message: Message) -> bytes:
+def frame(message: Message) -> tuple[bytes, bytes]:
+    """In two parts, as a long one is not worth copying."""
     content = pickle.dumps(message, protocol=4)
-    return b"%d\n%b" % (len(content), content)
+    return b"%d\n" % len(content), content
+
+
+def keep_freed_memory() -> None:
+    """glibc hands freed memory back to the kernel, until it has seen a large block freed.
+
+    Until then each temporary array costs page faults, which take longer than its arithmetic.
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 def shortened(text: str) -> str:

@@ -20,6 +20,7 @@ from dtype_spec.calls import Answer, Call, Operation, Values
 from dtype_spec.defined import definitions_of
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
+from dtype_spec.values import is_identical
 
 
 class FaultError(Exception):
@@ -35,7 +36,9 @@ class Adapter:
         self.functions: dict[str, Callable[..., object]] = {}
         for harness in harnesses():
             self.functions |= harness.operations(module)
-        self.functions |= {op: getattr(module, op) for op in OPERATIONS if offers(module, op)}
+        own = {op: getattr(module, op) for op in OPERATIONS if offers(module, op)}
+        self._harnessed = [op for op in self.functions if op not in own]
+        self.functions |= own
         self.notes = [*getattr(module, "_dtypeproof_notes", ()), *slips(module)]
         # The options that each function names.
         self.operations = {
@@ -54,19 +57,26 @@ class Adapter:
             **json.loads(json.dumps(settings, default=repr)),
             "operations": self.operations,
             "dtypes": listed_dtypes(self._module),
-            "worker_harnessed": [op for op in self.operations if not offers(self._module, op)],
+            "worker_harnessed": self._harnessed,
             "worker_notes": [shortened(note) for note in self.notes],
         }
 
     def answer(self, call: Call) -> Answer:
-        """Make the call, with the options that the function names, on copies of its arrays."""
+        """Make the call on copies of its arrays, which the function may change or keep."""
+        copies = {k: v.copy() for k, v in call.args.items() if isinstance(v, np.ndarray)}
+        answer = self.answer_uncopied(Call(call.op, call.args | copies))
+        for name, copy in copies.items() if answer.status == "result" else ():
+            if not is_identical(call.args[name], copy):
+                return answer._replace(message=f"`{call.op}` changed its argument `{name}`")
+        return answer
+
+    def answer_uncopied(self, call: Call) -> Answer:
+        """Make the call, with the options that the function names."""
         if call.op not in self.functions:
             return Answer("unsupported", {}, f"there is no `{call.op}`")
-        operation = OPERATIONS[call.op]
-        if self._is_builtin_only and definitions_of(operation.dtypes(call.args)):
+        operation, args = OPERATIONS[call.op], call.args
+        if self._is_builtin_only and definitions_of(operation.dtypes(args)):
             return Answer("unsupported", {}, "it takes no format that a user defines")
-        arrays = {k: v for k, v in call.args.items() if isinstance(v, np.ndarray)}
-        args = call.args | {name: array.copy() for name, array in arrays.items()}
         options = *self.operations[call.op], *(variant.name for variant in operation.variants)
         try:
             returned = self.functions[call.op](
@@ -85,9 +95,6 @@ class Adapter:
             result = accept(operation, returned, call.args)
         except ValueError as error:
             return Answer("error", {}, f"returned the wrong type: {error}")
-        for name, array in arrays.items():
-            if array.tobytes() != args[name].tobytes():
-                return Answer("result", result, f"`{call.op}` changed its argument `{name}`")
         return Answer("result", result)
 
 

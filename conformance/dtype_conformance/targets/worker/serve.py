@@ -1,10 +1,17 @@
 """The child's side of the protocol (docs/protocol.md), over stdin and stdout."""
 
+import gc
 import os
 import pickle
 from collections.abc import Callable, Iterator
 
-from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, frame, shortened
+from dtype_conformance.targets.worker import (
+    PROTOCOL_VERSION,
+    Message,
+    frame,
+    keep_freed_memory,
+    shortened,
+)
 from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_conformance.targets.worker.loading import load_adapter
 from dtype_spec.calls import Call
@@ -14,7 +21,16 @@ from dtype_spec.operations import OPERATIONS
 
 
 def main(kind: str, source: str) -> None:
-    Server(lambda hello: load_adapter(kind, source)).serve()
+    def load(hello: Message) -> Adapter:
+        # A large library makes a million objects as it loads, and keeps them. Each collection
+        # would visit them all, and the checks of DLPack ask for many.
+        gc.disable()
+        adapter = load_adapter(kind, source)
+        gc.freeze()
+        gc.enable()
+        return adapter
+
+    Server(load).serve()
 
 
 class Server:
@@ -23,6 +39,7 @@ class Server:
     def __init__(self, load: Callable[[Message], Adapter]) -> None:
         """Each hello loads an adapter afresh."""
         self._load = load
+        keep_freed_memory()
         # The protocol moves to private descriptors, so that the implementation can neither read a
         # request nor print into a reply. What it prints goes to stderr.
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -60,5 +77,5 @@ class Server:
             self.send({"id": call["id"], answer.status: shortened(answer.message)})
 
     def send(self, message: Message) -> None:
-        self._replies.write(frame(message))
+        self._replies.writelines(frame(message))
         self._replies.flush()
