@@ -21,9 +21,8 @@ def boundary_codes(source: str, target: str) -> Array:
     if fmt := element.format:
         all_ones = np.uint64(2**fmt.bits - 1)
         magnitudes = (_beside(_float_magnitudes(fmt, lookup(target))) & all_ones).astype(item)
-        sign = item.type(fmt.sign_bit)
-        positive = _sorted_once_each(magnitudes & ~sign)
-        return np.concatenate([positive, positive | sign]) if sign else positive
+        magnitudes = _sorted_once_each(magnitudes)
+        return _sorted_once_each(np.concatenate([magnitudes, magnitudes | item.type(fmt.sign_bit)]))
     magnitudes = _beside(_integer_magnitudes(element.bits, lookup(target))).astype(item)
     return _sorted_once_each(np.concatenate([magnitudes, -magnitudes]))
 

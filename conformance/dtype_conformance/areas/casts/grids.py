@@ -35,8 +35,11 @@ def _classified(source: str, target: str) -> tuple[Array, Array]:
     new = lookup(target).format
     is_wide_float = source in GROUPS["wide-floats"]
     if is_wide_float and new and new.signed:
-        # The negative codes follow the positive ones, and each is of the same kind as its twin.
-        return codes, np.tile(classify(source, target, codes[: codes.size // 2]), 2)
+        # A negative code is of the same kind as its positive twin. One NaN at the end has no twin.
+        half = codes.size // 2
+        kinds = np.full(codes.size, KINDS.index("nan"), np.uint8)
+        kinds[:half] = kinds[half : 2 * half] = classify(source, target, codes[:half])
+        return codes, kinds
     return codes, classify(source, target, codes)
 
 
