@@ -31,6 +31,14 @@ def grid_digest(spec: Spec, grid_id: str) -> str:
         operation = OPERATIONS[point.grid.op]
         for step in check.steps() if check else ():
             call = profile.as_usual(step).call
+            if point.shape:
+                # Its answers are those of the plain point's inputs, and are costly to work out.
+                for value in operation.dump_args(step.call.args, "binary").values():
+                    items = (
+                        value["items"] if isinstance(value, dict) and "items" in value else value
+                    )
+                    digest.update(items if isinstance(items, bytes) else repr(items).encode())
+                continue
             answer = right_answer(call)
             result = operation.dump_result(answer.result, "wire") if answer.result else None
             # The sign of a NaN that arithmetic makes depends on the processor.

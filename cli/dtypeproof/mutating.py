@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from dtype_conformance.judging.baseline import read_baseline
 from dtype_conformance.planning.patterns import Patterns, listed, matches
 from dtype_mutations.catalogue import REFERENCE, Mutant, load_catalogue, read_mutants
-from dtype_mutations.report import MutationReport, area
+from dtype_mutations.kernel.faults import exemptions, is_exempt, kernel_faults
+from dtype_mutations.kernel.runner import run_kernel_faults
+from dtype_mutations.report import MutationReport, area, mutation_report
 from dtype_mutations.runner import judged_cases, run_mutants
 from dtype_mutations.source.judges import Judge, OurChecks, OwnTests
 from dtype_mutations.source.runner import SourceRunner, confined
@@ -20,6 +22,7 @@ from dtype_spec.model import Spec
 from dtypeproof.output import stdout, with_progress
 from dtypeproof.overwriting import require_separate
 
+_Fault = TypeVar("_Fault")
 Outputs = dict[str, Path | None]
 
 _progress = partial(with_progress, noun="mutants")
@@ -39,13 +42,24 @@ def mutate_reference(
         raise NoVerdictError("--no-builtin-spec needs --spec DIR")
     spec = load_spec(spec_paths, builtin=not own_only)
     require_separate(outputs, spec.files.values())
-    mutants = _selected(load_catalogue(), pattern)
+    # A user's cases are graded against the listed mutants. Kernel faults need whole grids.
+    exempt = exemptions()
+    planted = [] if own_only or matrix else kernel_faults()
+    faults = {fault.id: fault for fault in planted if not is_exempt(fault, exempt)}
+    catalogue = load_catalogue()
+    selected = _selected({**catalogue, **faults}, pattern)
+    mutants = {name: mutant for name, mutant in catalogue.items() if name in selected}
     cases = [
         case
         for case in judged_cases(spec)
         if matrix or own_only or not is_builtin(spec, "case", case)
     ]
-    report = run_mutants(spec, mutants, cases, own_only, progress=_progress)
+    results = (
+        run_mutants(spec, mutants, cases, own_only, progress=_progress).mutants if mutants else []
+    )
+    chosen = [fault for name, fault in faults.items() if name in selected]
+    results += run_kernel_faults(spec, chosen, partial(with_progress, noun="operations"))
+    report = mutation_report(results, cases)
     if own_only and spec.grid_points:
         stdout.line(("note: ", "yellow"), "only cases are graded, so the grids were not run")
     return Run(report, mutants, spec)
@@ -92,7 +106,7 @@ def mutate_source(
     return Run(report, mutants, spec, tree.root)
 
 
-def _selected(mutants: dict[str, Mutant], pattern: Patterns) -> dict[str, Mutant]:
+def _selected(mutants: dict[str, _Fault], pattern: Patterns) -> dict[str, _Fault]:
     for text in listed(pattern):
         if not any(matches(text, name) for name in mutants):
             raise NoVerdictError(unknown("mutant or area", text, {*mutants, *map(area, mutants)}))

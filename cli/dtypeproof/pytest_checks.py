@@ -1,5 +1,7 @@
-"""The checks as pytest items. Each pytest process has one child for all of them."""
+"""The checks as pytest items. Each pytest process has one child for each target."""
 
+import re
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,17 +25,25 @@ _NOTE = "dtypeproof note"
 # A test must end before the next is run, so each failure has a diagnosis of its own, which is slow.
 _MOST_DIAGNOSED = 10
 
+# A target's name, or else its command.
+_Named = tuple[str | None, str | None]
+
 
 class ChecksPlugin:
-    def __init__(self) -> None:
-        self._skipped: set[bool] = set()
+    def __init__(self, targets: list[_Named]) -> None:
+        self._targets = targets
+        self._skipped: dict[str, set[bool]] = defaultdict(set)  # for each target's root
         self._notes: dict[str, None] = {}
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if isinstance(collector, pytest.Session):
-            report.result.append(_Checks.from_parent(collector, name=_ROOT, nodeid=_ROOT))
+            for number, named in enumerate(self._targets, 1):
+                root = _ROOT if number == 1 else f"{_ROOT}-{number}"
+                report.result.append(
+                    _Checks.from_parent(collector, name=root, nodeid=root, named=named)
+                )
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Iterator[None]:
@@ -44,8 +54,9 @@ class ChecksPlugin:
         items += [item for item in required if item not in kept]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "call" and report.nodeid.startswith(f"{_ROOT}::"):
-            self._skipped.add(report.skipped and not hasattr(report, "wasxfail"))
+        root, _, _ = report.nodeid.partition("::")
+        if report.when == "call" and re.fullmatch(rf"{_ROOT}(-\d+)?", root):
+            self._skipped[root].add(report.skipped and not hasattr(report, "wasxfail"))
             # Under xdist, a test's report is all that reaches the controller.
             self._notes |= {str(note): None for key, note in report.user_properties if key == _NOTE}
 
@@ -56,12 +67,14 @@ class ChecksPlugin:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """A run of nothing but skips would be green. Under xdist, only the controller can tell."""
         is_worker = hasattr(session.config, "workerinput")
-        if self._skipped == {True} and not is_worker and not session.exitstatus:
+        if {True} in self._skipped.values() and not is_worker and not session.exitstatus:
             pytest.exit("nothing was checked: the target can answer none of these checks", 2)
 
 
 class _Checks(pytest.Collector):
-    _failures = 0
+    def __init__(self, *, named: _Named, **node: Any) -> None:
+        super().__init__(**node)
+        self._named, self._failures = named, 0
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -75,7 +88,7 @@ class _Checks(pytest.Collector):
         def option(name: str) -> Any:
             return self.config.getoption(f"--dtypeproof{name}")
 
-        target = find_target(option(""), option("-command"), option("-python"), option("-timeout"))
+        target = find_target(*self._named, option("-python"), option("-timeout"))
         settings = option("-profile"), option("-spec") or ()
         stack = ExitStack()
         self.config.add_cleanup(stack.close)

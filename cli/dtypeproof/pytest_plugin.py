@@ -14,8 +14,10 @@ import pytest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("dtypeproof", "dtype conformance, as `dtypeproof check`").addoption
-    add("--dtypeproof", metavar="TARGET", help="Add a test for each check of this target.")
-    add("--dtypeproof-command", metavar="COMMAND", help="The same, of a program.")
+    add(
+        "--dtypeproof", metavar="TARGET", action="append", help="Add a test for each of its checks."
+    )
+    add("--dtypeproof-command", metavar="COMMAND", action="append", help="The same, of a program.")
     add("--dtypeproof-profile", metavar="NAME", help="The standard to follow.")
     add("--dtypeproof-baseline", metavar="FILE", type=Path, help="Fail only on a change from it.")
     add("--dtypeproof-require", metavar="PATTERN", action="append", help="These must be judged.")
@@ -38,6 +40,11 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError("dtypeproof needs a POSIX system, so it does not run on Windows")
     if int(pytest.__version__.partition(".")[0]) < 7:
         raise pytest.UsageError(f"{given[0]} needs pytest 7 or later")
+    names, commands = config.getoption("--dtypeproof"), config.getoption("--dtypeproof-command")
+    targets: list[tuple[str | None, str | None]] = [(name, None) for name in names or ()]
+    targets += [(None, words) for words in commands or ()]
+    if len(set(targets)) > 1 and "--dtypeproof-baseline" in given:
+        raise pytest.UsageError("--dtypeproof-baseline is for one target, and several are given")
     from dtypeproof.pytest_checks import ChecksPlugin
 
-    config.pluginmanager.register(ChecksPlugin())
+    config.pluginmanager.register(ChecksPlugin(list(dict.fromkeys(targets))))

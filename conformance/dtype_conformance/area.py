@@ -99,6 +99,9 @@ class Explanations(NamedTuple):
 class Area:
     # Planning.
     families: Families = field(default_factory=dict)
+    # The steps of a point that has a shape: its family's hard inputs, gathered into that shape.
+    # An elementwise operation needs none. `planning/shapes.py` has the shapes.
+    in_shape: Callable[[GridPoint], Iterable[Step]] | None = None
     # Whether a built-in grid's point has any input, where some have none.
     has_inputs: Callable[[GridPoint], bool] = lambda _: True
     # The arguments of calls that have a grid's shapes and cost nothing to make, the smallest first.

@@ -4,18 +4,25 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from dtype_conformance.display.words import some
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.finding import Finding
 from dtype_conformance.finding.findings import findings_of
 from dtype_conformance.finding.grouping import Cause, with_the_rest_by_rule
 from dtype_conformance.finding.reproduction import Reproduction, reproduction
+from dtype_conformance.finding.shrinking import cut_down
 from dtype_conformance.judging.baseline import Baseline
 from dtype_conformance.judging.result import Result
 from dtype_conformance.judging.verdicts import Outcome, judge
-from dtype_conformance.planning.checks import Check, require_matches, select_checks
+from dtype_conformance.planning.checks import (
+    Check,
+    case_check,
+    require_matches,
+    required_ids,
+    select_checks,
+)
 from dtype_conformance.planning.options import Options
-from dtype_conformance.planning.patterns import Patterns, listed, matches
+from dtype_conformance.planning.patterns import Patterns, listed
+from dtype_conformance.reports.gaps import unchecked_dtypes, wholly_declined
 from dtype_conformance.reports.report import Report, environment, summarize
 from dtype_conformance.reports.run import Diagnosis, RuleText
 from dtype_conformance.targets.asking import Asker, GivenUpError
@@ -51,6 +58,7 @@ class Session:
         self._profile_name = profile_name
         self.asker = Asker(implementation)
         self._declined: set[object] = set()
+        self._must_be_judged: set[str] = set()
 
     @cached_property
     def profile(self) -> Profile:
@@ -62,7 +70,7 @@ class Session:
 
     @cached_property
     def options(self) -> Options:
-        return Options(self.profile, self.implementation.greeting.operations, self.asker.probe)
+        return Options(self.profile, self.implementation, self.asker)
 
     def checks(self, patterns: Patterns = None) -> list[Check]:
         """The checks that match, and the required ones even if they do not."""
@@ -75,6 +83,7 @@ class Session:
         require_matches(
             self.spec, self.profile, checks, {"-k": patterns, "--require": self.required}
         )
+        self._must_be_judged = required_ids(self.profile, checks, self.required)
         return checks
 
     def run(self, check: Check) -> Outcome:
@@ -94,7 +103,18 @@ class Session:
             self._declined.add((check.ops, check.dtypes))
         # A step whose pieces fared differently has come back as several new ones.
         pairs = [(expectations.get(id(s)) or check.expectation(s), a) for s, a in answered]
-        return judge(check, pairs, gaps + declined, is_judged)
+        outcome = judge(check, pairs, gaps + declined, is_judged)
+        if check.point and check.point.shape and outcome.observations:
+            # A few large calls would fill the memory, and each would slow the diagnosis.
+            return outcome._replace(observations=cut_down(check, outcome.observations, self._rerun))
+        return outcome
+
+    def _rerun(self, check: Check, step: Step) -> Observation | None:
+        with self._never_costing_the_verdict("an example was not made smaller"):
+            if not self.asker.why_given_up(check.ops):
+                seen = self.run(check.with_steps([step])).observations
+                return next((one for one in seen if one.wrong.any()), None)
+        return None
 
     def attempt(self, check: Check) -> Outcome:
         """Run a check and hold it to the baseline, unless the implementation has been given up."""
@@ -104,7 +124,7 @@ class Session:
             self.asker.require_alive(check.ops)
         if self.baseline:
             self.baseline.mark(outcome.result)
-        if self.required and matches(self.required, check.id, check.rule_id):
+        if check.id in self._must_be_judged:
             outcome.result.unmet = outcome.result.why_not_judged
         return outcome
 
@@ -133,9 +153,11 @@ class Session:
             summary=summarize(results),
             findings=findings,
             conventions=conventions,
+            declined=wholly_declined(self.asker.declined, results),
             notes=[
                 *self.notes(None if patterns else checks),
-                *self._unchecked_dtypes([] if patterns else results),
+                *unchecked_dtypes(self.spec, [] if patterns else results),
+                *self._stricter_profiles(results),
                 *dict.fromkeys(given_up.values()),
             ],
             not_run=list(given_up),
@@ -154,19 +176,12 @@ class Session:
         return with_the_rest_by_rule(causes, outcomes)
 
     def findings(self, outcomes: list[Outcome], causes: list[Cause]) -> list[Finding]:
-        def rerun(check: Check, step: Step) -> Observation | None:
-            with self._never_costing_the_verdict("an example was not made smaller"):
-                if not self.asker.why_given_up(check.ops):
-                    seen = self.run(check.with_steps([step])).observations
-                    return next((one for one in seen if one.wrong.any()), None)
-            return None
-
         def reproduce(seen: Observation, is_judged: bool) -> Reproduction:
             with self._never_costing_the_verdict("a reproduction was not written"):
                 return reproduction(self.implementation, seen, is_judged)
             return Reproduction()
 
-        return findings_of(outcomes, causes, rerun, reproduce)
+        return findings_of(outcomes, causes, self._rerun, reproduce)
 
     @contextmanager
     def _never_costing_the_verdict(self, loss: str) -> Iterator[None]:
@@ -175,13 +190,16 @@ class Session:
         except Exception as error:
             self.implementation.notes[loss] = f"{loss}: {error!r}"
 
-    def _unchecked_dtypes(self, all_results: list[Result]) -> list[str]:
-        judged = [r for r in all_results if r.verdict == "passed" or r.is_failure]
-        checked = {dtype for result in judged for dtype in result.dtypes}
-        unchecked = [dtype for dtype in self.spec.dtypes if all_results and dtype not in checked]
-        if not unchecked:
-            return []
-        return [f"nothing was checked of these defined dtypes: {some(unchecked)}"]
+    def _stricter_profiles(self, results: list[Result]) -> Iterator[str]:
+        """Name a profile that fails an answer which this one leaves open."""
+        for rule_id in dict.fromkeys(r.rule for r in results if r.verdict == "unspecified"):
+            for case_id in self.spec.rules[rule_id].stricter:
+                check = case_check(self.spec, case_id)
+                judging = (p for p in self.spec.profiles.values() if p.judges(check.rule_id))
+                if not (profile := next(judging, None)) or self.asker.why_given_up(check.ops):
+                    continue
+                if Session(self.implementation, self.spec, profile.name).run(check).observations:
+                    yield f"{rule_id} is open here, but profile {profile.name} fails {case_id}"
 
     def notes(self, all_checks: list[Check] | None = None) -> list[str]:
         """Remarks that do not bear on a verdict. Some need all the checks of the profile."""

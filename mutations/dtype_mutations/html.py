@@ -12,7 +12,7 @@ def mutation_page(report: MutationReport, spec: Spec, matrix: bool, is_builtin: 
         __package__,
         "mutation.html",
         report=report,
-        areas=by_area(report.mutants),
+        areas=by_area(report.worth_listing),
         spec=spec,
         matrix=matrix,
         is_builtin=is_builtin,

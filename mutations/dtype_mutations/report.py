@@ -36,6 +36,11 @@ class MutationReport(Struct, kw_only=True):
         return [mutant for mutant in self.mutants if mutant.status != "killed"]
 
     @property
+    def worth_listing(self) -> list[MutantResult]:
+        """All but the kernel faults that were killed, which are thousands."""
+        return [m for m in self.mutants if m.status != "killed" or m.diff]
+
+    @property
     def killed_by_one_case(self) -> list[MutantResult]:
         """The mutants that would survive the loss of one case, if all cases were put to them."""
         return [m for m in self.mutants if m.status == "killed" and len(m.killed_by) == 1]

@@ -15,6 +15,8 @@ def stryker_report(
 ) -> object:
     files: dict[str, Any] = {}
     for result in report.mutants:
+        if result.id not in mutants:  # a kernel fault has no place in a source file
+            continue
         # The schema gives a mutant one place, so a patch to several files shows in the first.
         (file, patched), *others = _sources(result, mutants[result.id], root).items()
         source, suffix = read_source(root / file), Path(file).suffix.lower()

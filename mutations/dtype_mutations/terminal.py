@@ -9,7 +9,7 @@ from dtype_mutations.report import MutationReport
 def print_mutation_report(
     console: Console, report: MutationReport, matrix: bool, is_builtin: bool = True
 ) -> None:
-    if killed := [mutant for mutant in report.mutants if mutant.status == "killed"]:
+    if killed := [mutant for mutant in report.worth_listing if mutant.status == "killed"]:
         table = [[mutant.id, some(mutant.killed_by, 1)] for mutant in killed]
         console.columns(["mutant", "killed by"], table)
         console.line()
@@ -26,7 +26,7 @@ def print_mutation_report(
                 ("fault", f"it {mutant.fault}"),
                 ("why", mutant.detail),
                 ("caught by", some(mutant.killed_by, 3)),
-                ("see", f"dtypeproof explain {mutant.id}" if is_builtin else ""),
+                ("see", f"dtypeproof explain {mutant.id}" if is_builtin and mutant.diff else ""),
             ],
         )
     counts = ", ".join(f"{count} {status}" for status, count in report.summary.items())

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from dtype_spec.arrays import ArrayType
-from dtype_spec.values import DTYPE, ValueType
+from dtype_spec.values import BYTES, DTYPE, ValueType
 
 Values = dict[str, Any]
 Form = Literal["literal", "wire", "binary"]
@@ -17,6 +17,8 @@ Status = Literal["result", "refused", "unsupported", "error", "crashed", "timeou
 
 # As a field's `axes`: C is told its shape and its rank.
 ANY_RANK = ("...",)
+# An array of this many items is costly to send, to keep and to put to a mutant.
+LARGE = 2**18
 
 
 class Field(NamedTuple):
@@ -31,6 +33,10 @@ class Field(NamedTuple):
     axes: tuple[str, ...] = ()  # of a shaped argument, what C calls the length of each
     shape: Callable[[Values], tuple[int, ...]] | None = None  # as the other arguments imply it
     any_length: bool = False  # of a flat result: the arguments do not tell its length
+
+    @property
+    def is_array(self) -> bool:
+        return self.type is BYTES or isinstance(self.type, ArrayType)
 
     def dtype(self, args: Mapping[str, Any]) -> str:
         """The dtype that this value belongs to in a call, if it has one."""
@@ -76,6 +82,21 @@ class Operation:
             return int(math.prod(args["shape"]))
         arrays = [args[f.name] for f in self.arguments if isinstance(f.type, ArrayType)]
         return int(arrays[0].size)
+
+    def size(self, args: Values) -> int:
+        """How many items the longest array of a call has."""
+        arrays = [field for field in self.arguments if field.is_array and field.name in args]
+        return max((field.type.size(args[field.name]) for field in arrays), default=0)
+
+    def is_large(self, args: Values) -> bool:
+        return self.size(args) >= LARGE
+
+    def is_empty(self, args: Values) -> bool:
+        """Whether a call is about no elements."""
+        if "count" in args or "shape" in args:
+            return self.element_count(args) == 0
+        arrays = [field for field in self.arguments if field.is_array]
+        return any(field.type.size(args[field.name]) == 0 for field in arrays)
 
     def load_args(self, raw: Mapping[str, object]) -> Values:
         """The arguments that `raw` has, from any of their forms."""

@@ -100,6 +100,11 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
         with entry(spec, "grid", grid_id):
             _load_grid(spec, grid_id, msgspec.convert(raw, Grid))
 
+    for rule_id, rule in spec.rules.items():
+        with entry(spec, "rule", rule_id):
+            for case_id in rule.stricter if builtin else ():
+                _require_known("case", case_id, spec.cases)
+
     with_cases = {case.rule for case in spec.cases.values()}
     for rule_id in sorted(own_rules - with_cases):
         raise NoVerdictError(f"{spec.files['rule', rule_id]}: rule {rule_id!r} has no case")
@@ -196,10 +201,11 @@ def _load_dtypes(spec: Spec, raws: dict[str, Any]) -> None:
                 keys["specials"] = table.specials.lower()
             if any(name.lower() == other.lower() for other in spec.dtypes):
                 raise ValueError("the name is taken by a dtype that differs only in its capitals")
-            if len(spec.dtypes) == MAX_DEFINED_DTYPES:
+            is_own = not is_builtin(spec, "dtype", name)
+            if is_own and len(spec.dtypes) == MAX_DEFINED_DTYPES:
                 raise ValueError(f"a spec may define {MAX_DEFINED_DTYPES} dtypes at most")
             define({name: keys})
-        if not is_builtin(spec, "dtype", name):
+        if is_own:
             spec.dtypes.append(name)
 
 
@@ -300,16 +306,33 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
     if math.prod(map(len, axes)) > MAX_GRID_POINTS:
         raise ValueError(f"a grid may have {MAX_GRID_POINTS} combinations at most")
     is_own = not is_builtin(spec, "grid", grid_id)
+    shapes = {shape: _narrowings(spec, grid, wanted) for shape, wanted in grid.shapes.items()}
     for combination in itertools.product(*axes):
-        point_id, point = grid_id, GridPoint(grid_id, grid, combination)
-        for name, value in zip(grid.over, combination, strict=True):
+        point_id, varied = grid_id, dict(zip(grid.over, combination, strict=True))
+        for name, value in varied.items():
             point_id = point_id.replace(f"{{{name}}}", str(value))
+        points = {point_id: GridPoint(grid_id, grid, combination)}
         if is_own:
             _checked_id(point_id)
-            _require_dtypes(operation, point.args)
-        if point_id in spec.grid_points or point_id in spec.cases:
-            raise ValueError(f"the id {point_id!r} is taken")
-        spec.grid_points[point_id] = point
+            _require_dtypes(operation, points[point_id].args)
+        for shape, narrowings in shapes.items():
+            if any(all(varied[name] in own[name] for name in own) for own in narrowings):
+                points[f"{point_id}/{shape}"] = GridPoint(grid_id, grid, combination, shape)
+        for id_ in points:
+            if id_ in spec.grid_points or id_ in spec.cases:
+                raise ValueError(f"the id {id_!r} is taken")
+        spec.grid_points |= points
+
+
+def _narrowings(spec: Spec, grid: Grid, wanted: Any) -> list[dict[str, list[Any]]]:
+    """The tables of which a point must fit one, to come in a shape. An empty one fits any."""
+    if isinstance(wanted, bool):
+        return [{}] if wanted else []
+    parameters = OPERATIONS[grid.op].parameters
+    tables = wanted if isinstance(wanted, list) else [wanted]
+    for name in {name for table in tables for name in table}:
+        _require_known("key of `over`", name, grid.over)
+    return [{name: _axis(spec, parameters[name], own[name]) for name in own} for own in tables]
 
 
 def _axis(spec: Spec, field: Field, values: list[Any]) -> list[Any]:

@@ -32,6 +32,7 @@ class GridPoint:
     grid_id: str
     grid: Grid
     combination: tuple[object, ...]
+    shape: str = ""  # if its inputs are gathered into one of the grid's `shapes`
 
     @cached_property
     def args(self) -> Values:

@@ -1,6 +1,6 @@
 """The shape of a spec file. docs/spec.md explains it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -8,6 +8,7 @@ from dtype_spec.calls import Bits
 
 FORMAT_VERSION = 1
 
+Shape = Literal["aligned", "ragged", "layer", "thin", "again"]
 Text = Annotated[str, Meta(min_length=1)]
 
 
@@ -23,6 +24,7 @@ class Rule(_Table, frozen=True):
     open: bool = False  # the answers are observed and not judged
     observes: str | None = None  # the convention to name, if open
     bits: Bits = "all"  # which bits of a packed result the rule speaks of
+    stricter: tuple[str, ...] = ()  # the cases in which other profiles judge what it leaves open
     on_request: bool = False  # it holds in any profile, for the dtypes that an adapter lists
     condition: str = ""  # what its area asks of an answer, where no one answer is the right one
 
@@ -41,6 +43,9 @@ class Grid(_Table, frozen=True):
     args: dict[str, Any] = {}  # the arguments that all its calls share
     inputs: tuple[str, ...] = ()  # the kinds of input to keep, for a family that tells them apart
     either: tuple[dict[str, str], ...] = ()  # options of which each single answer may follow any
+    # The shapes that its inputs come in too, each as further checks. A shape is for every point,
+    # or for those that fit a table such as { source = ["float32"] }, or any of several tables.
+    shapes: dict[Shape, bool | dict[str, list[Any]] | list[dict[str, list[Any]]]] = {}
     digest: str = ""
 
 

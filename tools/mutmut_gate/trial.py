@@ -47,6 +47,8 @@ def with_fewer_grid_points(spec: Spec) -> Spec:
     """A case must kill, so grids serve only to refute an equivalent. A sample of each will do."""
     by_grid = defaultdict(list)
     for point_id, point in spec.grid_points.items():
+        if point.shape:
+            continue
         if not (OPERATIONS[point.grid.op].is_random or "millions" in point_id):
             by_grid[point.grid_id].append(point_id)
     kept = [id_ for ids in by_grid.values() for id_ in ids[:: len(ids) // _POINTS_OF_A_GRID + 1]]

@@ -8,7 +8,7 @@ from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Observation
 from dtype_conformance.judging.examples import simplest_input
 from dtype_conformance.planning.checks import Check
-from dtype_conformance.targets.pieces import part_of_step, piece_around
+from dtype_conformance.targets.pieces import length, part, part_of_step, piece_around
 from dtype_spec.calls import Call, Step
 from dtype_spec.operations import OPERATIONS
 
@@ -34,6 +34,30 @@ def shrunk(check: Check, seen: Observation, rerun: Rerun) -> Observation | None:
         if again := rerun(check, part_of_step(seen.step, elements)):
             return again
     return None
+
+
+def cut_down(check: Check, observations: list[Observation], rerun: Rerun) -> list[Observation]:
+    """Of a check in a shape, its first failure alone, as small as it can be made.
+
+    If that does not fail alone, the call before it is kept too, as the fault may lie in state.
+    """
+    place = next(index for index, seen in enumerate(observations) if seen.wrong.any())
+    seen = observations[place]
+    if crashes := [one for one in observations if one.answer.is_fatal]:
+        return [seen] if seen.answer.is_fatal else [seen, crashes[0]]
+    if place and not rerun(check, seen.step):
+        return observations[place - 1 : place + 1]
+    if smaller := area_of(seen.step.call.op).smaller:
+        return [_smallest(rerun, check, seen, smaller)]
+    if OPERATIONS[seen.step.call.op].elementwise:
+        return [_smallest(rerun, check, seen, _long_halves)]
+    return [seen]
+
+
+def _long_halves(call: Call) -> list[Call]:
+    """A thousand elements cost nothing, and tell more of a fault than one does."""
+    middle = length(call) // 2
+    return [part(call, slice(middle)), part(call, slice(middle, None))] if middle >= 1024 else []
 
 
 def _halved(rerun: Rerun, check: Check, seen: Observation) -> Observation:

@@ -25,6 +25,8 @@ def find_topics(session: Session, patterns: Patterns) -> list[Topic]:
         rule, op = point.grid.rule, point.grid.op
         if not session.profile.judges(rule) or op not in session.implementation.greeting.operations:
             continue
+        if point.shape:
+            continue
         fuzzing = area_of(op).fuzzing()
         if (op, point.grid.family) in fuzzing.strategies and matches(patterns, point_id, rule):
             if (detail := fuzzing.topic(point)) is not None:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Condition, Expectation
 from dtype_conformance.planning.patterns import Patterns, listed, matcher, matches
+from dtype_conformance.planning.shapes import elementwise_in_shape
 from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError, unknown
@@ -76,6 +77,16 @@ def require_matches(
         raise NoVerdictError(f"profile {profile.name} has no check")
 
 
+def required_ids(profile: Profile, checks: list[Check], patterns: Patterns) -> set[str]:
+    """Nothing can pass an open check, so those count only for a pattern that has no other."""
+    ids = set()
+    for pattern in listed(patterns):
+        matching = [check for check in checks if matches(pattern, check.id, check.rule_id)]
+        judged = [check for check in matching if profile.judges(check.rule_id)]
+        ids |= {check.id for check in judged or matching}
+    return ids
+
+
 def case_check(spec: Spec, case_id: str) -> Check:
     case = spec.cases[case_id]
     op, args = case.outline[0]
@@ -90,7 +101,8 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
     point = spec.grid_points[point_id]
     grid, area = point.grid, area_of(point.grid.op)
     try:
-        steps = partial(_named("family", area.families, grid.op, grid.family), point)
+        _named("family", area.families, grid.op, grid.family)
+        steps = partial(steps_of, point)
         if not profile.covers(grid.op, point.args):
             return None
         dtypes = OPERATIONS[grid.op].dtypes(point.args)
@@ -121,6 +133,18 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
     except ValueError as error:
         raise blamed(spec, "grid", point.grid_id, error) from None
     return check
+
+
+def steps_of(point: GridPoint) -> Iterable[Step]:
+    op, area = point.grid.op, area_of(point.grid.op)
+    family = area.families[op, point.grid.family]
+    if not point.shape:
+        return family(point)
+    if OPERATIONS[op].elementwise:
+        return elementwise_in_shape(point.shape, family(point))
+    if area.in_shape is None:
+        raise ValueError(f"`{op}` has no `shapes`")
+    return area.in_shape(point)
 
 
 def _require_answers(check: Check, profile: Profile) -> None:

@@ -1,9 +1,10 @@
 """Fill in the options that a call leaves out, from the profile and from what the library does."""
 
-from dtype_conformance.area import Ask
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.conventions import Prober
 from dtype_conformance.planning.support import Support
+from dtype_conformance.targets.asking import Asker
+from dtype_conformance.targets.implementation import Implementation
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
@@ -12,12 +13,11 @@ _UNNAMED = "`{}` does not name the option that this check sets"
 
 
 class Options:
-    """`offered` has the options that each operation names."""
-
-    def __init__(self, profile: Profile, offered: dict[str, list[str]], probe: Ask) -> None:
-        self._profile, self._offered = profile, offered
-        self._prober = Prober(profile, offered, probe)
-        self._support = Support(profile, probe)
+    def __init__(self, profile: Profile, implementation: Implementation, asker: Asker) -> None:
+        self._profile = profile
+        self._offered = implementation.greeting.operations  # with the options that each names
+        self._prober = Prober(profile, self._offered, asker.probe)
+        self._support = Support(profile, asker, implementation.seconds_allowed())
         self._usual: dict[object, Values] = {}
         self.found = self._prober.found
 
@@ -26,7 +26,7 @@ class Options:
         gaps = [f"there is no `{op}`" for op in check.ops if op not in self._offered]
         if len(gaps) == len(check.ops):
             return [], gaps
-        if check.point and (reason := self._support.why_declined(check.point)):
+        if check.point and (reason := self._support.why_not_asked(check.point)):
             return [], [reason]
         if check.point and not self.complete(Call(check.ops[0], check.point.args)):
             return [], [_UNNAMED.format(check.ops[0])]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dtype_conformance.display.words import plural
+from dtype_conformance.display.words import listed, plural
 from dtype_conformance.finding.finding import Finding
 from dtype_conformance.judging.result import Result, Verdict
 
@@ -32,6 +32,8 @@ class Run(Struct, kw_only=True):
     summary: dict[Verdict, int]
     findings: list[Finding] = []
     conventions: dict[str, str]
+    # For each operation that declined all that it was asked, the call nearest to an ordinary one.
+    declined: dict[str, str] = {}
     notes: list[str]
     not_run: list[str]  # the checks that were given up on, which have no result
     diagnoses: list[Diagnosis] = []
@@ -50,6 +52,16 @@ class Run(Struct, kw_only=True):
     @property
     def headline(self) -> str:
         """The verdict, as a sentence that goes on from the target's name."""
+        if not self.declined:
+            return self._against_the_profile()
+        ops = listed([f"`{op}`" for op in self.declined], most=4)
+        op, call = next(iter(self.declined.items()))
+        example = call if len(self.declined) == 1 else f"`{op}` with {call}"
+        return (
+            f"{self._against_the_profile()}, and declined every call of {ops} (such as {example})"
+        )
+
+    def _against_the_profile(self) -> str:
         against = f"profile {self.profile}"
         if self.verdict == "fails":
             return f"fails {against}, with {plural(len(self.findings), 'fault')}"

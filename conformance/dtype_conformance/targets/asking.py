@@ -1,23 +1,23 @@
-"""Put a check's steps to an implementation, and know when to stop calling one that keeps dying."""
+"""Put a check's steps to an implementation, and keep what its answers tell of the whole run."""
 
-from collections import Counter
+import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.targets.losses import Losses
 from dtype_conformance.targets.pieces import ask_steps
-from dtype_spec.calls import Answer, Call, Status, Step
+from dtype_spec.calls import Answer, Call, Step
 from dtype_spec.errors import NoVerdictError
+from dtype_spec.operations import OPERATIONS
 
 # The steps of a grid that are asked first, with its last. If all are declined, no more are asked.
 FIRST_ASKED = (0, 1, 2, 3, 4, 8, 16, 32, 64, 128)
-# A check goes on after a crash, so that one bad input hides no other. A hang ends it at once.
-CRASHES_IN_A_CHECK = 3
-# In a row, with no round trip of that operation completed in between. Past these it is given up.
-OPERATION_LIMITS: dict[Status, int] = {"timeout": 3, "crashed": 50}
-# Past these the whole run is given up.
-HANGS_IN_A_ROW = 6
-HANGS_IN_ALL = 12
+# The size of an ordinary call of a kernel, in items.
+_ORDINARY_SIZE = 128 * 128
+# A call is timed this often, unless it is seen to be this quick.
+_TIMINGS, _QUICK_SECONDS = 3, 0.005
 
 Answered = list[tuple[Step, Answer]]
 # Work on some steps that can be done while the implementation answers them.
@@ -31,16 +31,16 @@ class GivenUpError(Exception):
 class Asker:
     def __init__(self, implementation: Implementation) -> None:
         self.failed_restart: str | None = None  # why its process could not be started again
+        # For each operation, the declined call that is nearest to an ordinary one, and the reason.
+        self.declined: dict[str, tuple[Call, str]] = {}
         self._implementation = implementation
-        self._crashes = 0  # in the check at hand
-        self._streaks: Counter[tuple[str, Status]] = Counter()
-        self._hangs = self._hangs_in_a_row = 0
+        self._losses = Losses()
 
     def ask(
         self, steps: Sequence[Step], samples_first: bool, meanwhile: Meanwhile
     ) -> tuple[Answered, list[str]]:
         """The steps that it answers, in order, and its words on declining any other."""
-        self._crashes = 0
+        self._losses.start_check()
         # Most libraries lack most dtypes. A few steps from all over a grid show that.
         places = {*FIRST_ASKED, len(steps) - 1} if samples_first else range(len(steps))
         pairs = self._ask([step for index, step in enumerate(steps) if index in places], meanwhile)
@@ -57,58 +57,69 @@ class Asker:
         """The answer to a call that belongs to no check."""
         if reason := self.why_given_up([call.op]):
             return Answer("unsupported", {}, reason)
-        self._crashes = 0
-        [answer] = self._answers([call])
+        self._losses.start_check()
+        # As a step, so that an answer of the wrong length is an error here too.
+        [(_, answer)] = ask_steps(self._answers, [Step(call)])
         if answer.is_fatal:
             note = f"on a call that belongs to no check, it {answer.message}"
             self._implementation.notes.setdefault("probe", note)
         return answer
+
+    def seconds_for(self, call: Call) -> float:
+        """The least time that it takes. A first call may compile, and a machine may be busy."""
+        times: list[float] = []
+        while len(times) < _TIMINGS and min(times, default=math.inf) > _QUICK_SECONDS:
+            started = time.monotonic()
+            if self.probe(call).status != "result":
+                return 0
+            times.append(time.monotonic() - started)
+        return min(times)
 
     def require_alive(self, ops: Iterable[str]) -> None:
         if reason := self.why_given_up(ops):
             raise GivenUpError(reason)
 
     def why_given_up(self, ops: Iterable[str]) -> str | None:
-        for op in self._implementation.greeting.operations.keys() & ops:
-            for status, limit in OPERATION_LIMITS.items():
-                if self._streaks[op, status] >= limit:
-                    how = "hung" if status == "timeout" else status
-                    return f"`{op}` {how} {limit} times in a row"
-            if self._hangs_in_a_row >= HANGS_IN_A_ROW or self._hangs >= HANGS_IN_ALL:
-                return f"it hung {self._hangs} times"
-            if self.failed_restart:
-                return self.failed_restart
-        return None
+        offered = self._implementation.greeting.operations.keys() & ops
+        return (self._losses.why_given_up(offered) or self.failed_restart) if offered else None
 
     def _ask(self, steps: list[Step], meanwhile: Meanwhile) -> Answered:
         return list(ask_steps(partial(self._answers, meanwhile=lambda: meanwhile(steps)), steps))
 
     def _answers(self, calls: list[Call], meanwhile: Callable[[], object] = list) -> list[Answer]:
         """An answer to each call in turn, until this check has cost too many processes."""
-        answers: list[Answer] = []
-        while (rest := calls[len(answers) :]) and self._crashes < CRASHES_IN_A_CHECK:
+        answers: dict[int, Answer] = {}
+        while self._losses.may_go_on and (places := self._still_to_ask(calls, answers)):
+            sent = [self._implementation.as_sent(calls[place]) for place in places]
             try:
-                replies = self._implementation.ask(
-                    [self._implementation.as_sent(call) for call in rest]
-                )
+                replies = self._implementation.ask(sent)
             except NoVerdictError as error:
                 self.failed_restart = f"it could not be restarted: {error}"
-                return [*answers, Answer("unsupported", {}, self.failed_restart)]
+                answers[places[0]] = Answer("unsupported", {}, self.failed_restart)
+                break
             meanwhile()
-            answers += replies
-            self._record(calls[len(answers) - 1].op, answers[-1].status)
-        for call, answer in zip(calls, answers, strict=False):
-            if answer.message and answer.status == "result":
-                self._implementation.notes.setdefault(call.op, answer.message)
-        return answers
+            for place, answer in zip(places, list(replies), strict=False):
+                answers[place] = answer
+                self._note(calls[place], answer)
+            self._losses.record(calls[place], answer)
+        first_unanswered = next((i for i in range(len(calls)) if i not in answers), len(calls))
+        return [answers[place] for place in range(first_unanswered)]
 
-    def _record(self, op: str, status: Status) -> None:
-        """Note how a round trip ended."""
-        if status in OPERATION_LIMITS:
-            self._streaks[op, status] += 1
-            self._crashes += CRASHES_IN_A_CHECK if status == "timeout" else 1
-        else:
-            for failure in OPERATION_LIMITS:
-                self._streaks[op, failure] = 0
-        self._hangs += status == "timeout"
-        self._hangs_in_a_row = self._hangs_in_a_row + 1 if status == "timeout" else 0
+    def _still_to_ask(self, calls: list[Call], answers: dict[int, Answer]) -> list[int]:
+        """A call of a kind that is known to crash is given that crash for its answer."""
+        for place, call in enumerate(calls):
+            if place not in answers and (crash := self._losses.known_crash(call)):
+                answers[place] = crash
+        return [place for place in range(len(calls)) if place not in answers]
+
+    def _note(self, call: Call, answer: Answer) -> None:
+        if answer.status == "result" and answer.message:
+            self._implementation.notes.setdefault(call.op, answer.message)
+        if answer.status == "unsupported":
+            kept, _ = self.declined.get(call.op, (None, ""))
+            if kept is None or _strangeness(call) < _strangeness(kept):
+                self.declined[call.op] = call, answer.message
+
+
+def _strangeness(call: Call) -> int:
+    return abs(OPERATIONS[call.op].size(call.args) - _ORDINARY_SIZE)

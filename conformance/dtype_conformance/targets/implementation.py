@@ -1,6 +1,7 @@
 """What a session needs of an implementation, and one that runs in the caller's own process."""
 
 import copy
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -62,6 +63,10 @@ class Implementation:
     def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
         """An answer to each call, all of which must be taken. A fatal answer is the last."""
         raise NotImplementedError
+
+    def seconds_allowed(self) -> float:
+        """For one call, on a machine that is not busy."""
+        return math.inf
 
     def stop(self) -> None:
         pass

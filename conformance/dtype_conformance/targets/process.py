@@ -9,7 +9,7 @@ from dtype_conformance.targets import protocol
 from dtype_conformance.targets.child import Child, ChildError, ChildTimeoutError
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.target import Target
-from dtype_conformance.targets.time_limit import TimeLimit
+from dtype_conformance.targets.time_limit import CALL_SECONDS, TimeLimit
 from dtype_conformance.targets.worker import PROTOCOL_VERSION, frame
 from dtype_spec.calls import Answer, Call, Form
 from dtype_spec.errors import NoVerdictError
@@ -81,6 +81,9 @@ class Process(Implementation):
         # Until the batch ends, what it prints may be its last words before a crash.
         if self._child and (output := self._child.take_output()):
             self.notes.setdefault("output", f"it printed to stdout or stderr: {output}")
+
+    def seconds_allowed(self) -> float:
+        return self.limit.fixed or CALL_SECONDS
 
     def stop(self) -> None:
         child, self._child = self._child, None

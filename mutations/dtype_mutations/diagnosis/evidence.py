@@ -45,12 +45,14 @@ class Evidence:
         self._given: dict[Signature, list[Check]] = defaultdict(list)
         for outcome in outcomes:
             self._note(outcome)
-            self._given[signature_of(outcome.check)].append(outcome.check)
+            # A check in a shape is too large to put to a mutant, unless it was cut down.
+            if outcome.observations or not (outcome.check.point and outcome.check.point.shape):
+                self._given[signature_of(outcome.check)].append(outcome.check)
         self.reported = list(self._failed.values())  # the failures of the run itself
         self._cases = select_checks(replace(session.spec, grid_points={}), session.profile)
         self._points: dict[Signature, dict[str, GridPoint]] = {}
         for point_id, point in session.spec.grid_points.items():
-            if point.grid.rule in session.profile.rules:
+            if point.grid.rule in session.profile.rules and not point.shape:
                 op = point.grid.op
                 signature = Signature(op, OPERATIONS[op].dtypes(point.args))
                 self._points.setdefault(signature, {})[point_id] = point
@@ -167,7 +169,8 @@ class Evidence:
         records = []
         for check in self._checks(signature):
             is_supported = self._verdicts.get(check.id) not in ("unsupported", "unspecified")
-            if check.is_grid and is_supported and (record := self._ask(check, _few_steps(check))):
+            is_plain_grid = check.point and not check.point.shape
+            if is_plain_grid and is_supported and (record := self._ask(check, _few_steps(check))):
                 records.append(record)
         return records
 

@@ -44,6 +44,7 @@ def coverage(
         point
         for point in spec.grid_points.values()
         if (point.grid.op, point.grid.family) == ("cast", "boundaries")
+        and not point.shape
         and profile.judges(point.grid.rule)
         and (point.args.get("source"), point.args.get("target")) == (source, target)
     ]

@@ -9,7 +9,9 @@ import numpy as np
 
 from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, shortened
 from dtype_conformance.targets.worker.offers import (
+    calls_of_the_reference,
     harnesses,
+    is_built_in,
     knows_only_builtin_dtypes,
     listed_dtypes,
     nearest,
@@ -39,6 +41,7 @@ class Adapter:
         own = {op: getattr(module, op) for op in OPERATIONS if offers(module, op)}
         self._harnessed = [op for op in self.functions if op not in own]
         self.functions |= own
+        self._unwatched = set() if is_built_in(module) else set(own)
         self.notes = [*getattr(module, "_dtypeproof_notes", ()), *slips(module)]
         # The options that each function names.
         self.operations = {
@@ -64,11 +67,28 @@ class Adapter:
     def answer(self, call: Call) -> Answer:
         """Make the call on copies of its arrays, which the function may change or keep."""
         copies = {k: v.copy() for k, v in call.args.items() if isinstance(v, np.ndarray)}
-        answer = self.answer_uncopied(Call(call.op, call.args | copies))
+        if call.op in self._unwatched:
+            answer = self._watched_answer(Call(call.op, call.args | copies))
+        else:
+            answer = self.answer_uncopied(Call(call.op, call.args | copies))
         for name, copy in copies.items() if answer.status == "result" else ():
             if not is_identical(call.args[name], copy):
                 return answer._replace(message=f"`{call.op}` changed its argument `{name}`")
         return answer
+
+    def _watched_answer(self, call: Call) -> Answer:
+        """Until a function has given its first result, see whether it leans on our reference."""
+        with calls_of_the_reference() as names:
+            answer = self.answer_uncopied(call)
+        if answer.status != "result":
+            return answer
+        self._unwatched.discard(call.op)
+        if not names:
+            return answer
+        note = (
+            f"`{call.op}` calls `{names[0]}` of dtypeproof's reference, so its passes may be ours"
+        )
+        return answer._replace(message=note)
 
     def answer_uncopied(self, call: Call) -> Answer:
         """Make the call, with the options that the function names."""

@@ -1,5 +1,6 @@
 """Which of a module's names are its operations, and which only look as if they were meant to be."""
 
+import contextlib
 import functools
 import importlib.util
 import os
@@ -7,12 +8,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
+from types import FrameType
 from typing import NamedTuple
 
+import dtype_reference
 from dtype_spec.operations import AREAS, OPERATIONS
 
 _SETTINGS = ("LIBRARY", "PROFILE", "TIMEOUT")
 _BUILTIN_ADAPTERS = "dtype_conformance.adapters."
+_OUR_PACKAGES = "dtype_reference", "dtype_spec", "dtype_conformance"
 _REFERENCE = ("dtype_reference", "dtype_conformance.areas.")
 
 
@@ -45,10 +49,38 @@ def listed_dtypes(module: object) -> list[str]:
     return sorted(str(name) for name in listed if isinstance(name, str)) if is_list else []
 
 
+def is_built_in(module: object) -> bool:
+    return str(getattr(module, "__name__", "")).startswith(_BUILTIN_ADAPTERS)
+
+
+@contextlib.contextmanager
+def calls_of_the_reference() -> Iterator[list[str]]:
+    """The names of the reference's functions that other code than ours calls in this block."""
+    names: list[str] = []
+
+    def on_event(frame: FrameType, event: str, _: object) -> None:
+        if event == "call" and _package(frame) == "dtype_reference":
+            is_from_outside = _package(frame.f_back) not in _OUR_PACKAGES
+            if is_from_outside and frame.f_code.co_name in dtype_reference.__all__:
+                names.append(frame.f_code.co_name)
+
+    if sys.getprofile():  # the caller's own profiler could not be put back
+        yield names
+        return
+    sys.setprofile(on_event)
+    try:
+        yield names
+    finally:
+        sys.setprofile(None)
+
+
+def _package(frame: FrameType | None) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] if frame else ""
+
+
 def knows_only_builtin_dtypes(module: object) -> bool:
     """A user's name for a format may mean something else to one of our adapters' libraries."""
-    is_ours = str(getattr(module, "__name__", "")).startswith(_BUILTIN_ADAPTERS)
-    return is_ours and not getattr(module, "TAKES_DEFINED_DTYPES", False)
+    return is_built_in(module) and not getattr(module, "TAKES_DEFINED_DTYPES", False)
 
 
 def slips(module: object) -> Iterator[str]:

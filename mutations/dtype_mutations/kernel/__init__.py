@@ -1,0 +1,1 @@
+"""Kernel faults: mutants of the loops around a formula, where listed mutants change the formula."""

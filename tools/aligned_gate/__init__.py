@@ -1,0 +1,1 @@
+"""Hold that a kernel which takes only whole tiles is still judged on every rule."""
