@@ -100,3 +100,11 @@ def test_other_runs_import_nothing_of_the_suite(run, write):
         """,
     )
     assert "1 passed" in run("").stdout
+
+
+def test_a_second_target_is_checked_beside_the_first(run):
+    done = run(f"{FLOORED} --dtypeproof=reference {SMALL} -k size/bool1/n3 -rA")
+    assert "FAILED dtypeproof::size/bool1/n3" in done.stdout
+    assert "PASSED dtypeproof-2::size/bool1/n3" in done.stdout
+    done = run(f"{FLOORED} --dtypeproof=reference --dtypeproof-baseline known.toml")
+    assert "is for one target" in done.stderr

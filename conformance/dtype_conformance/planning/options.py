@@ -17,7 +17,7 @@ class Options:
         self._profile = profile
         self._offered = implementation.greeting.operations  # with the options that each names
         self._prober = Prober(profile, self._offered, asker.probe)
-        self._support = Support(profile, asker, implementation.seconds_allowed())
+        self._support = Support(profile, implementation, asker)
         self._usual: dict[object, Values] = {}
         self.found = self._prober.found
 

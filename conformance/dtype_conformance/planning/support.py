@@ -18,6 +18,7 @@ from dtype_conformance.area import area_of
 from dtype_conformance.planning.checks import steps_of
 from dtype_conformance.planning.shapes import LARGE_SHAPES, MOST_ELEMENTS
 from dtype_conformance.targets.asking import Asker
+from dtype_conformance.targets.implementation import Implementation
 from dtype_spec.calls import Call, Values
 from dtype_spec.model import GridPoint
 from dtype_spec.operations import OPERATIONS
@@ -28,8 +29,9 @@ _SHARE_OF_THE_LIMIT = 1 / 3
 
 
 class Support:
-    def __init__(self, profile: Profile, asker: Asker, time_limit: float) -> None:
-        self._profile, self._asker, self._time_limit = profile, asker, time_limit
+    def __init__(self, profile: Profile, implementation: Implementation, asker: Asker) -> None:
+        self._profile, self._implementation, self._asker = profile, implementation, asker
+        self._time_limit = implementation.seconds_allowed()
         self._answered: set[object] = set()
         self._declined: dict[object, str] = {}
         self._seconds_for_a_layer: dict[object, float] = {}
@@ -74,7 +76,8 @@ class Support:
 
     def _as_usual(self, point: GridPoint, args: Values) -> Call:
         op = point.grid.op
-        return Call(op, self._profile.usual_options(op, point.args) | point.args | args)
+        usual = self._profile.usual_options(op, point.args)
+        return self._implementation.as_sent(Call(op, usual | point.args | args))
 
 
 def _signature(point: GridPoint) -> object:

@@ -233,8 +233,8 @@ def _noise_faults(op: str, argument: str, result: str) -> Iterator[KernelFault]:
 
 
 def _first_lane(lanes: int, places: Array) -> Array:
-    return places // lanes * lanes
+    return np.asarray(places - places % lanes)
 
 
 def _first_row(columns: int, places: Array) -> Array:
-    return places % columns
+    return np.asarray(places % columns)
