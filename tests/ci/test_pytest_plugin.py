@@ -107,4 +107,4 @@ def test_a_second_target_is_checked_beside_the_first(run):
     assert "FAILED dtypeproof::size/bool1/n3" in done.stdout
     assert "PASSED dtypeproof-2::size/bool1/n3" in done.stdout
     done = run(f"{FLOORED} --dtypeproof=reference --dtypeproof-baseline known.toml")
-    assert "is for one target" in done.stderr
+    assert "is for one target" in done.stdout
