@@ -12,10 +12,16 @@ from dtype_spec.loader import load_spec
 _spec = cache(load_spec)
 
 
+def _chosen(session, pattern):
+    """A check's whole id means that check, without its shapes."""
+    checks = session.checks(pattern)
+    return [check for check in checks if check.id == pattern] or checks
+
+
 def run(pattern, profile="standard", **functions):
     """The outcomes of the checks that match, and the conventions that were found."""
     session = Session(InProcess(SimpleNamespace(**functions)), _spec(), profile)
-    return [session.run(check) for check in session.checks(pattern)], session.options.found
+    return [session.run(check) for check in _chosen(session, pattern)], session.options.found
 
 
 def verdicts(pattern, profile="standard", **functions):
@@ -36,4 +42,4 @@ def run_answering(pattern, answer):
                     return
 
     session = Session(Answering("answering"), _spec())
-    return [session.run(check) for check in session.checks(pattern)]
+    return [session.run(check) for check in _chosen(session, pattern)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from dtype_conformance.expectation import Observation
+from dtype_conformance.expectation import Expectation, Observation
 from dtype_conformance.finding.finding import Finding
 from dtype_conformance.finding.findings import findings_of
 from dtype_conformance.finding.grouping import Cause, with_the_rest_by_rule
@@ -89,6 +89,7 @@ class Session:
     def run(self, check: Check) -> Outcome:
         steps, gaps = self.options.plan(check)
         is_judged = self.profile.judges(check.rule_id)
+        unsteady = self.options.take_unsteady()
         if not steps:
             return judge(check, [], gaps, is_judged)
         expectations = {id(step): check.expectation(step) for step in steps}
@@ -103,6 +104,7 @@ class Session:
             self._declined.add((check.ops, check.dtypes))
         # A step whose pieces fared differently has come back as several new ones.
         pairs = [(expectations.get(id(s)) or check.expectation(s), a) for s, a in answered]
+        pairs += [(Expectation(step), answer) for step, answer in unsteady]
         outcome = judge(check, pairs, gaps + declined, is_judged)
         if check.point and check.point.shape and outcome.observations:
             # A few large calls would fill the memory, and each would slow the diagnosis.

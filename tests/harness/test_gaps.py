@@ -123,3 +123,13 @@ def test_a_module_may_reuse_the_buffer_that_it_returns():
         return out[: codes.size]
 
     assert dtypeproof.check(SimpleNamespace(cast=cast), pattern=f"even{PAIR}").ok
+
+
+def test_a_fault_of_the_very_first_call_is_not_spent_on_a_blank_one():
+    right, calls = casting(lambda size: True).cast, []
+
+    def cast(source, target, codes):
+        calls.append(codes)
+        return right(source, target, codes) + np.uint16(len(calls) == 1)
+
+    assert not dtypeproof.check(SimpleNamespace(cast=cast), pattern=f"even{PAIR}").ok

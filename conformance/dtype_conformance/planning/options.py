@@ -5,7 +5,7 @@ from dtype_conformance.planning.conventions import Prober
 from dtype_conformance.planning.support import Support
 from dtype_conformance.targets.asking import Asker
 from dtype_conformance.targets.implementation import Implementation
-from dtype_spec.calls import Call, Step, Values
+from dtype_spec.calls import Answer, Call, Step, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
 
@@ -37,6 +37,11 @@ class Options:
             else:
                 gaps.append(_UNNAMED.format(step.call.op))
         return steps, gaps
+
+    def take_unsteady(self) -> list[tuple[Step, Answer]]:
+        """The answers that planning met, and that the check's own calls may not meet again."""
+        unsteady, self._support.unsteady = self._support.unsteady, []
+        return [(Step(self.complete(call) or call), answer) for call, answer in unsteady]
 
     def complete(self, call: Call) -> Call | None:
         """The call with every option set, or None if the implementation cannot express it."""

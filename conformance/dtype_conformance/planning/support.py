@@ -3,7 +3,8 @@
 Most libraries lack most dtypes, and to make hard inputs costs far more than to ask. So until an
 operation has answered for some dtypes, each grid of those is preceded by blank calls. These have
 the grid's shapes and the plainest contents. Only if every one is declined is the grid left out, so
-a library that declines tiny calls, or odd shapes, is still asked the rest.
+a library that declines tiny calls, or odd shapes, is still asked the rest. The blank call that is
+answered is made twice, as a fault of the very first call would show in no check.
 
 A correct implementation in pure Python may need minutes for a layer, which would be taken for a
 hang. So before a large shape, an aligned call is timed.
@@ -15,11 +16,12 @@ from dataclasses import replace
 import numpy as np
 
 from dtype_conformance.area import area_of
+from dtype_conformance.expectation import Expectation
 from dtype_conformance.planning.checks import steps_of
 from dtype_conformance.planning.shapes import LARGE_SHAPES, MOST_ELEMENTS
 from dtype_conformance.targets.asking import Asker
 from dtype_conformance.targets.implementation import Implementation
-from dtype_spec.calls import Call, Values
+from dtype_spec.calls import Answer, Call, Step, Values
 from dtype_spec.model import GridPoint
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
@@ -32,6 +34,8 @@ class Support:
     def __init__(self, profile: Profile, implementation: Implementation, asker: Asker) -> None:
         self._profile, self._implementation, self._asker = profile, implementation, asker
         self._time_limit = implementation.seconds_allowed()
+        # Blank calls that got two different answers, for the check at hand to judge.
+        self.unsteady: list[tuple[Call, Answer]] = []
         self._answered: set[object] = set()
         self._declined: dict[object, str] = {}
         self._seconds_for_a_layer: dict[object, float] = {}
@@ -51,10 +55,20 @@ class Support:
                 answer = self._asker.probe(call)
                 if answer.status != "unsupported":
                     self._answered.add(_signature(point))
+                    self._ask_again(call, answer)
                     return None
                 self._declined[key] = answer.message or "not implemented"
             reasons.append(self._declined[key])
         return reasons[0] if reasons else None
+
+    def _ask_again(self, call: Call, first: Answer) -> None:
+        if first.status != "result" or OPERATIONS[call.op].is_random:
+            return
+        second = self._asker.probe(call)
+        if second.status == "result" and Expectation(Step(call)).differences(first, second).any():
+            self.unsteady += [(call, first), (call, second)]
+        elif second.status != "result":
+            self.unsteady.append((call, first))
 
     def _why_too_slow(self, point: GridPoint) -> str | None:
         if point.shape not in LARGE_SHAPES or math.isinf(self._time_limit):
