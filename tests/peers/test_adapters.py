@@ -1,6 +1,5 @@
 """A built-in adapter's answers are its library's, and too old a release gets no verdict."""
 
-import importlib
 import re
 import tomllib
 from pathlib import Path
@@ -22,29 +21,29 @@ from compressed_tensors.compressors import MXFP4PackedCompressor
 from gguf import quants
 from torchao.prototype.mx_formats import mx_tensor
 
-from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.adapters import BUILTIN, load
 from dtype_conformance.adapters.releases import OLDEST, require_release
 from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
+from dtype_conformance.targets.process import Process
+from dtype_conformance.targets.target import find_target
 from dtype_spec.operations import OPERATIONS
 
 ROOT = Path(__file__).parents[2]
 # mlir-tosa needs a program, and torch-cuda is torch's adapter on a GPU.
 LIBRARIES = [name for name in BUILTIN if name not in ("reference", "mlir-tosa", "torch-cuda")]
-
-
-def adapter(name):
-    return importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
+ADAPTERS = ROOT / "conformance" / "dtype_conformance" / "adapters"
+IN_SEVERAL_MODULES = [n for n in LIBRARIES if any(ADAPTERS.glob(f"{n.replace('-', '_')}/[!_]*.py"))]
 
 
 def operations(name):
-    module = adapter(name)
+    module = load(name)
     return {op: getattr(module, op) for op in OPERATIONS if hasattr(module, op)}
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_no_operation_is_imported_from_the_reference(name):
-    homes = {function.__module__ for function in operations(name).values()}
+    homes = {getattr(f, "func", f).__module__ for f in operations(name).values()}
     assert homes
     for home in homes:
         assert re.match(r"dtype_conformance\.adapters\.(?!reference)", home)
@@ -52,16 +51,21 @@ def test_no_operation_is_imported_from_the_reference(name):
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_no_private_name_of_a_library_is_used(name):
-    adapters = ROOT / "conformance" / "dtype_conformance" / "adapters"
     stem = name.replace("-", "_")
     files = [
-        *adapters.glob(f"{stem}.py"),
-        *adapters.glob(f"{stem}_*.py"),
-        *adapters.glob(f"{stem}/*.py"),
+        *ADAPTERS.glob(f"{stem}.py"),
+        *ADAPTERS.glob(f"{stem}_*.py"),
+        *ADAPTERS.glob(f"{stem}/*.py"),
     ]
     assert files
     for file in files:
         assert re.findall(r"\b(?!self\b)\w+\._[a-zA-Z]\w*", file.read_text("utf-8")) == []
+
+
+@pytest.mark.parametrize("name", IN_SEVERAL_MODULES)
+def test_the_worker_offers_what_each_module_of_an_adapter_defines(name):
+    with Process(find_target(name)) as worker:
+        assert worker.greeting.operations.keys() >= operations(name).keys()
 
 
 def test_ml_dtypes_is_not_asked_for_numpys_work():
@@ -112,7 +116,7 @@ DECODE, ENCODE = "block/decode/mxfp4/every-code", "block/error/mxfp4/amax-5.5"
 def test_a_check_fails_once_the_library_is_broken(
     spec, monkeypatch, name, pattern, owner, attribute
 ):
-    session = Session(InProcess(adapter(name)), spec, "standard")
+    session = Session(InProcess(load(name)), spec, "standard")
     checks = session.checks(pattern)
     assert {session.run(check).result.verdict for check in checks} == {"passed"}
     monkeypatch.setattr(owner, attribute, broken)

@@ -1,13 +1,13 @@
-"""Each peer's snippets call the library as its adapter does, and show each fault that was found."""
+"""A reproduction gives its adapter's answer without dtypeproof, and shows each fault found."""
 
-import contextlib
-import io
 import os
+import pickle
 import re
 import subprocess
 import sys
 from itertools import islice
 
+import numpy as np
 import pytest
 from tools.findings_page import PAGE, findings_page
 from tools.peers import REPORTS, peers
@@ -15,6 +15,8 @@ from tools.peers import REPORTS, peers
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
 from dtype_conformance.finding.reproduction import MAX_CHARACTERS, lines_for
+from dtype_conformance.finding.reproduction.inlining import inlined
+from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.reports.saved import read_report
 from dtype_conformance.targets.pieces import cut
 from dtype_conformance.targets.target import find_target
@@ -108,57 +110,93 @@ def shows(printed, call):
     return [int(word, 0) for word in printed.strip("[] \n").split()] == got != expected
 
 
+# Runs each script as a user would who has the library and no dtypeproof.
+WITHOUT_DTYPEPROOF = """
+import pickle, sys, traceback
+from pathlib import Path
+
+for package in "dtypeproof", "dtype_conformance", "dtype_reference", "dtype_spec":
+    sys.modules[package] = None  # so that importing it fails
+results = []
+kept = []  # a capsule's memory must outlive the tensor that was made from it
+for script in pickle.loads(Path("scripts").read_bytes()):
+    kept.append(names := {})
+    try:
+        exec(script, names)
+    except Exception:
+        sys.exit(f"{script}\\n{traceback.format_exc()}")
+    is_tensor = type(names["result"]).__module__.startswith("tvm_ffi")
+    results.append(None if is_tensor else names["result"])
+Path("results").write_bytes(pickle.dumps(results))
+"""
+# These end the process of torch or of jax, which tests/peers/test_dlpack.py shows.
+FATAL = {"dlpack/strides/negative", "dlpack/deleter/null/legacy"}
+ONLY_OBSERVED = {"dlpack_write", "dlpack_versions"}
+
+
 @pytest.mark.parametrize("name", sorted(BUILTIN.keys() - {"reference", "mlir-tosa", "torch-cuda"}))
-def test_a_snippet_answers_as_the_adapter_does(name):
+def test_a_reproduction_gives_its_adapters_answer(name, tmp_path):
     """For calls that pass too, since any of them may fail in another release."""
     with opened(find_target(name), None, ()) as session:
-        offered, shown = session.implementation.greeting, set()
-        for check in session.checks():
-            if not session.profile.judges(check.rule_id):
-                continue
-            if check.is_grid and (check.ops, check.dtypes[-1:]) in shown:
-                continue
-            if check.rule_id in ("dlpack/strides", "dlpack/deleter") and "n" in check.id[-8:]:
-                continue  # a negative stride or a NULL deleter would end this process
-            for step in islice(session.options.plan(check)[0], 0, None, 40):
-                if step.call.op in offered.operations and is_held_to_the_adapter(
-                    session, check, step
-                ):
+        offered = session.implementation.greeting.operations
+        samples = list(answered_calls(session))
+    assert {step.call.op for _, step, _, _ in samples} >= offered.keys() - ONLY_OBSERVED
+
+    (tmp_path / "scripts").write_bytes(pickle.dumps([script for *_, script in samples]))
+    command = sys.executable, "-I", "-c", WITHOUT_DTYPEPROOF
+    environment = os.environ | {"TORCHDYNAMO_DISABLE": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    results = pickle.loads((tmp_path / "results").read_bytes())
+    for (check, step, answer, script), result in zip(samples, results, strict=True):
+        assert is_the_same(check, step, answer, result), script
+
+
+def answered_calls(session):
+    """Each case, and some of one grid for each dtype, with the answer and the reproduction."""
+    offered, shown = session.implementation.greeting.operations, set()
+    for check in session.checks():
+        if not session.profile.judges(check.rule_id) or check.id in FATAL:
+            continue
+        if check.is_grid and (check.ops, check.dtypes[-1:]) in shown:
+            continue
+        for whole in islice(session.options.plan(check)[0], 0, None, 40):
+            step = whole._replace(call=cut(whole)[-1], pieces=(), expect=None)
+            answer = session.asker.probe(step.call) if step.call.op in offered else None
+            if answer and answer.status == "result":
+                script = lines_for(session.implementation, step.call).text
+                if len(script) < MAX_CHARACTERS:
                     shown.add((check.ops, check.dtypes[-1:]))
-    assert {op for ops, _ in shown for op in ops} >= offered.operations.keys() - ONLY_OBSERVED
+                    yield check, step, answer, script
 
 
-def is_held_to_the_adapter(session, check, step):
-    step = step._replace(call=cut(step)[-1], pieces=(), expect=None)
-    answer = session.asker.probe(step.call)
-    text = lines_for(session.implementation, step.call).text if answer.status == "result" else ""
-    if not 0 < len(text) < MAX_CHARACTERS:
-        return False
-    if step.call.op in session.implementation.greeting.worker_harnessed:
-        KEPT.append(names := run(text))
-        for part in set(names["result"] if isinstance(names["result"], dict) else ()) & SAME_PARTS:
-            assert names["result"][part] == answer.result[part], text
-        return True
-    result = accept(OPERATIONS[step.call.op], run(text)["result"], step.call.args)
-    if OPERATIONS[step.call.op].is_random:
-        assert result["codes"].shape == answer.result["codes"].shape
-        assert not read_draws(step.call.args, result).is_stray.any(), text
-        return True
-    assert not check.expectation(step).differences(answer, Answer("result", result)).any(), text
-    return True
+def is_the_same(check, step, answer, result):
+    operation = OPERATIONS[step.call.op]
+    if operation.name.startswith("dlpack_") and operation.name != "dlpack_descriptor":
+        return is_the_same_of_a_capsule(answer.result, result)
+    result = accept(operation, result, step.call.args)
+    if operation.is_random:
+        is_as_long = result["codes"].shape == answer.result["codes"].shape
+        return is_as_long and not read_draws(step.call.args, result).is_stray.any()
+    return not check.expectation(step).differences(answer, Answer("result", result)).any()
 
 
-# A capsule's memory must outlive the tensor that was made from it.
-KEPT = []
-ONLY_OBSERVED = {"dlpack_write", "dlpack_versions"}
-SAME_PARTS = {"code", "bits", "changed"}
+def is_the_same_of_a_capsule(answer, result):
+    """The harness reads more of a capsule than a reproduction does."""
+    match result:
+        case dict():
+            parts = result.keys() & {"code", "bits", "changed"}
+            return all(result[part] == answer[part] for part in parts)
+        case (dtype, codes):
+            bits = np.ravel(codes).view(f"u{codes.itemsize}")
+            return dtype == answer["dtype"] and np.array_equal(bits, answer["codes"])
+        case bool():
+            return [result] == list(answer.values())
+    return True  # it ran to its end, and gave a tensor that only the library can read
 
 
-def run(text):
-    names = {}
-    with contextlib.redirect_stdout(io.StringIO()):
-        try:
-            exec(text, names)
-        except Exception as error:
-            raise AssertionError(text) from error
-    return names
+def test_a_reproduction_on_a_gpu_is_written_without_one():
+    adapter = adapter_with_stand_ins("torch-cuda")
+    imports, body = inlined("result = adapter.cast('float32', 'bfloat16', codes)", adapter)
+    assert imports == ["import torch"]
+    assert ".to('cuda').view(torch.float32)" in body

@@ -1,6 +1,7 @@
 """What the adapters of block formats share: which calls to decline, and the order of nibbles."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,9 @@ def require_whole_blocks(dtype: str, matrix: Array, dtypes: Collection[str]) -> 
         raise NotImplementedError("it takes only matrices of whole blocks")
 
 
-def two_to_a_byte(codes: Array) -> Array:
+def two_to_a_byte(codes: Array) -> Any:
     """With the first of each pair in the low nibble."""
-    return np.asarray(codes[:, ::2] | codes[:, 1::2] << 4)
+    return codes[:, ::2] | codes[:, 1::2] << 4
 
 
 def one_to_a_byte(packed: Array) -> Array:

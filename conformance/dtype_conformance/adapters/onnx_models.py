@@ -1,87 +1,71 @@
-"""One-node ONNX models, and the two ways to run them: ONNX's evaluator and onnxruntime.
+"""One-node ONNX models, for ONNX's evaluator and for onnxruntime.
 
-Both runners take and give NumPy arrays of `array_type(dtype)`, one element to an item.
+Both take and give NumPy arrays of `array_type(dtype)`, one element to an item.
 """
 
-import ctypes
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
-from dtype_conformance.adapters.onnx_terms import TYPES
-from dtype_reference.dtypes import Array
+from dtype_conformance.adapters.arrays import NUMPY_TYPES
+from dtype_reference.dtypes import Array, code_type, lookup, lookup_any
 
-Runner = Callable[[Any, Sequence[Array]], Array]
+# Gives the output of a model, from its inputs by name.
+Runner = Callable[[Any, dict[str, Array]], Any]
+
+# Each dtype's name in `TensorProto`, and the first opset whose Cast has it.
+_TYPES = {name: (name.upper(), 6) for name in NUMPY_TYPES} | {
+    "float32": ("FLOAT", 6),
+    "float64": ("DOUBLE", 6),
+    "bfloat16": ("BFLOAT16", 13),
+    "float8_e4m3fn": ("FLOAT8E4M3FN", 19),
+    "float8_e4m3fnuz": ("FLOAT8E4M3FNUZ", 19),
+    "float8_e5m2": ("FLOAT8E5M2", 19),
+    "float8_e5m2fnuz": ("FLOAT8E5M2FNUZ", 19),
+    "int4": ("INT4", 21),
+    "uint4": ("UINT4", 21),
+    "float4_e2m1fn": ("FLOAT4E2M1", 23),
+    "float8_e8m0fnu": ("FLOAT8E8M0", 24),
+    "int2": ("INT2", 25),
+    "uint2": ("UINT2", 25),
+    "float6_e2m3fn": ("FLOAT6E2M3", 28),
+    "float6_e3m2fn": ("FLOAT6E3M2", 28),
+}
 
 
-def tensor_type(dtype: str) -> int:
-    if dtype not in TYPES or not hasattr(TensorProto, TYPES[dtype][0]):
+def tensor_type(dtype: str) -> Any:
+    if dtype not in _TYPES or not hasattr(TensorProto, _TYPES[dtype][0]):
         raise NotImplementedError(f"it has no {dtype}")
-    return int(getattr(TensorProto, TYPES[dtype][0]))
+    return getattr(TensorProto, _TYPES[dtype][0])
 
 
-def array_type(dtype: str) -> np.dtype[Any]:
-    found: np.dtype[Any] = helper.tensor_dtype_to_np_dtype(tensor_type(dtype))
-    return found
+def array_type(dtype: str) -> Any:
+    return helper.tensor_dtype_to_np_dtype(tensor_type(dtype))
 
 
-def one_node(
-    operator: str, version: int, inputs: Sequence[str], output: str, **attributes: object
-) -> Any:
-    """A model of one operator in this opset. `inputs` and `output` are dtypes; shapes are free."""
-    names = [f"input{index}" for index in range(len(inputs))]
-    graph = helper.make_graph(
-        [helper.make_node(operator, names, ["output"], **attributes)],
-        operator,
-        [_value(name, dtype) for name, dtype in zip(names, inputs, strict=True)],
-        [_value("output", output)],
-    )
-    opsets = [helper.make_opsetid("", version)]
-    return helper.make_model_gen_version(graph, opset_imports=opsets)
+def from_values(dtype: str, values: Array) -> Any:
+    """The values are integers, or the codes of a float."""
+    if lookup_any(dtype).kind == "float":
+        return values.astype(code_type(lookup(dtype))).view(array_type(dtype))
+    return values.astype(array_type(dtype))
 
 
-def run_evaluator(model: Any, arrays: Sequence[Array]) -> Array:
-    from onnx.reference import ReferenceEvaluator  # slow to import, and only one runner needs it
-
-    feeds = {value.name: array for value, array in zip(model.graph.input, arrays, strict=True)}
-    with np.errstate(all="ignore"):
-        return np.asarray(ReferenceEvaluator(model).run(None, feeds)[0])
+def to_values(dtype: str, array: Any) -> Any:
+    is_float = lookup(dtype).kind == "float"
+    return array.view(code_type(lookup(dtype))) if is_float else array.astype("int64")
 
 
-def run_onnxruntime(model: Any, arrays: Sequence[Array]) -> Array:
-    """Its NumPy interface lacks most small types, so tensors go in and out as raw data."""
-    from onnxruntime import OrtValue
-
-    session = _session(model.SerializeToString())
-    feeds = {}
-    for value, array in zip(model.graph.input, arrays, strict=True):
-        tensor = numpy_helper.from_array(array)
-        feeds[value.name] = fed = OrtValue.ortvalue_from_shape_and_type(
-            list(array.shape), tensor.data_type
-        )
-        ctypes.memmove(fed.data_ptr(), tensor.raw_data, fed.tensor_size_in_bytes())
-    (output,) = session.run_with_ort_values(None, feeds)
-    data = ctypes.string_at(output.data_ptr(), output.tensor_size_in_bytes())
-    tensor = TensorProto(data_type=output.element_type(), dims=output.shape(), raw_data=data)
-    return np.asarray(numpy_helper.to_array(tensor))
+def opset(profile: str, *dtypes: str) -> int:
+    """The oldest opset that behaves as the profile says and has these dtypes."""
+    oldest = 19 if profile == "onnx-19" else 24
+    return max([oldest, *(_TYPES[dtype][1] for dtype in dtypes if dtype in _TYPES)])
 
 
-@lru_cache(maxsize=16)
-def _session(model: bytes) -> Any:
-    import onnxruntime
-    from onnxruntime.capi import onnxruntime_pybind11_state as errors
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4  # an error is raised, and need not be printed too
-    try:
-        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    except (errors.NotImplemented, errors.InvalidGraph, errors.InvalidArgument, errors.Fail) as no:
-        raise NotImplementedError(f"it does not load the model: {no}") from None
-
-
-def _value(name: str, dtype: str) -> Any:
-    return helper.make_tensor_value_info(name, tensor_type(dtype), None)
+def model_of(node: Any, feeds: dict[str, Array], output: str, version: int) -> Any:
+    """The node reads `feeds` and writes `y`, whose dtype is `output`. Shapes are free."""
+    types = {name: helper.np_dtype_to_tensor_dtype(feeds[name].dtype) for name in feeds}
+    inputs = [helper.make_tensor_value_info(name, types[name], None) for name in feeds]
+    outputs = [helper.make_tensor_value_info("y", tensor_type(output), None)]
+    graph = helper.make_graph([node], "g", inputs, outputs)
+    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", version)])

@@ -3,78 +3,116 @@
 from typing import Any
 
 import numpy as np
+from onnx import helper
 
-from dtype_conformance.adapters.onnx_models import Runner, array_type, one_node, tensor_type
-from dtype_conformance.adapters.onnx_terms import cast_attributes, opset
+from dtype_conformance.adapters import onnx_models as models
+from dtype_conformance.adapters.onnx_models import Runner, array_type, from_values
 from dtype_reference.dtypes import Array
 from dtype_reference.quantization.per_tensor import ONNX_DTYPES
 
-
-class Operators:
-    def __init__(self, run: Runner) -> None:
-        self._run = run
-
-    def cast(
-        self, source: str, target: str, codes: Array, rounding: str, overflow: str, profile: str
-    ) -> Array:
-        version = opset(profile, source, target)
-        attributes = cast_attributes(target, rounding, overflow, version)
-        model = one_node("Cast", version, [source], target, to=tensor_type(target), **attributes)
-        return self._run(model, [codes.view(array_type(source))])
-
-    def quantize(self, dtype: str, reals: Array, scale: float, zero_point: int) -> Array:
-        parameters = _parameters(dtype, scale, zero_point)
-        inputs = ["float32", "float32", dtype]
-        model = one_node("QuantizeLinear", opset("onnx", dtype), inputs, dtype)
-        return self._run(model, [reals, *parameters]).astype(np.int64)
-
-    def dequantize(self, dtype: str, values: Array, scale: float, zero_point: int) -> Array:
-        parameters = _parameters(dtype, scale, zero_point)
-        inputs = [dtype, "float32", dtype]
-        model = one_node("DequantizeLinear", opset("onnx", dtype), inputs, "float32")
-        return self._run(model, [values.astype(array_type(dtype)), *parameters])
-
-    def quantize_tensor(
-        self, dtype: str, reals: Array, *parameters: Any, real_dtype: str = "float32"
-    ) -> Array:
-        arrays, attributes = _along_an_axis(dtype, real_dtype, reals.ndim, *parameters)
-        inputs = [real_dtype, real_dtype, dtype]
-        model = one_node("QuantizeLinear", opset("onnx", dtype), inputs, dtype, **attributes)
-        codes = self._run(model, [reals.astype(array_type(real_dtype)), *arrays])
-        return (codes.view(np.uint8) if dtype.startswith("float") else codes).astype(np.int64)
-
-    def dequantize_tensor(
-        self, dtype: str, values: Array, *parameters: Any, real_dtype: str = "float32"
-    ) -> Array:
-        arrays, attributes = _along_an_axis(dtype, real_dtype, values.ndim, *parameters)
-        inputs = [dtype, real_dtype, dtype]
-        model = one_node("DequantizeLinear", opset("onnx", dtype), inputs, real_dtype, **attributes)
-        return self._run(model, [_of_codes(dtype, values), *arrays]).astype(np.float32)
+_ROUND_MODES = {"up": "up", "down": "down", "nearest-away": "nearest"}
 
 
-def _along_an_axis(
+def cast(
+    run: Runner, source: str, target: str, codes: Array, rounding: str, overflow: str, profile: str
+) -> Any:
+    version = models.opset(profile, source, target)
+    mode = _round_mode(target, rounding)
+    saturate = _saturate(target, overflow, version)
+    to = models.tensor_type(target)
+    node = helper.make_node("Cast", ["x"], ["y"], to=to, round_mode=mode, saturate=saturate)
+    feeds = {"x": codes.view(array_type(source))}
+    return run(models.model_of(node, feeds, target, version), feeds)
+
+
+def _round_mode(target: str, rounding: str) -> str | None:
+    """None leaves the attribute out."""
+    if target == "float8_e8m0fnu" and rounding in _ROUND_MODES:
+        return _ROUND_MODES[rounding]
+    if target == "float8_e8m0fnu" or rounding != "nearest-even":
+        raise NotImplementedError(f"Cast to {target} cannot be told to round {rounding}")
+    return None
+
+
+def _saturate(target: str, overflow: str, version: int) -> int | None:
+    if target.startswith("float8"):
+        saturating = "saturate-finite" if "fnuz" in target and version < 24 else "saturate"
+        if overflow in ("nonsaturate", saturating):
+            return int(overflow == saturating)
+    elif overflow == ("saturate" if target.startswith(("float4", "float6_")) else "nonsaturate"):
+        return None
+    raise NotImplementedError(f"Cast to {target} cannot be told to {overflow}")
+
+
+def quantize(run: Runner, dtype: str, reals: Array, scale: float, zero_point: int) -> Any:
+    _require_integers(dtype)
+    zero = np.array(zero_point).astype(array_type(dtype))
+    feeds = {"x": reals, "scale": np.array(scale, np.float32), "zero": zero}
+    return _linear(run, "QuantizeLinear", dtype, feeds, dtype).astype(np.int64)
+
+
+def dequantize(run: Runner, dtype: str, values: Array, scale: float, zero_point: int) -> Any:
+    _require_integers(dtype)
+    x = from_values(dtype, values)
+    zero = np.array(zero_point).astype(array_type(dtype))
+    feeds = {"x": x, "scale": np.array(scale, np.float32), "zero": zero}
+    return _linear(run, "DequantizeLinear", dtype, feeds, "float32")
+
+
+def quantize_tensor(
+    run: Runner,
     dtype: str,
-    real_dtype: str,
-    rank: int,
+    reals: Array,
     scales: Array,
     zero_points: Array,
     axis: int,
     block_size: int,
-) -> tuple[list[Array], dict[str, int]]:
-    """The operator's second and third inputs, and its attributes."""
-    if rank == 1:
-        raise NotImplementedError("it gives a tensor of rank 1 only one scale")
-    arrays = [scales.astype(array_type(real_dtype)), _of_codes(dtype, zero_points)]
-    return arrays, {"axis": axis, "block_size": block_size}
+    real_dtype: str = "float32",
+) -> Any:
+    _require_axes(reals)
+    real = array_type(real_dtype)
+    zero = from_values(dtype, zero_points)
+    feeds = {"x": reals.astype(real), "scale": scales.astype(real), "zero": zero}
+    codes = _linear(run, "QuantizeLinear", dtype, feeds, dtype, axis, block_size)
+    return models.to_values(dtype, codes)
 
 
-def _of_codes(dtype: str, values: Array) -> Array:
-    if dtype.startswith("float"):
-        return values.astype(np.uint8).view(array_type(dtype))
-    return values.astype(array_type(dtype))
+def dequantize_tensor(
+    run: Runner,
+    dtype: str,
+    values: Array,
+    scales: Array,
+    zero_points: Array,
+    axis: int,
+    block_size: int,
+    real_dtype: str = "float32",
+) -> Any:
+    _require_axes(values)
+    x = from_values(dtype, values)
+    zero = from_values(dtype, zero_points)
+    feeds = {"x": x, "scale": scales.astype(array_type(real_dtype)), "zero": zero}
+    reals = _linear(run, "DequantizeLinear", dtype, feeds, real_dtype, axis, block_size)
+    return reals.astype(np.float32)
 
 
-def _parameters(dtype: str, scale: float, zero_point: int) -> list[Array]:
+def _linear(
+    run: Runner,
+    operator: str,
+    dtype: str,
+    feeds: dict[str, Array],
+    output: str,
+    axis: int | None = None,
+    block_size: int | None = None,
+) -> Any:
+    node = helper.make_node(operator, list(feeds), ["y"], axis=axis, block_size=block_size)
+    return run(models.model_of(node, feeds, output, models.opset("onnx", dtype)), feeds)
+
+
+def _require_integers(dtype: str) -> None:
     if dtype not in ONNX_DTYPES:
         raise NotImplementedError(f"it does not quantise to {dtype}")
-    return [np.array(scale, np.float32), np.array(zero_point).astype(array_type(dtype))]
+
+
+def _require_axes(tensor: Array) -> None:
+    if tensor.ndim == 1:
+        raise NotImplementedError("it gives a tensor of rank 1 only one scale")

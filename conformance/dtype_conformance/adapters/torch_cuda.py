@@ -1,9 +1,10 @@
 """torch's casts and quantisation, on a CUDA GPU."""
 
+from functools import partial
+
 import torch
 
-from dtype_conformance.adapters.torch.casts import Casts
-from dtype_conformance.adapters.torch.quantization import Quantization
+from dtype_conformance.adapters.torch import casts, quantization
 from dtype_spec.errors import NoVerdictError
 
 if not torch.cuda.is_available():
@@ -11,10 +12,9 @@ if not torch.cuda.is_available():
 
 LIBRARY = f"torch {torch.__version__} on {torch.cuda.get_device_name()}"
 
-_casts, _quantization = Casts("cuda"), Quantization("cuda")
-cast = _casts.cast
-cast_view = _casts.cast_view
-quantize = _quantization.quantize
-dequantize = _quantization.dequantize
-quantize_tensor = _quantization.quantize_tensor
-dequantize_tensor = _quantization.dequantize_tensor
+cast = partial(casts.cast, device="cuda")
+cast_view = partial(casts.cast_view, device="cuda")
+quantize = partial(quantization.quantize, device="cuda")
+dequantize = partial(quantization.dequantize, device="cuda")
+quantize_tensor = partial(quantization.quantize_tensor, device="cuda")
+dequantize_tensor = partial(quantization.dequantize_tensor, device="cuda")

@@ -15,9 +15,10 @@ from_dlpack = torch.from_dlpack
 
 
 def make_tensor(dtype: str, codes: Array) -> Any:
-    if dtype == _FLOAT4 and codes.ndim and codes.shape[-1] % 2 == 0:
-        pairs = codes[..., 0::2] | (codes[..., 1::2] << 4)
-        return make_tensor(_FLOAT4_PAIRS, pairs)
+    if dtype == _FLOAT4:
+        if not codes.ndim or codes.shape[-1] % 2:
+            raise NotImplementedError(f"it has no such tensor of {dtype}")
+        return make_tensor(_FLOAT4_PAIRS, codes[..., 0::2] | (codes[..., 1::2] << 4))
     if not hasattr(torch, dtype):
         raise NotImplementedError(f"it has no such tensor of {dtype}")
     return torch.from_numpy(codes.view(f"i{codes.itemsize}")).view(getattr(torch, dtype))
@@ -28,5 +29,5 @@ def read_tensor(tensor: Any) -> tuple[str, Array]:
     codes = tensor.view(getattr(torch, f"int{8 * tensor.itemsize}")).numpy()
     if name == _FLOAT4_PAIRS:
         nibbles = np.stack([codes & 0xF, (codes >> 4) & 0xF], axis=-1)
-        return _FLOAT4, nibbles.reshape(*codes.shape[:-1], -1)
+        name, codes = _FLOAT4, nibbles.reshape(*codes.shape[:-1], -1)
     return name, codes

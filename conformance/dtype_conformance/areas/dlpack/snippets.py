@@ -1,16 +1,14 @@
 """What the harness does with a library's capsules, as lines that need no dtypeproof.
 
-`library` has `FROM_DLPACK`, `READ_TENSOR` and `make_tensor`, as in `adapters/snippets`.
+Each function is given a call's arguments, and the operations that the adapter offers.
 """
 
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Collection
 
 from dtype_conformance.adapters.arrays import NUMPY_TYPES
-from dtype_conformance.adapters.snippets import numpy_type, unsigned
 from dtype_conformance.areas.dlpack.capsules import terms
 from dtype_reference.dlpack.exchange import Managed
-from dtype_reference.dtypes import lookup
+from dtype_reference.dtypes import code_type, lookup
 from dtype_spec.calls import Values
 
 _PRODUCER = """\
@@ -51,43 +49,46 @@ data, _, _, rank, code, bits, _, shape, strides, offset = read({start}, "PiiiBBH
 result = dict(code=code, bits=bits, flags={flags}, shape=read(shape, "q" * rank),
     strides=strides and read(strides, "q" * rank), first_byte=data and read(data + offset, "B"))"""
 
+_IMPORT = "tensor = adapter.from_dlpack(producer)"
+_READ = 'result = adapter.read_tensor(tensor) if hasattr(adapter, "read_tensor") else tensor'
 
-def dlpack_import(args: Values, library: Any) -> str:
-    fields = {name: value for name, value in args.items() if name not in ("has_deleter", "library")}
+
+def dlpack_import(args: Values, offered: Collection[str]) -> str:
+    fields = {name: value for name, value in args.items() if name != "has_deleter"}
     lent = terms.managed(**fields)
     if _numpy_can_lend(args, lent):
         producer = f"producer = {_view('bytearray(data)', args, lent.byte_offset, args['dtype'])}"
     else:
         producer = _producer(lent, args["has_deleter"])
-    drop = "" if args["has_deleter"] else "\nresult = repr(result)\ndel tensor\ngc.collect()"
-    return f"{producer}\n{_import(library)}\nresult = {library.READ_TENSOR}{drop}"
+    ending = _READ if args["has_deleter"] else "result = repr(tensor)\ndel tensor\ngc.collect()"
+    return f"{producer}\n{_IMPORT}\n{ending}"
 
 
-def dlpack_export(args: Values, library: Any) -> str:
+def dlpack_export(args: Values, offered: Collection[str]) -> str:
     offset = args["start"] * args["memory"].itemsize
-    view = _view("memory", args, offset, unsigned(args["dtype"]))
+    view = _view("memory", args, offset, code_type(lookup(args["dtype"])).name)
     if args["version"] == "legacy":
         consumer = _CONSUMER.format(request="", name='b"dltensor"')
         fields = _FIELDS.format(start="managed", flags=0)
     else:
         consumer = _versioned_consumer(", copy=True" if args["copy"] else "")
         fields = _FIELDS.format(start="managed + 32", flags='read(managed + 24, "Q")[0]')
-    return f"codes = {view}\n{library.make_tensor(args)}\n{consumer}\n{fields}"
+    return f"codes = {view}\n{_make_tensor(args)}\n{consumer}\n{fields}"
 
 
-def dlpack_write(args: Values, library: Any) -> str:
+def dlpack_write(args: Values, offered: Collection[str]) -> str:
     producer = _producer(terms.plain(args["dtype"], args["version"], args["flags"]))
-    writing = f"with contextlib.suppress(Exception):\n    {_import(library)}\n    tensor[0] = 0"
+    writing = f"with contextlib.suppress(Exception):\n    {_IMPORT}\n    tensor[0] = 0"
     return f"{producer}\n{writing}\nresult = dict(changed=memory[0] == 0)"
 
 
-def dlpack_release(args: Values, library: Any) -> str:
+def dlpack_release(args: Values, offered: Collection[str]) -> str:
     lines = [_producer(terms.plain(args["dtype"], args["version"]))]
     if args["route"] == "refused":
-        lines += ["with contextlib.suppress(Exception):", f"    {_import(library)}"]
+        lines += ["with contextlib.suppress(Exception):", f"    {_IMPORT}"]
         lines += ["result = dict(deleter_calls=len(deleted))  # and the capsule's own, if unused"]
         return "\n".join(lines)
-    lines += [_import(library)]
+    lines += [_IMPORT]
     if args["route"] != "imported":
         request = "" if args["version"] == "legacy" else "max_version=(1, 4)"
         lines += [f"tensor = tensor.__dlpack__({request})"]
@@ -95,28 +96,33 @@ def dlpack_release(args: Values, library: Any) -> str:
     return "\n".join([*lines, "result = dict(outlives=outlives, deleter_calls=len(deleted))"])
 
 
-def dlpack_round_trip(args: Values, library: Any) -> str:
-    lines = [f"codes = np.ones(8, np.{unsigned(args['dtype'])})", library.make_tensor(args)]
-    lines += ["producer = tensor", "try:", f"    {_import(library)}", "    result = True"]
+def dlpack_round_trip(args: Values, offered: Collection[str]) -> str:
+    lines = [_ones(args), _make_tensor(args)]
+    lines += ["producer = tensor", "try:", f"    {_IMPORT}", "    result = True"]
     return "\n".join(
         [*lines, "except Exception as error:", "    print(error)", "    result = False"]
     )
 
 
-def dlpack_versions(args: Values, library: Any) -> str:
+def dlpack_versions(args: Values, offered: Collection[str]) -> str:
     lines = ["result = {}"]
-    if hasattr(library, "FROM_DLPACK"):
-        lines += [_producer(terms.plain(args["dtype"], "legacy")), _import(library)]
+    if "dlpack_import" in offered:
+        lines += [_producer(terms.plain(args["dtype"], "legacy")), _IMPORT]
         lines += ['result["asks"] = producer.request.get("max_version")']
-    if hasattr(library, "make_tensor"):
-        lines += [f"codes = np.ones(8, np.{unsigned(args['dtype'])})", library.make_tensor(args)]
+    if "dlpack_export" in offered:
+        lines += [_ones(args), _make_tensor(args)]
         lines += [_versioned_consumer(name="repr(capsule).split('\"')[1].encode()")]
         lines += ['result["gives"] = "versioned" in repr(capsule) and read(managed, "II")']
     return "\n".join(lines)
 
 
-def _import(library: Any) -> str:
-    return f"tensor = {library.FROM_DLPACK}(producer)"
+def _ones(args: Values) -> str:
+    return f"codes = np.ones(8, np.{code_type(lookup(args['dtype']))})"
+
+
+def _make_tensor(args: Values) -> str:
+    option = ", read_only=True" if args.get("read_only") else ""
+    return f"tensor = adapter.make_tensor({args['dtype']!r}, codes{option})"
 
 
 def _versioned_consumer(more: str = "", name: str = 'b"dltensor_versioned"') -> str:
@@ -135,9 +141,7 @@ def _numpy_can_lend(args: Values, lent: Managed) -> bool:
 
 def _view(buffer: str, args: Values, offset: int, dtype: str) -> str:
     strides = tuple(lookup(dtype).bits // 8 * step for step in args["strides"])
-    return (
-        f"np.ndarray({args['shape']}, {numpy_type(dtype)}, {buffer}, {offset}, strides={strides})"
-    )
+    return f"np.ndarray({args['shape']}, {dtype!r}, {buffer}, {offset}, strides={strides})"
 
 
 def _producer(lent: Managed, has_deleter: bool = True) -> str:
@@ -157,17 +161,4 @@ def _producer(lent: Managed, has_deleter: bool = True) -> str:
         managed=managed,
         name=b"dltensor_versioned" if lent.version else b"dltensor",
         **lent.descriptor._asdict(),
-    )
-
-
-def of_adapter() -> SimpleNamespace:
-    """A user's adapter as a `library`."""
-
-    def make_tensor(args: Values) -> str:
-        option = ", read_only=True" if args.get("read_only") else ""
-        return f"tensor = adapter.make_tensor({args['dtype']!r}, codes{option})"
-
-    read = 'getattr(adapter, "read_tensor", lambda same: same)(tensor)'
-    return SimpleNamespace(
-        FROM_DLPACK="adapter.from_dlpack", READ_TENSOR=read, make_tensor=make_tensor
     )

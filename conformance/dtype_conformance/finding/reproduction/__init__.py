@@ -1,7 +1,5 @@
 """A few lines that show a fault without dtypeproof, in the language of the implementation."""
 
-import importlib
-import importlib.util
 import shlex
 from typing import NamedTuple
 
@@ -10,6 +8,7 @@ import numpy as np
 from dtype_conformance.display.console import printable
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.reproduction import c, python
+from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.judging.examples import example, simplest_input
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.implementation import Implementation
@@ -62,14 +61,13 @@ def lines_for(
         )
     if target and target.kind == "library":
         return Reproduction("c", c.program(target.name, sent, place))
-    library = None
-    args = call.args | {"library": implementation.greeting.library}
+    adapter = None
     if target and target.kind == "builtin":
-        name = f"dtype_conformance.adapters.snippets.{target.words[0].replace('-', '_')}"
-        if not importlib.util.find_spec(name):  # the reference is no library without us
+        if target.words == ("reference",):  # which is no library without us
             return Reproduction()
-        library = importlib.import_module(name)
-        if hasattr(library, "LANGUAGE"):
-            return Reproduction(library.LANGUAGE, getattr(library, call.op)(args))
-    imports, body = python.calls(implementation, library, sent, args)
+        adapter = adapter_with_stand_ins(target.words[0])
+        if hasattr(adapter, "as_shell_command"):
+            library = implementation.greeting.library
+            return Reproduction("sh", adapter.as_shell_command(library, **sent.args))
+    imports, body = python.calls(implementation, adapter, sent)
     return Reproduction("python", python.script(imports, body, call, is_answered, place))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dtype_conformance.finding.reproduction.inlining import inlined
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.process import Process
 from dtype_reference.dtypes import Array
@@ -19,36 +20,41 @@ from dtype_spec.values import BYTES
 
 _STANDARD_MODULES = "contextlib", "ctypes", "gc", "importlib", "mmap", "struct", "sys"
 _LONG_RUN = 64
+# An argument of these types gets a variable, and any other is written where it is used.
+_INPUTS = np.ndarray, bytes, np.float32
 
 
 def calls(
-    implementation: Implementation, library: Any, sent: Call, args: Values
-) -> tuple[str, str]:
-    """The imports, and the lines that set `result`. `library` has a built-in adapter's snippets."""
-    imports = library.IMPORTS if library else _adapter_import(implementation)
+    implementation: Implementation, built_in: ModuleType | None, sent: Call
+) -> tuple[list[str], str]:
+    """The imports, and the lines that set `result`."""
     if sent.op in implementation.greeting.worker_harnessed:
         snippets = importlib.import_module(f"dtype_conformance.areas.{AREA_OF[sent.op]}.snippets")
-        return imports, getattr(snippets, sent.op)(args, library or snippets.of_adapter())
-    if library:
-        return imports, getattr(library, sent.op)(args)
-    operation = OPERATIONS[sent.op]
-    passed = [_argument(field.name, sent.args) for field in operation.arguments]
-    options = [option.name for option in operation.options if option.name in sent.args]
-    passed += [f"{name}={_argument(name, sent.args)}" for name in options]
-    return imports, f"result = adapter.{sent.op}({', '.join(passed)})"
+        body = getattr(snippets, sent.op)(sent.args, implementation.greeting.operations)
+    else:
+        operation = OPERATIONS[sent.op]
+        passed = [_argument(field.name, sent.args) for field in operation.arguments]
+        options = [option.name for option in operation.options if option.name in sent.args]
+        passed += [f"{name}={_argument(name, sent.args)}" for name in options]
+        body = f"result = adapter.{sent.op}({', '.join(passed)})"
+    if not built_in:
+        return [_adapter_import(implementation)], body
+    return inlined(f"adapter.set_up()\n{body}" if hasattr(built_in, "set_up") else body, built_in)
 
 
-def script(imports: str, body: str, call: Call, is_answered: bool, place: int | None) -> str:
-    """With the arrays that the body names, and a last line that prints the result."""
+def script(imports: list[str], body: str, call: Call, is_answered: bool, place: int | None) -> str:
+    """With the inputs that the body names, and a last line that prints the result."""
     inputs = [
         _assignment(name, value)
         for name, value in call.args.items()
-        if isinstance(value, np.ndarray | bytes) and re.search(rf"(?<![.\w]){name}\b(?!=)", body)
+        if isinstance(value, _INPUTS) and re.search(rf"(?<![.\w]){name}\b(?!=)", body)
     ]
     text = "\n".join([*inputs, body, _printing(call, place) if is_answered else "print(result)"])
-    header = [f"import {name}" for name in _STANDARD_MODULES if _uses(name, f"{imports}\n{text}")]
+    header = [
+        f"import {name}" for name in _STANDARD_MODULES if _uses(name, "\n".join([*imports, text]))
+    ]
     header += ["import numpy as np"] if _uses("np", text) else []
-    return "\n".join([*header, *filter(None, [imports]), "", text])
+    return "\n".join([*dict.fromkeys(header + imports), "", text])
 
 
 def _uses(module: str, text: str) -> bool:
@@ -76,7 +82,7 @@ def _import_as_adapter(name: str) -> str:
 
 
 def _argument(name: str, args: Values) -> str:
-    return name if isinstance(args[name], np.ndarray | bytes) else _literal(args[name])
+    return name if isinstance(args[name], _INPUTS) else repr(args[name])
 
 
 def _assignment(name: str, value: Any) -> str:
@@ -94,7 +100,7 @@ def _literal(value: Any) -> str:
         return f"bytes.fromhex({value.hex()!r})"
     if isinstance(value, np.float32):
         return f"np.float32({_number(value)})"
-    return _array(value) if isinstance(value, np.ndarray) else repr(value)
+    return _array(value)
 
 
 def _array(array: Array) -> str:

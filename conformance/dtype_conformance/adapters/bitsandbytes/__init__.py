@@ -31,10 +31,7 @@ def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -
     flat = np.append(codes, np.zeros(codes.size % 2, np.uint8))
     packed = torch.from_numpy(flat[::2] << 4 | flat[1::2]).reshape(-1, 1)
     absmax = torch.from_numpy(scales.view(np.float32).ravel())
-    state = functional.QuantState(
-        absmax, torch.Size(codes.shape), blocksize=64, quant_type="nf4", dtype=torch.float32
-    )
-    return functional.dequantize_4bit(packed, state).numpy()
+    return _dequantized(packed, absmax, torch.Size(codes.shape)).numpy()
 
 
 def block_encode(dtype: str, reals: Array) -> tuple[Array, Array, float]:
@@ -57,12 +54,15 @@ def pack_layout(layout: str, values: Array) -> bytes:
 
 
 def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
-    levels, absmax = _levels(layout), torch.ones(-(-shape[0] * shape[1] // 64))
-    state = functional.QuantState(
-        absmax, torch.Size(shape), blocksize=64, quant_type="nf4", dtype=torch.float32
-    )
+    levels = _levels(layout)
     packed = torch.frombuffer(bytearray(data), dtype=torch.uint8).reshape(-1, 1)
-    return torch.searchsorted(levels, functional.dequantize_4bit(packed, state)).numpy()
+    absmax = torch.ones((shape[0] * shape[1] + 63) // 64)
+    return torch.searchsorted(levels, _dequantized(packed, absmax, torch.Size(shape))).numpy()
+
+
+def _dequantized(packed: Any, absmax: Any, size: Any) -> Any:
+    state = functional.QuantState(absmax, size, blocksize=64, quant_type="nf4", dtype=torch.float32)
+    return functional.dequantize_4bit(packed, state)
 
 
 def _levels(layout: str) -> Any:

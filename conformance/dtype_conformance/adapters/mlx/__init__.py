@@ -5,13 +5,14 @@ import numpy as np
 
 from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
 from dtype_conformance.adapters.releases import require_release
-from dtype_conformance.adapters.snippets.mlx import LAYOUTS, MODES
-from dtype_reference import pack as to_stream
 from dtype_reference.dtypes import Array, lookup_any
 
 require_release("mlx", mx.__version__)
 
 LIBRARY = f"mlx {mx.__version__}"
+
+MODES = {"mxfp4": "mxfp4", "mxfp8_e4m3": "mxfp8", "nvfp4": "nvfp4"}
+_LAYOUTS = {f"mlx_{bits}bit": bits for bits in (2, 3, 4, 5, 6, 8)}
 
 
 def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -> Array:
@@ -43,23 +44,25 @@ def dequantize_tensor(
     real_dtype: str = "float32",
 ) -> Array:
     """Its affine mode has a bias, -zero point * scale, so it is asked only where that is exact."""
-    is_last_axis = values.ndim > 1 and axis == values.ndim - 1
     if dtype not in ("uint2", "uint4", "uint8") or block_size not in (32, 64, 128):
         raise NotImplementedError("it has only unsigned codes, in groups of 32, 64 or 128")
-    if not is_last_axis or values.shape[-1] % block_size or (np.frexp(scales)[0] != 0.5).any():
-        raise NotImplementedError("it needs whole groups on the last axis, and an exact bias")
-    words = np.frombuffer(to_stream(dtype, values), np.uint32).reshape(*values.shape[:-1], -1)
+    if values.ndim < 2 or axis != values.ndim - 1 or values.shape[-1] % block_size:
+        raise NotImplementedError("it needs whole groups on the last axis")
+    if (np.frexp(scales)[0] != 0.5).any():
+        raise NotImplementedError("it needs an exact bias")
+    bits = lookup_any(dtype).bits
+    runs = values.reshape(*values.shape[:-1], -1, 32 // bits)
+    words = (runs << np.arange(0, 32, bits)).sum(axis=-1).astype(np.uint32)
     real = getattr(mx, real_dtype)
-    scale, bias = (mx.array(own, real) for own in (scales, -zero_points * scales))
-    reals = mx.dequantize(
-        mx.array(words), scale, bias, block_size, lookup_any(dtype).bits, stream=mx.cpu
-    )
+    scale, bias = mx.array(scales, real), mx.array(-zero_points * scales, real)
+    reals = mx.dequantize(mx.array(words), scale, bias, block_size, bits, stream=mx.cpu)
     return np.array(reals.astype(mx.float32))
 
 
 def pack_layout(layout: str, values: Array) -> bytes:
     """It packs only what it quantises. A group that spans the range of codes gets a scale of 1."""
-    bits = _bits(layout, values.shape)
+    _require_layout(layout, values.shape)
+    bits = _LAYOUTS[layout]
     reals = mx.array(values - (2**bits - 1), mx.float32)
     words, scales, biases = mx.quantize(reals, 32, bits, stream=mx.cpu)
     if (np.array(scales) != 1).any() or (np.array(biases) != 1 - 2**bits).any():
@@ -68,13 +71,13 @@ def pack_layout(layout: str, values: Array) -> bytes:
 
 
 def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Array:
-    bits, (rows, columns) = _bits(layout, shape), shape
-    words = mx.array(np.frombuffer(data, np.uint32).reshape(rows, -1))
-    ones = mx.ones((rows, columns // 32))
+    _require_layout(layout, shape)
+    bits = _LAYOUTS[layout]
+    words = mx.array(np.frombuffer(data, np.uint32).reshape(shape[0], -1))
+    ones = mx.ones((shape[0], shape[1] // 32))
     return np.array(mx.dequantize(words, ones, 0 * ones, 32, bits, stream=mx.cpu)).astype(np.int64)
 
 
-def _bits(layout: str, shape: tuple[int, ...]) -> int:
-    if layout not in LAYOUTS or shape[-1] % 32:
+def _require_layout(layout: str, shape: tuple[int, ...]) -> None:
+    if layout not in _LAYOUTS or shape[-1] % 32:
         raise NotImplementedError(f"it has no layout {layout} for this shape")
-    return LAYOUTS[layout]

@@ -35,24 +35,26 @@ def block_decode(dtype: str, codes: Array, scales: Array, tensor_scale: float) -
         return tensor.dequantize(torch.float32).numpy()
     if tensor_scale != 1:
         raise NotImplementedError("its MX has no tensor scale")
-    data = data.view(_MX[dtype]) if lookup_any(dtype).bits == 8 else data
+    if lookup_any(dtype).bits == 8:
+        data = data.view(_MX[dtype])
     return mx_tensor.to_dtype(data, torch.from_numpy(scales), _MX[dtype], 32, torch.float32).numpy()
 
 
 def block_encode(dtype: str, reals: Array, recipe: str) -> tuple[Array, Array, float]:
     require_whole_blocks(dtype, reals, [*_MX, "nvfp4"])
-    numbers, tensor_scale = torch.from_numpy(reals), 1.0
-    if dtype == "nvfp4" and recipe == "torchao":
+    mode = recipe.upper()
+    if not (recipe == "torchao" if dtype == "nvfp4" else hasattr(ScaleCalculationMode, mode)):
+        raise NotImplementedError(f"it has no recipe {recipe}")
+    numbers = torch.from_numpy(reals)
+    if dtype == "nvfp4":
         per_tensor = nvfp4_tensor.per_tensor_amax_to_scale(numbers.abs().max())
         scales, data = nvfp4_tensor.nvfp4_quantize(numbers, 16, per_tensor)
         tensor_scale = per_tensor.item()
-    elif dtype in _MX and recipe.upper() in ScaleCalculationMode.__members__:
-        mode = ScaleCalculationMode[recipe.upper()]
-        scales, data = mx_tensor.to_mx(numbers, _MX[dtype], 32, mode)
     else:
-        raise NotImplementedError(f"it has no recipe {recipe}")
-    codes = data.view(torch.uint8).numpy()
-    codes = one_to_a_byte(codes) if lookup_any(dtype).bits == 4 else codes
+        scales, data = mx_tensor.to_mx(numbers, _MX[dtype], 32, getattr(ScaleCalculationMode, mode))
+        tensor_scale = 1.0
+    packed = data.view(torch.uint8).numpy()
+    codes = one_to_a_byte(packed) if lookup_any(dtype).bits == 4 else packed
     return codes, scales.view(torch.uint8).numpy(), tensor_scale
 
 
@@ -73,7 +75,8 @@ def pack_layout(layout: str, values: Array) -> bytes:
 
 def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
     _require_swizzle(layout)
-    return utils.from_blocked(torch.frombuffer(bytearray(data), dtype=torch.uint8), *shape).numpy()
+    blocked = torch.frombuffer(bytearray(data), dtype=torch.uint8)
+    return utils.from_blocked(blocked, shape[0], shape[1]).numpy()
 
 
 def _require_swizzle(layout: str) -> None:

@@ -1,0 +1,86 @@
+"""onnxruntime's CPU provider."""
+
+import ctypes
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+from onnxruntime import InferenceSession, OrtValue, SessionOptions
+from onnxruntime.capi import onnxruntime_pybind11_state as errors
+
+from dtype_conformance.adapters import onnx_operators
+from dtype_conformance.adapters.releases import require_release
+from dtype_reference.dtypes import Array
+
+require_release("onnxruntime", onnxruntime.__version__)
+require_release("onnx", onnx.__version__)  # it writes the models
+
+LIBRARY = f"onnxruntime {onnxruntime.__version__}"
+PROFILE = "onnx"
+
+onnxruntime.set_default_logger_severity(4)  # an error is raised, and need not be printed too
+
+
+def run(model: Any, feeds: dict[str, Array]) -> Any:
+    """Its NumPy interface lacks most small types, so tensors go in and out as raw data."""
+    session = _session(model.SerializeToString())
+    fed = {}
+    for key, array in feeds.items():
+        tensor = numpy_helper.from_array(array)
+        fed[key] = OrtValue.ortvalue_from_shape_and_type(list(array.shape), tensor.data_type)
+        ctypes.memmove(fed[key].data_ptr(), tensor.raw_data, fed[key].tensor_size_in_bytes())
+    y = session.run_with_ort_values(None, fed)[0]
+    raw = ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes())
+    output = TensorProto(data_type=y.element_type(), dims=y.shape(), raw_data=raw)
+    return numpy_helper.to_array(output)
+
+
+@lru_cache(maxsize=16)
+def _session(serialized: bytes) -> Any:
+    options = SessionOptions()
+    options.intra_op_num_threads = 1
+    try:
+        return InferenceSession(serialized, options, ["CPUExecutionProvider"])
+    except (errors.NotImplemented, errors.InvalidGraph, errors.InvalidArgument, errors.Fail) as no:
+        raise NotImplementedError(f"it does not load the model: {no}") from None
+
+
+cast = partial(onnx_operators.cast, run)
+quantize = partial(onnx_operators.quantize, run)
+dequantize = partial(onnx_operators.dequantize, run)
+quantize_tensor = partial(onnx_operators.quantize_tensor, run)
+dequantize_tensor = partial(onnx_operators.dequantize_tensor, run)
+
+
+def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
+    """MatMulNBits multiplies an identity matrix by the weights, under scales of 1."""
+    if layout not in ("matmulnbits", "matmulnbits_zeros"):
+        raise NotImplementedError(f"it has no layout {layout}")
+    rows = shape[0]
+    is_weights = layout == "matmulnbits"
+    inputs = shape[1] if is_weights else 32 * shape[1]
+    blocks = (inputs + 31) // 32
+    stored = np.frombuffer(data, np.uint8)
+    weights = stored if is_weights else np.zeros(rows * blocks * 16, np.uint8)
+    zeros = np.zeros(rows * ((blocks + 1) // 2), np.uint8) if is_weights else stored
+    scales = np.ones((rows, blocks), np.float32)
+    constants = {"b": weights.reshape(rows, blocks, 16), "s": scales, "z": zeros.reshape(rows, -1)}
+    # For the zero points, the first input of each block is enough.
+    picks = np.eye(inputs, dtype=np.float32)[:: 1 if is_weights else 32]
+    product = run(_matmul_nbits(inputs, rows, constants), {"a": picks}).T
+    return (product if is_weights else -product).astype(np.int64)
+
+
+def _matmul_nbits(inputs: int, outputs: int, constants: dict[str, Any]) -> Any:
+    sizes = {"K": inputs, "N": outputs, "bits": 4, "block_size": 32}
+    node = helper.make_node(
+        "MatMulNBits", ["a", *constants], ["y"], domain="com.microsoft", **sizes
+    )
+    ends = [helper.make_tensor_value_info(end, TensorProto.FLOAT, None) for end in "ay"]
+    initializers = [numpy_helper.from_array(array, key) for key, array in constants.items()]
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+    graph = helper.make_graph([node], "unpack", ends[:1], ends[1:], initializers)
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
