@@ -53,6 +53,7 @@ def test_only_what_the_call_reached_is_written(written):
             except absent.Error as error:
                 raise ValueError(error) from None
 
+        @absent.cached(size=2)
         def _wide(tensor, dtype):
             from absent.slow import widen
             return widen(tensor).astype(code_type(lookup(dtype)))

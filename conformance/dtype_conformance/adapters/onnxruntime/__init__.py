@@ -1,6 +1,7 @@
 """onnxruntime's CPU provider."""
 
 import ctypes
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -24,6 +25,21 @@ PROFILE = "onnx"
 onnxruntime.set_default_logger_severity(4)  # an error is raised, and need not be printed too
 
 
+def _quick(load: Callable[..., Any]) -> Callable[..., Any]:
+    """To start threads, or to load a model again, would cost more than most calls do."""
+    options = SessionOptions()
+    options.intra_op_num_threads = 1
+    return lru_cache(maxsize=16)(partial(load, options=options))
+
+
+@_quick
+def _session(serialized: bytes, options: Any = None) -> Any:
+    try:
+        return InferenceSession(serialized, options, ["CPUExecutionProvider"])
+    except (errors.NotImplemented, errors.InvalidGraph, errors.InvalidArgument, errors.Fail) as no:
+        raise NotImplementedError(f"it does not load the model: {no}") from None
+
+
 def run(model: Any, feeds: dict[str, Array]) -> Any:
     """Its NumPy interface lacks most small types, so tensors go in and out as raw data."""
     session = _session(model.SerializeToString())
@@ -36,16 +52,6 @@ def run(model: Any, feeds: dict[str, Array]) -> Any:
     raw = ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes())
     output = TensorProto(data_type=y.element_type(), dims=y.shape(), raw_data=raw)
     return numpy_helper.to_array(output)
-
-
-@lru_cache(maxsize=16)
-def _session(serialized: bytes) -> Any:
-    options = SessionOptions()
-    options.intra_op_num_threads = 1
-    try:
-        return InferenceSession(serialized, options, ["CPUExecutionProvider"])
-    except (errors.NotImplemented, errors.InvalidGraph, errors.InvalidArgument, errors.Fail) as no:
-        raise NotImplementedError(f"it does not load the model: {no}") from None
 
 
 cast = partial(onnx_operators.cast, run)

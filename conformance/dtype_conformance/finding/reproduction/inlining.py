@@ -202,7 +202,6 @@ class _Function(ast.NodeTransformer):
             args[:0] = map(ast.Constant, function.args)
             options = {k: ast.Constant(v) for k, v in function.keywords.items()} | options
             function = function.func
-        function = inspect.unwrap(function)
         definition: Any = ast.parse(inspect.getsource(function)).body[0]
         if definition.args.vararg or definition.args.kwarg:
             raise ValueError(f"`{definition.name}` must name each of its parameters")

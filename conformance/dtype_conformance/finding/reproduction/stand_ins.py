@@ -46,13 +46,15 @@ def adapter_with_stand_ins(name: str) -> ModuleType:
 
 @cache
 def with_stand_ins(name: str) -> ModuleType:
-    """A module under `adapters/`, without each top-level statement that uses the library."""
+    """A module under `adapters/`, less its decorators and the statements that call the library."""
     path, module = _source_file(name), ModuleType(name)
     vars(module)["__builtins__"] = _BUILTINS
     for statement in ast.parse(path.read_bytes()).body:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             vars(module).update(imported(statement))
             continue
+        if isinstance(statement, ast.FunctionDef):
+            statement.decorator_list = []
         code = compile(
             ast.Module([statement], []), path, "exec", __future__.annotations.compiler_flag
         )
