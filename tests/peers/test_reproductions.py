@@ -164,7 +164,7 @@ def answered_calls(session):
             step = whole._replace(call=cut(whole)[-1], pieces=(), expect=None)
             answer = session.asker.probe(step.call) if step.call.op in offered else None
             if answer and answer.status == "result":
-                script = lines_for(session.implementation, step.call).text
+                script = lines_for(session.implementation, step.call, answer).text
                 if len(script) < MAX_CHARACTERS:
                     shown.add((check.ops, check.dtypes[-1:]))
                     yield check, step, answer, script

@@ -14,7 +14,7 @@ from dtype_conformance.targets import protocol
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.worker import PROTOCOL_VERSION
-from dtype_spec.calls import Call
+from dtype_spec.calls import Answer, Call
 from dtype_spec.operations import OPERATIONS
 
 # Past this it is no longer a few lines to paste, and the command that reruns the check must do.
@@ -30,11 +30,11 @@ def reproduction(
     implementation: Implementation, seen: Observation, is_judged: bool
 ) -> Reproduction:
     """Lines that make this call and print its answer, with a comment on what is right."""
-    call, is_answered = seen.step.call, seen.answer.status == "result"
+    call = seen.step.call
     place = None
-    if OPERATIONS[call.op].elementwise and is_answered and seen.wrong.size > 1:
+    if OPERATIONS[call.op].elementwise and seen.answer.status == "result" and seen.wrong.size > 1:
         place = simplest_input(call, np.flatnonzero(seen.wrong))
-    language, text = lines_for(implementation, call, is_answered, place)
+    language, text = lines_for(implementation, call, seen.answer, place)
     if not text or len(text) > MAX_CHARACTERS:
         return Reproduction()
     shown = example(seen, is_judged)
@@ -48,7 +48,7 @@ def reproduction(
 
 
 def lines_for(
-    implementation: Implementation, call: Call, is_answered: bool = True, place: int | None = None
+    implementation: Implementation, call: Call, answer: Answer, place: int | None = None
 ) -> Reproduction:
     """Of a long answer, only the element at `place` is printed."""
     sent = implementation.as_sent(call)
@@ -60,7 +60,7 @@ def lines_for(
             "sh", f"printf '%s\\n' {shlex.join(lines)} | {shlex.join(target.words)}"
         )
     if target and target.kind == "library":
-        return Reproduction("c", c.program(target.name, sent, place))
+        return Reproduction("c", c.program(target.name, sent, answer, place))
     adapter = None
     if target and target.kind == "builtin":
         if target.words == ("reference",):  # which is no library without us
@@ -70,4 +70,5 @@ def lines_for(
             library = implementation.greeting.library
             return Reproduction("sh", adapter.as_shell_command(library, **sent.args))
     imports, body = python.calls(implementation, adapter, sent)
+    is_answered = answer.status == "result"
     return Reproduction("python", python.script(imports, body, call, is_answered, place))

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.display.console import printable
-from dtype_conformance.targets.worker import c_abi
+from dtype_conformance.targets.worker import STRAY_ACCESSES, c_abi
 from dtype_reference.dtypes import lookup_any
-from dtype_spec.calls import Call, Field, Values
+from dtype_spec.calls import Answer, Call, Field, Values
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import BYTES, Text
 
@@ -20,12 +20,28 @@ _START = """\
 #include <stdio.h>
 #include <stdlib.h>
 #include "dtypeproof.h"
-
+{allocator}
 int main(void) {{"""
 
+# AddressSanitizer sees only the accesses of code that was built with it, and the library may not
+# be. A buffer can touch only one guard, so it is put against the one that the library ran into.
+_GUARDED = """\
+#include <sys/mman.h>
 
-def program(library: str, call: Call, place: int | None) -> str:
+/* Like malloc, but any access {where} of the buffer is a segmentation fault. */
+static void *guarded(size_t size) {{
+    size_t guard = 1 << 20, room = (size / guard + 1) * guard;
+    char *all = mmap(NULL, guard + room + guard, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    mprotect(all + guard, room, PROT_READ | PROT_WRITE);
+    return all + guard{offset};
+}}
+"""
+
+
+def program(library: str, call: Call, answer: Answer, place: int | None) -> str:
     operation = OPERATIONS[call.op]
+    allocator = _guarded_allocator(answer.message)
+    allocate = "guarded" if allocator else "malloc"
     args = c_abi.with_shape(operation, call.args)
     lines, passed, printing = [], [], []
     for option in operation.options:
@@ -54,7 +70,7 @@ def program(library: str, call: Call, place: int | None) -> str:
                 c_abi.buffer_size(operation, role, field, args)
                 // c_abi.item_type(field, args).itemsize
             )
-            lines += _buffer(name, role, field, args, count)
+            lines += _buffer(name, role, field, args, count, allocate)
             passed.append(name)
             printing += [] if role == "in" else [_printing(name, field, args, count, place)]
     lines.append(f"dtp_status status = dtp_{call.op}({', '.join(passed)});")
@@ -62,13 +78,25 @@ def program(library: str, call: Call, place: int | None) -> str:
     lines += [*printing, 'puts("");', "fflush(stdout);", "_Exit(0);"]
     path = shlex.quote(library if Path(library).is_absolute() else f"./{library}")
     build = printable(f"cc -fsanitize=address repro.c {path} -o repro && ./repro")
-    start = _START.format(build=build.replace("*/", "* /"))
+    start = _START.format(build=build.replace("*/", "* /"), allocator=allocator)
     return "\n".join([start, *(f"    {line}" for line in lines), "}"])
 
 
-def _buffer(name: str, role: str, field: Field, args: Values, count: int) -> list[str]:
+def _guarded_allocator(message: str) -> str:
+    """Empty unless the call touched a guard page, whether or not it went on to crash."""
+    stray = next((words for words in STRAY_ACCESSES if words in message), None)
+    if stray is None:
+        return ""
+    if stray.endswith("before"):
+        return _GUARDED.format(where="before the start", offset="")
+    return _GUARDED.format(where="past the end", offset=" + room - size")
+
+
+def _buffer(
+    name: str, role: str, field: Field, args: Values, count: int, allocate: str
+) -> list[str]:
     item_type = _c_type(field, args)
-    lines = [f"{item_type} *{name} = malloc({count} * sizeof *{name});"]
+    lines = [f"{item_type} *{name} = {allocate}({count} * sizeof *{name});"]
     if role == "out":
         fill = 0 if isinstance(field.type, Text) else c_abi.DIRT
         return [*lines, f"memset({name}, {fill:#x}, {count} * sizeof *{name});"]
