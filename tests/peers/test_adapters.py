@@ -22,7 +22,7 @@ from gguf import quants
 from torchao.prototype.mx_formats import mx_tensor
 
 from dtype_conformance.adapters import BUILTIN, load
-from dtype_conformance.adapters.releases import OLDEST, require_release
+from dtype_conformance.adapters.releases import OLDEST, oldest_release
 from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
 from dtype_conformance.targets.process import Process
@@ -138,6 +138,7 @@ def test_jaxs_blocks_do_not_hide_a_wrong_length(monkeypatch, count):
         ("onnxruntime", "onnx", "1.18.0"),
         ("onnx", "onnx", "1.9.0"),
         ("torch", "torch", "2.2.2+cpu"),
+        ("torchao", "torch", "2.10.0"),
         ("jax", "jax", "0.4.38"),
         ("pyarrow", "pyarrow", "16.0.0"),
         ("ml_dtypes", "ml_dtypes", "0.3.2"),
@@ -163,11 +164,34 @@ def test_an_old_release_gets_no_verdict(cli, write, monkeypatch, target, module,
     assert f"{version} is too old for this adapter" in line
 
 
-def test_the_extras_and_the_manual_have_the_same_bounds():
+def test_the_extras_have_the_bounds_that_the_adapters_require():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = {line for extra in project["optional-dependencies"].values() for line in extra}
-    page = (ROOT / "docs" / "checking.md").read_text("utf-8")
-    for package, version in OLDEST.items():
-        require_release(package, version)
-        assert f"{package}>={version}" in extras
-        assert f"{package} {version}" in page
+    bounded = set()
+    for extra, requirements in project["optional-dependencies"].items():
+        if extra == "dev":
+            continue
+        for requirement in set(requirements) - {"mlx[cpu]; sys_platform == 'linux'"}:
+            package = requirement.partition(">=")[0]
+            assert requirement == f"{package}>={oldest_release(package, extra)}"
+            bounded.add(package)
+    assert bounded == OLDEST.keys()
+
+
+def test_a_private_name_that_torchao_drops_costs_only_its_own_operation(cli, write, monkeypatch):
+    dropping = write(
+        "site/sitecustomize.py",
+        """
+        import sys
+
+        if any("dtype_conformance.targets.worker" in word for word in sys.orig_argv):
+            from torchao.optim import quant_utils
+
+            del quant_utils._fp32_to_bf16_sr
+        """,
+    )
+    monkeypatch.setenv("PYTHONPATH", str(dropping.parent), prepend=":")
+    verdicts = cli(
+        "check", "torchao", "-k", DECODE, "-k", "stochastic/exact", report=True
+    ).verdicts()
+    assert verdicts.pop(DECODE) == "passed"
+    assert set(verdicts.values()) == {"unsupported"}

@@ -4,12 +4,14 @@ import re
 
 from dtype_spec.errors import NoVerdictError
 
-# The extras in pyproject.toml have the same bounds.
+# A test holds the extras in pyproject.toml to these bounds.
 OLDEST = {
     "apache-tvm-ffi": "0.1.0",
     "apytypes": "0.5.1",
     "bitsandbytes": "0.51.0",
     "compressed-tensors": "0.21.0",
+    "distributed": "2024.1.0",  # for `sweep --scheduler`
+    "gfloat": "0.5.1",  # the stochastic modes of 0.4 round in other ways
     "gguf": "0.19.0",
     "jax": "0.5.0",
     "ml_dtypes": "0.4.0",
@@ -20,14 +22,20 @@ OLDEST = {
     "torch": "2.3.0",  # the first that takes the arrays of NumPy 2
     "torchao": "0.18.0",
 }
+# By adapter and package, where one library needs more of another than we do.
+_NEWER = {("torchao", "torch"): "2.11.0"}
 
 
-def require_release(package: str, version: str) -> None:
+def oldest_release(package: str, adapter: str = "") -> str:
+    return _NEWER.get((adapter, package), OLDEST[package])
+
+
+def require_release(package: str, version: str, adapter: str = "") -> None:
     """Give no verdict on a release that would fail only because it lacks what the adapter calls."""
-    if _numbers(version) < _numbers(OLDEST[package]):
+    oldest = oldest_release(package, adapter)
+    if _numbers(version) < _numbers(oldest):
         raise NoVerdictError(
-            f"{package} {version} is too old for this adapter, which needs {OLDEST[package]} "
-            "or later."
+            f"{package} {version} is too old for this adapter, which needs {oldest} or later."
         )
 
 

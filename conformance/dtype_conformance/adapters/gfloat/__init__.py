@@ -8,7 +8,10 @@ import gfloat
 import numpy as np
 from gfloat import RoundMode, formats
 
+from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import BUILT_IN, Array, block_of, code_type, format_of, lookup
+
+require_release("gfloat", version("gfloat"))
 
 LIBRARY = f"gfloat {version('gfloat')}"
 TAKES_DEFINED_DTYPES = True
@@ -44,7 +47,7 @@ _VARIANTS = {
 def format_info(dtype: str) -> Any:
     if dtype in _FORMATS:
         return getattr(formats, f"format_info_{_FORMATS[dtype]}")
-    if dtype in BUILT_IN or not hasattr(gfloat, "Domain"):
+    if dtype in BUILT_IN:
         raise NotImplementedError(f"it has no {dtype}")
     fmt = format_of(lookup(dtype))
     # Its numbers are float64, and without a -0 it takes that code for NaN.

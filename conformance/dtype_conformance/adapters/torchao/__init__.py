@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 import torchao
-from torchao.optim.quant_utils import _fp32_to_bf16_sr
 from torchao.prototype.mx_formats import ScaleCalculationMode, mx_tensor, nvfp4_tensor, utils
 
 from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
@@ -12,6 +11,7 @@ from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array, lookup_any
 
 require_release("torchao", torchao.__version__)
+require_release("torch", torch.__version__, adapter="torchao")
 
 LIBRARY = f"torchao {torchao.__version__}"
 
@@ -62,6 +62,10 @@ def stochastic_cast(source: str, target: str, codes: Array) -> Any:
     """What its optimisers call under `bf16_stochastic_round=True`."""
     if (source, target) != ("float32", "bfloat16"):
         raise NotImplementedError("it rounds only float32 to bfloat16 at random")
+    try:
+        from torchao.optim.quant_utils import _fp32_to_bf16_sr
+    except ImportError:
+        raise NotImplementedError("this release lacks the private `_fp32_to_bf16_sr`") from None
     numbers = torch.from_numpy(codes.view("float32"))
     if numbers.isnan().any():
         raise NotImplementedError("its documented interface cannot be given a NaN's payload")
