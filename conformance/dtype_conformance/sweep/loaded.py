@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from dtype_spec.errors import NoVerdictError
 
 # Of a larger file only this much of each end is read. A library's build id is near its start.
 _END_BYTES = 8 * 2**20
+# Python's extensions, whose names have words between their dots, are counted as modules.
+_LIBRARY = re.compile(r"([^.]+(?:\.\d+)*\.so)[.\d]*")
 
 
 class LibraryChangedError(NoVerdictError):
@@ -26,12 +28,20 @@ class LoadedCode:
     """Make one before the adapter is loaded."""
 
     def __init__(self) -> None:
-        self._seen = set(_files())
+        self._modules = sys.modules.copy()
+        self._libraries = _shared_libraries()
 
     def take_digests(self) -> dict[str, str]:
         """By name, the modules and shared libraries that are new since this was last called."""
-        new = set(_files()) - self._seen
-        self._seen |= new
+        modules, libraries = sys.modules.copy(), _shared_libraries()
+        new = libraries - self._libraries
+        # A sweep looks often, so only a module that is new is asked for its file.
+        for name, module in modules.items():
+            if self._modules.get(name) is not module:
+                path = inspect.getattr_static(module, "__file__", None)  # wakes no lazy module
+                if isinstance(path, str) and name.partition(".")[0] not in sys.stdlib_module_names:
+                    new.add((name, path))
+        self._modules, self._libraries = modules, libraries
         digests = {"numpy": np.__version__}  # we loaded it before the adapter could
         for name, path in sorted(new):
             with suppress(OSError):  # a JIT deletes its files
@@ -54,16 +64,13 @@ def require_same_code(one: Mapping[str, str], other: Mapping[str, str], where: s
             raise LibraryChangedError(f"{name} has changed {where}: sweep it afresh")
 
 
-def _files() -> Iterator[tuple[str, str]]:
-    for name, module in sys.modules.copy().items():
-        path = inspect.getattr_static(module, "__file__", None)  # which wakes no lazy module
-        if isinstance(path, str) and name.partition(".")[0] not in sys.stdlib_module_names:
-            yield name, path
-    with suppress(FileNotFoundError):  # only Linux has it
-        maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
-        # The name leaves out the version. Python's extensions, which have more dots, are modules.
-        for path, name in re.findall(r" (/(?:.*/)?([^/.\n]+(?:\.\d+)*\.so)[.\d]*)$", maps, re.M):
-            yield name, path
+def _shared_libraries() -> set[tuple[str, str]]:
+    """The name, without its version, and the path of each. Only Linux says which are loaded."""
+    maps = Path("/proc/self/maps")
+    lines = os.fsdecode(maps.read_bytes()).splitlines() if maps.exists() else []
+    paths = {line.split(maxsplit=5)[-1] for line in lines if ".so" in line}
+    matches = {path: _LIBRARY.fullmatch(path.rpartition("/")[2]) for path in paths}
+    return {(match[1], path) for path, match in matches.items() if match}
 
 
 def _digest(path: Path) -> str:
