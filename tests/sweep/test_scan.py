@@ -26,7 +26,7 @@ def ask(spec):
         covers = coverage(spec, held_to, source, target, options)
         rules = {kind: cover.rule for kind, cover in covers.items()}
         either = {kind: list(cover.either) for kind, cover in covers.items() if cover.either}
-        return Question(source, target, options, [], rules, either)
+        return Question(source, target, options, rules, either)
 
     return question
 
@@ -45,7 +45,7 @@ def total(question, cast, start, end):
     [
         *(0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF),
         *(ONE + low for low in (0, 1, 0x1234, 0x7FFF, 0x8000, 0x8001, 0xFFFF)),  # around a tie
-        *(ONE + CHUNK - 1, ONE + CHUNK, 16 * STRETCH - 1, 16 * STRETCH),
+        *(ONE + CHUNK - 1, ONE + CHUNK, 2 * STRETCH - 1, 2 * STRETCH),
         *(0x7F7F8000, 0x7F800000, 0x7F800001, 0x7FC01234),
     ],
     ids=hex,
@@ -61,6 +61,32 @@ def test_one_wrong_input_is_found(ask, code, before):
     assert tally.ranges == [WrongRange(code, code, 1, cast(np.array([code], np.uint32))[0])]
     assert (tally.covered, tally.checked) == ([(start, end)], end - start)
     assert sum(tally.by_rule.values()) == 1
+
+
+@pytest.mark.parametrize("offset", [0, 1, 0x8000, 0x8001, 0x8002, 0x17FFF, 0x18000, CHUNK - 1])
+@pytest.mark.parametrize("form", ["plain", "strided", "read-only"])
+def test_a_wrong_input_is_found_at_each_edge_of_the_runs_that_earlier_calls_had(ask, offset, form):
+    code = ONE + 2 * CHUNK + offset
+
+    def cast(codes):
+        got = to_bfloat16(codes) ^ (codes == code) * np.uint16(0x0100)
+        got.flags.writeable = form != "read-only"
+        return np.repeat(got, 2)[::2] if form == "strided" else got
+
+    tally = total(ask("float32", "bfloat16"), cast, ONE, ONE + 4 * CHUNK)
+    assert [(r.first, r.last, r.wrong) for r in tally.ranges] == [(code, code, 1)]
+
+
+def test_a_cast_may_overwrite_its_inputs_and_reuse_its_result(ask):
+    result = np.empty(CHUNK, np.uint16)
+
+    def cast(codes):
+        result[:] = to_bfloat16(codes)
+        codes[:] = 0
+        return result
+
+    tally = total(ask("float32", "bfloat16"), cast, ONE, ONE + 4 * CHUNK)
+    assert (tally.checked, tally.ranges) == (4 * CHUNK, [])
 
 
 def test_a_step_that_comes_late_is_found_though_the_runs_are_as_many(ask):
@@ -152,6 +178,6 @@ def test_ranges_hold_every_wrong_input_in_whatever_order_they_come(codes, random
 @given(st.sets(st.integers(0, 2**32), min_size=2, max_size=6), st.integers(1, 64))
 def test_pieces_cover_each_input_once(edges, workers):
     spans = list(zip(sorted(edges)[::2], sorted(edges)[1::2], strict=False))
-    pieces = cut(spans, workers, STRETCH)
+    pieces = cut(spans, workers, STRETCH // 8)
     assert joined(pieces) == spans
     assert all(start < end for start, end in pieces)

@@ -1,4 +1,4 @@
 """Check every input of one cast (docs/sweep.md).
 
-`steps`, `tally`, `scan` and `worker` run beside the implementation, so they need NumPy alone.
+`worker` and all that it imports run beside the implementation, so they need NumPy alone.
 """

@@ -53,8 +53,10 @@ def sweep_on_cluster(
                     client.wait_for_workers(1, WORKER_WAIT_SECONDS)
                     continue
                 for future in done:
-                    lost = future.exception()
-                    updates, trouble = ([], lost) if lost else future.result()
+                    if lost := future.exception():
+                        errors.append(lost)
+                        continue
+                    updates, trouble = future.result()
                     yield from updates
                     if trouble:
                         errors.append(trouble)
@@ -80,10 +82,9 @@ def _sweep_piece(
             f"a Dask worker has another dtypeproof, or lacks this very {' '.join(target.words)}"
         )
     define(question.defined)
-    process = SweepProcess(target, library)
     updates: list[Update] = []
     trouble = None
-    with process:
+    with SweepProcess(target, library) as process:
         try:
             for update in process.sweep(question, piece):
                 updates.append(update)

@@ -59,8 +59,9 @@ def diagnose_sweep(
     findings = session.findings(outcomes, causes)
     # A share of the sample would mislead. The sweep's own count is known only of a lone fault.
     for finding in findings:
-        counts = (sum(tally.by_rule.values()), tally.checked) if len(findings) == 1 else (0, 0)
-        finding.wrong, finding.inputs = counts
+        finding.wrong = finding.inputs = 0
+    if len(findings) == 1:
+        findings[0].wrong, findings[0].inputs = tally.mismatches, tally.checked
     return findings, sentences
 
 

@@ -4,7 +4,6 @@ import os
 import queue
 import threading
 import time
-from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -22,7 +21,8 @@ _GRACE_SECONDS = 1.0
 
 def process_count(inputs: int, jobs: int | None) -> int:
     """One for each job or core, if there is a chunk for each."""
-    return max(min(jobs or core_count(), inputs // CHUNK), 1)
+    chunks = max(inputs // CHUNK, 1)
+    return min(jobs or core_count(), chunks)
 
 
 def core_count() -> int:
@@ -30,8 +30,9 @@ def core_count() -> int:
 
 
 def cut(spans: Sequence[Span], workers: int, longest: int) -> list[Span]:
-    share = size(spans) // (workers * _PIECES_A_WORKER)
-    length = min(max(1 << share.bit_length() >> 1, CHUNK), longest)
+    """Pieces that cover the spans, cut at the multiples of one power of two."""
+    share = max(size(spans) // (workers * _PIECES_A_WORKER), CHUNK)
+    length = min(2 ** (share.bit_length() - 1), longest)
     return [
         (max(start, stop - length), min(stop, end))
         for start, end in spans
@@ -53,21 +54,20 @@ def sweep_here(
     processes: Sequence[SweepProcess], question: Question, spans: Sequence[Span]
 ) -> Generator[Update, None, None]:
     """The updates as they come. The first process is loaded, and the others must be like it."""
-    pieces = deque(cut(spans, len(processes), STRETCH))
+    # A piece has a cost of its own, and only several workers need short ones to end together.
+    longest = STRETCH if len(processes) == 1 else STRETCH // 8
+    pieces = iter(cut(spans, len(processes), longest))  # which all the threads take from
     updates: queue.SimpleQueue[Update | None] = queue.SimpleQueue()
     errors: list[Exception] = []
-    taking = threading.Lock()
-
-    def take() -> Span | None:
-        with taking:
-            return pieces.popleft() if pieces and not errors else None
 
     def work(process: SweepProcess) -> None:
         try:
             if process is not processes[0]:
                 process.library = processes[0].greeting.library
                 process.require_loaded()
-            for piece in iter(take, None):
+            for piece in pieces:
+                if errors:
+                    break
                 for update in process.sweep(question, piece):
                     updates.put(update)
                     if process.cancelled:

@@ -4,17 +4,11 @@ import dataclasses
 from collections.abc import Iterator
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
 from dtype_conformance.sweep.question import Question
-from dtype_conformance.sweep.scan import (
-    CHUNK,
-    TALLY_SECONDS,
-    CastError,
-    boundary_after,
-    codes_of,
-    scan,
-)
+from dtype_conformance.sweep.scan import CHUNK, TALLY_SECONDS, CastError, boundary_after, scan
 from dtype_conformance.sweep.tally import Span, Tally
 from dtype_conformance.targets.child import ChildError
 from dtype_conformance.targets.process import Process
@@ -59,16 +53,12 @@ class SweepProcess(Process):
             )
         return greeting
 
-    def cast(self, question: Question, codes: Array) -> Array:
-        (answer,) = self.ask([question.as_sent(codes)])
-        return codes_of(answer)
-
     def sweep(self, question: Question, piece: Span) -> Iterator[Update]:
         """Tallies that cover the piece in order, or that cover it up to a crash."""
         start, end = piece
-        here = self.target.kind == "command"
+        scanning = self._scan_here if self.target.kind == "command" else self._scan_in_worker
         try:
-            for tally in (self._scan_here if here else self._scan_in_worker)(question, piece):
+            for tally in scanning(question, piece):
                 yield tally
                 start = tally.covered[0][1]
         except CastError as error:
@@ -77,7 +67,18 @@ class SweepProcess(Process):
     def _scan_here(
         self, question: Question, piece: Span, length: int | None = None
     ) -> Iterator[Tally]:
-        return scan(question, lambda codes: self.cast(question, codes), *piece, length)
+        def cast(codes: Array) -> Array:
+            (answer,) = self.ask([self.as_sent(question.call(codes))])
+            if answer.status == "unsupported":
+                why = answer.message or "not implemented"
+                raise NoVerdictError(f"it does not support this cast: {why}")
+            if answer.status == "refused":
+                raise CastError(f"refused: {answer.message}")
+            if answer.status != "result":
+                raise CastError(answer.message)
+            return np.asarray(answer.result["codes"])
+
+        return scan(question, cast, *piece, length)
 
     def _scan_in_worker(self, question: Question, piece: Span) -> Iterator[Tally]:
         self.require_loaded()
@@ -94,8 +95,13 @@ class SweepProcess(Process):
             yield reply.tally
 
     def _narrow(self, question: Question, piece: Span, what: str) -> Iterator[Update]:
-        """Ask again in ever shorter calls, for as long as one of them gets no answer."""
-        (start, end), crash = piece, None
+        """Ask again in ever shorter calls, for as long as one of them gets no answer.
+
+        It yields the tallies of what is answered on the way, and then the shortest such call.
+        `what` is what the implementation did when the whole piece was asked.
+        """
+        start, end = piece
+        crash = None
         for length in _NARROWING_LENGTHS:
             try:
                 self.require_loaded()

@@ -1,5 +1,6 @@
 """The cast that a sweep asks for, and the judging of its answers."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,7 +19,6 @@ class Question:
     source: str
     target: str
     options: Options  # all of them, as the cast is held to them
-    named: list[str]  # the options that the implementation is told
     # By kind of input. A kind that has no rule is not judged, and so not asked.
     rules: dict[str, str]
     either: dict[str, list[Options]]  # other options, any of which a single answer may follow
@@ -29,15 +29,12 @@ class Question:
         args = {"source": self.source, "target": self.target, "codes": codes}
         return Call("cast", args | self.options)
 
-    def as_sent(self, codes: Array) -> Call:
-        unnamed = self.options.keys() - self.named
-        return Call("cast", {k: v for k, v in self.call(codes).args.items() if k not in unnamed})
-
     def expectation(self, codes: Array, kind: str | None = None) -> Expectation:
         """What is acceptable for inputs of this kind. Without one, the usual answers alone."""
         return Expectation(Step(self.call(codes)), self.either.get(kind or "", ()))
 
     def kinds(self, codes: Array) -> Array:
+        """The index in `KINDS` of each input."""
         return classify(self.source, self.target, self.call(codes).args["codes"])
 
     def judged(self, codes: Array) -> Array:
@@ -48,9 +45,20 @@ class Question:
     def wrong(self, codes: Array, got: Array) -> Array:
         """Which of these answers to judged inputs are wrong."""
         wrong = self.expectation(codes).wrong(Answer("result", {"codes": got}))[: codes.size]
-        kinds = self.kinds(codes) if self.either and wrong.any() else None
-        for kind in self.either if kinds is not None else ():
-            if (doubtful := wrong & (kinds == KINDS.index(kind))).any():
+        if not (self.either and wrong.any()):
+            return wrong
+        kinds = self.kinds(codes)
+        for kind in self.either:
+            doubtful = wrong & (kinds == KINDS.index(kind))
+            if doubtful.any():
                 answer = Answer("result", {"codes": got[doubtful]})
                 wrong[doubtful] = self.expectation(codes[doubtful], kind).wrong(answer)
         return wrong
+
+    def count_by_rule(self, codes: Array, lengths: Array) -> dict[str, int]:
+        """How many inputs each rule judges, where each code stands for `lengths` of its kind."""
+        counts: Counter[str] = Counter()
+        for kind, count in zip(KINDS, np.bincount(self.kinds(codes), lengths), strict=False):
+            if count:
+                counts[self.rules[kind]] += int(count)
+        return dict(counts)

@@ -95,12 +95,11 @@ class SweepReport(Struct, frozen=True, kw_only=True):
     def having(
         self, tally: Tally, ranges: list[Range], crash: Crash | None, findings: list[Finding]
     ) -> "SweepReport":
-        """This sweep's report when this is what it found."""
-        mismatches = sum(tally.by_rule.values())
+        """A copy of this report, with these results and the verdict that follows from them."""
         verdict: Verdict
         if crash:
             verdict = "crashed"
-        elif mismatches:
+        elif tally.mismatches:
             verdict = "failed"
         elif missing(self.scope, tally.covered):
             verdict = "incomplete"
@@ -110,7 +109,7 @@ class SweepReport(Struct, frozen=True, kw_only=True):
             self,
             verdict=verdict,
             checked=tally.checked,
-            mismatches=mismatches,
+            mismatches=tally.mismatches,
             unspecified=tally.unspecified,
             covered=tally.covered,
             by_rule=tally.by_rule,
@@ -154,7 +153,7 @@ def _adds_up(report: SweepReport) -> bool:
 
 
 def difference(one: Swept, other: Swept) -> str | None:
-    """The first thing that two sweeps disagree on."""
+    """In words, the first thing that two sweeps disagree on, or None."""
     for name in Swept.__struct_fields__:
         ours, theirs = getattr(one, name), getattr(other, name)
         if ours != theirs:
@@ -183,7 +182,10 @@ def merge(paths: Sequence[Path]) -> SweepReport:
     parts = {part.first: part for _, report in reports for part in report.ranges}
     ranges = [_joined(found, parts) for found in tally.ranges]
     crash = next((report.crash for _, report in reports if report.crash), None)
-    findings = {found.title: found for _, report in reports[::-1] for found in report.findings}
+    findings: dict[str, Finding] = {}
+    for _, report in reports:
+        for finding in report.findings:
+            findings.setdefault(finding.title, finding)
     whole = whole.having(tally, ranges, crash, worst_first(findings.values()))
     if whole.verdict == "incomplete":
         unfinished = [f" {p} is {r.verdict}." for p, r in reports if r.gaps]

@@ -53,7 +53,6 @@ class Sweep:
             source,
             target,
             options,
-            named=[option for option in options if option in offered["cast"]],
             rules={kind: covers[kind].rule for kind in KINDS if kind in covers},
             either={kind: list(cover.either) for kind, cover in covers.items() if cover.either},
             defined=definitions_of(cast),
@@ -65,11 +64,12 @@ class Sweep:
         self.scope = self._blank.scope
 
     def resume(self, path: Path) -> str:
-        """Take over what a report holds, if they can be trusted. Say what was done."""
+        """Take over what a report holds, if it can be trusted. Returns a note on what was done."""
         saved = read_report(path)
         why = difference(saved.swept, self._blank.swept)
-        if why or saved.shard != self._blank.shard:
-            why = why or "it is of shard {}/{}".format(*saved.shard)
+        if not why and saved.shard != self._blank.shard:
+            why = "it is of shard {}/{}".format(*saved.shard)
+        if why:
             raise NoVerdictError(f"cannot resume {path}, which is of another sweep: {why}")
         # A library shows what it loads only as it answers, so some inputs must be left to ask.
         if not saved.gaps:

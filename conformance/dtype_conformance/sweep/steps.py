@@ -7,8 +7,9 @@ the others share one.
 
 import numpy as np
 
-from dtype_reference.casts.exact import leading_exponent, read
-from dtype_reference.dtypes import BUILT_IN, Array, format_of, lookup, lookup_any
+from dtype_conformance.sweep.question import Question
+from dtype_reference.casts.exact import Exact, leading_exponent, read
+from dtype_reference.dtypes import BUILT_IN, Array, DType, lookup
 from dtype_spec.errors import NoVerdictError
 
 # No longer than a float32's binade, so that no block holds two exponents.
@@ -25,34 +26,43 @@ def input_count(source: str) -> int:
     return 2 if dtype.kind == "bool" else 1 << dtype.bits
 
 
-def block_bits(source: str, target: str, start: int, end: int, wraps: bool) -> int:
-    """log2 of the length of the blocks in [start, end), whose inputs have one sign.
-
-    `wraps` says that a number past an integer's range is judged, and by its low bits.
-    """
-    if lookup_any(source).bits < 32 or source not in BUILT_IN:
+def block_bits(question: Question, start: int, end: int) -> int:
+    """log2 of the length of the blocks in [start, end), whose inputs have one sign."""
+    if question.source not in BUILT_IN or lookup(question.source).bits < 32:
         return 0
+    target = lookup(question.target)
+    # A chop of an integer rounds it to float32 first, which has the finer steps.
+    if question.options["rounding"] == "chop" and question.source != "float32":
+        target = lookup("float32")
+    if target.kind == "bool":
+        return _MOST_BLOCK_BITS
+
     # Blocks grow and then shrink as numbers grow, so the shortest is at one of the ends.
-    ends = read(lookup(source), np.array([start, end - 1], np.uint32))
-    binades, new = leading_exponent(ends), lookup(target)
-    if new.kind == "float":
-        fmt = format_of(lookup(target))
-        half_steps = np.maximum(binades, fmt.min_exponent) - fmt.mantissa_bits - 1
-    elif new.kind == "bool":
+    ends = read(lookup(question.source), np.array([start, end - 1], np.uint32))
+    if target.format:
+        binades = np.maximum(leading_exponent(ends), target.format.min_exponent)
+        tie_exponents = binades - target.format.mantissa_bits - 1
+    elif _are_alike_past_the_range(question, ends, target):
         return _MOST_BLOCK_BITS
     else:
-        # Past the range there is one answer, or none; a wrap needs numbers whose low bits are 0.
-        range_bits = 0 if new.kind == "unsigned" and ends.negative.all() else new.bits
-        if (ends.exponent >= new.bits if wraps else binades >= range_bits).all():
-            return _MOST_BLOCK_BITS
-        half_steps = -1
-    return int(np.clip((half_steps - ends.exponent).min(), 0, _MOST_BLOCK_BITS))
+        tie_exponents = np.array(-1)
+    bits_under_a_tie = (tie_exponents - ends.exponent).min()
+    return int(np.clip(bits_under_a_tie, 0, _MOST_BLOCK_BITS))
+
+
+def _are_alike_past_the_range(question: Question, ends: Exact, integer: DType) -> bool:
+    """Whether all the numbers between these two overflow, and have one answer or none."""
+    if "overflow" in question.rules and question.options["overflow"] == "nonsaturate":
+        # They wrap, and so are alike only if the bits that are kept are all 0.
+        return bool((ends.exponent >= integer.bits).all())
+    range_bits = 0 if integer.kind == "unsigned" and ends.negative.all() else integer.bits
+    return bool((leading_exponent(ends) >= range_bits).all())
 
 
 def step_starts(start: int, end: int, bits: int) -> Array:
     """The first code of each step in [start, end), in order, for blocks of 2**bits codes."""
     if bits <= 1:
         return np.arange(start, end)
-    blocks = np.arange(start >> bits << bits, end, 1 << bits)
-    starts = np.stack([blocks, blocks + 1], axis=1).ravel()
+    blocks = np.arange(start - start % 2**bits, end, 2**bits)
+    starts = np.add.outer(blocks, [0, 1]).ravel()
     return np.append(start, starts[(starts > start) & (starts < end)])

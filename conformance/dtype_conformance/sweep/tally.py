@@ -34,6 +34,10 @@ class Tally:
     slack: int = 0  # wrong inputs with no more than this many others between them share a range
     loaded: dict[str, str] = field(default_factory=dict)  # digests of the code that answered
 
+    @property
+    def mismatches(self) -> int:
+        return sum(self.by_rule.values())
+
     def __add__(self, other: "Tally") -> "Tally":
         ranges, slack = self.ranges, self.slack
         if other.ranges:
@@ -54,7 +58,10 @@ class Tally:
 def gather(
     first: Array, last: Array, wrong: Array, got: Array, slack: int = 0
 ) -> tuple[list[WrongRange], int]:
-    """Ranges in order of `first`, joined across ever wider gaps until few are left."""
+    """At most `MOST_RANGES` ranges that hold those given, and the slack that it took to join them.
+
+    The arrays have the fields of a `WrongRange`, in order of `first`.
+    """
     reach = np.maximum.accumulate(last).astype(np.int64)
     gaps = first[1:].astype(np.int64) - reach[:-1] - 1
     while np.count_nonzero(gaps > slack) >= MOST_RANGES:
@@ -71,7 +78,9 @@ def joined(spans: Iterable[Span]) -> list[Span]:
     """Spans that do not overlap, in order, with neighbours made one."""
     result: list[Span] = []
     for start, end in sorted(spans):
-        result.append((result.pop()[0] if result and result[-1][1] == start else start, end))
+        if result and result[-1][1] == start:
+            start = result.pop()[0]
+        result.append((start, end))
     return result
 
 

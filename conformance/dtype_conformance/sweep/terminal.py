@@ -15,17 +15,22 @@ from dtype_spec.operations.casts import CONVENTIONS
 def progress_text(total: int, before: Tally, now: Tally, seconds: float) -> str:
     """`seconds` have passed since the tally was `before`."""
     done = size(now.covered)
-    left = timedelta(seconds=round(seconds * (total - done) / max(done - size(before.covered), 1)))
-    wrong = sum(now.by_rule.values())
-    return f"{100 * done // total}% of {total:,} inputs, {wrong:,} wrong, {left} left"
+    seconds_an_input = seconds / max(done - size(before.covered), 1)
+    left = timedelta(seconds=round(seconds_an_input * (total - done)))
+    return f"{100 * done // total}% of {total:,} inputs, {now.mismatches:,} wrong, {left} left"
 
 
 def print_sweep(console: Console, report: SweepReport) -> None:
     swept = report.swept
     library = f" ({swept.library})" if swept.library else ""
-    unusual = [f"{o.name}={c}" for o in CONVENTIONS if (c := swept.options[o.name]) != o.default]
-    shard = ["shard {}/{}".format(*report.shard)] * (report.shard[1] > 1)
-    cast = ", ".join([" -> ".join(swept.cast), *unusual, *shard])
+    parts = [" -> ".join(swept.cast)]
+    for option in CONVENTIONS:
+        if swept.options[option.name] != option.default:
+            parts.append(f"{option.name}={swept.options[option.name]}")
+    index, shards = report.shard
+    if shards > 1:
+        parts.append(f"shard {index}/{shards}")
+    cast = ", ".join(parts)
     console.line((swept.target, "bold"), f"{library} against profile {swept.profile}: {cast}")
     print_findings(console, report.findings, report.rules)
     if report.ranges:
@@ -35,8 +40,11 @@ def print_sweep(console: Console, report: SweepReport) -> None:
     if crash := report.crash:
         console.line()
         console.line(("CRASHED ", "bold red"), _inputs(report, crash.first, crash.last))
-        together = "in one call, and in none of the shorter calls that were tried"
-        console.rows([("got", f"it {crash.what}"), ("note", together * (crash.first < crash.last))])
+        console.rows([("got", f"it {crash.what}")])
+        if crash.first < crash.last:
+            console.rows(
+                [("note", "in one call, and in none of the shorter calls that were tried")]
+            )
 
     console.line()
     for subject, convention in report.conventions.items():
@@ -51,15 +59,18 @@ def print_sweep(console: Console, report: SweepReport) -> None:
         share = f"{size(report.covered):,} of {size([report.scope]):,} inputs"
         console.line(("covered      ", "yellow"), share + (f": {some(spans)}" if spans else ""))
     counts = f"{report.checked:,} checked, {report.mismatches:,} wrong"
-    counts += f", {report.unspecified:,} unspecified" * bool(report.unspecified)
+    if report.unspecified:
+        counts += f", {report.unspecified:,} unspecified"
     colour = {"passed": "green", "failed": "red", "crashed": "red"}.get(report.verdict, "yellow")
     console.line((f"{report.verdict.upper()}: {counts}", f"bold {colour}"))
 
 
 def _print_range(console: Console, report: SweepReport, found: Range) -> None:
     length = found.last - found.first + 1
-    share = f"all {length:,}" if found.wrong == length else f"{found.wrong:,} of {length:,}"
-    heading = _inputs(report, found.first, found.last) + f"   ({share} inputs)" * (length > 1)
+    heading = _inputs(report, found.first, found.last)
+    if length > 1:
+        share = f"all {length:,}" if found.wrong == length else f"{found.wrong:,} of {length:,}"
+        heading += f"   ({share} inputs)"
     console.line(("wrong inputs ", "red"), heading)
     # A lone finding speaks for every range.
     if len(report.findings) != 1:

@@ -1,8 +1,6 @@
 """A worker that also scans: the answers are judged where they are made, and never cross a pipe."""
 
-import contextlib
 import dataclasses
-import functools
 import os
 
 import numpy as np
@@ -16,7 +14,6 @@ from dtype_conformance.targets.worker.serve import Server
 from dtype_reference.dtypes import Array
 from dtype_spec.arrays import CODES
 from dtype_spec.defined import define
-from dtype_spec.errors import NoVerdictError
 
 
 def main(kind: str, source: str) -> None:
@@ -26,11 +23,7 @@ def main(kind: str, source: str) -> None:
     # so a cast's temporaries do not fault their pages in afresh on each call.
     np.empty(16 * 2**20, np.uint8)
     code = LoadedCode()
-    load = functools.cache(lambda: load_adapter(kind, source))
-    server = Server(lambda hello: load())
-    # All workers load at once, while the spec is read. The hello will hear of a failure.
-    with contextlib.suppress(NoVerdictError):
-        load()
+    server = Server(lambda hello: load_adapter(kind, source))
     for request in server.requests():
         if "question" in request:
             _scan(server, request, code)
@@ -42,8 +35,9 @@ def _scan(server: Server, request: Message, code: LoadedCode) -> None:
     question = Question(**request["question"])
     define(question.defined)
     function = server.adapter.functions["cast"]
-    options = {name: question.options[name] for name in question.named}
-    item, accepted = CODES.item_type(question.target), None
+    options = {name: question.options[name] for name in server.adapter.operations["cast"]}
+    item = CODES.item_type(question.target)
+    accepted = None  # the NumPy dtype of the last answer, which need not be examined again
 
     # `Adapter.answer` copies and compares its arguments, which costs a third as much as a cast.
     def cast(codes: Array) -> Array:
@@ -52,7 +46,7 @@ def _scan(server: Server, request: Message, code: LoadedCode) -> None:
             got = function(question.source, question.target, codes, **options)
             if type(got) is np.ndarray and got.dtype is accepted and got.ndim == 1:
                 return got.view(item)
-            checked: Array = CODES.accept(got, question.target)
+            checked = CODES.accept(got, question.target)
             accepted = got.dtype if isinstance(got, np.ndarray) and got.dtype.isnative else None
             return checked
         except Exception as error:
