@@ -21,6 +21,7 @@ from dtype_spec.loader import is_builtin, load_spec
 from dtype_spec.model import Spec
 from dtypeproof.output import stdout, with_progress
 from dtypeproof.overwriting import require_separate
+from dtypeproof.spellings import respelled
 
 _Fault = TypeVar("_Fault")
 Outputs = dict[str, Path | None]
@@ -80,13 +81,17 @@ def mutate_source(
     python: Path | None,
     timeout: float | None,
     jobs: int | None,
+    checks: Sequence[str],
+    parallel_tests: bool,
 ) -> Run:
     if mutants_path is None:
         raise NoVerdictError("--source needs --mutants FILE")
     if bool(target) == bool(test):
         raise NoVerdictError("--source needs either --target TARGET or --test COMMAND")
-    if test and (spec_paths or profile or baseline_path or python):
-        raise NoVerdictError("--spec, --profile, --baseline and --python go with --target")
+    if test and (spec_paths or profile or baseline_path or python or checks):
+        raise NoVerdictError(
+            "--spec, --profile, --baseline, --python and --checks go with --target"
+        )
     tree, shell = Tree(source_path), Shell()
     mutants = confined(_selected(read_mutants(mutants_path), pattern), tree)
     if not mutants:
@@ -97,12 +102,15 @@ def mutate_source(
 
     judge: Judge = OwnTests(shell, test or "", timeout)
     if target:
-        # A path into the source means the copy's file, however it is written.
-        if Path(target).is_absolute() and Path(target).resolve().is_relative_to(tree.root):
-            target = str(Path(target).resolve().relative_to(tree.root))
+        target = tree.relative(target)  # a path into the source means the copy's file
         baseline = read_baseline(baseline_path) if baseline_path else None
-        judge = OurChecks(shell, target, spec, profile, baseline, python, timeout)
-    report = SourceRunner(tree, shell, build, judge, timeout).run(mutants, jobs, _progress)
+        patterns = respelled(checks, spec)
+        killers = [mutant.killer for mutant in mutants.values() if mutant.killer]
+        judge = OurChecks(
+            shell, target, spec, profile, baseline, python, timeout, patterns, killers
+        )
+    runner = SourceRunner(tree, shell, build, judge, timeout)
+    report = runner.run(mutants, jobs, parallel_tests, _progress)
     return Run(report, mutants, spec, tree.root)
 
 

@@ -21,6 +21,7 @@ from dtypeproof.output import stdout, write_report
 @click.option("--build", metavar="COMMAND", help="Build each copy with this shell command.")
 @click.option("--target", metavar="TARGET", help="Put each copy to our checks, through this.")
 @click.option("--test", metavar="COMMAND", help="Put each copy to your own tests instead.")
+@options.patterns("--checks", "checks", "With --target, only the checks that hold this text.")
 @options.profile
 @options.file("--baseline", "Accept the failures of the target that this file lists.")
 @options.python
@@ -34,7 +35,10 @@ from dtypeproof.output import stdout, write_report
     "--jobs",
     metavar="N",
     type=click.IntRange(1, 1024),
-    help="Copies at once. [default: one a core]",
+    help="Copies to build at once. [default: one a core]",
+)
+@click.option(
+    "--parallel-tests", is_flag=True, help="Test them at once too, if your tests share nothing."
 )
 @options.pattern
 @click.option("--matrix", is_flag=True, help="Put every case to each of our mutants.")
@@ -58,8 +62,10 @@ def run(
     outputs = {"--json": json_path, "--html": html_path, "--stryker": stryker_path}
     is_builtin = of_source["source_path"] is None
     if is_builtin:
-        for name in (name for name, value in of_source.items() if value is not None):
-            raise NoVerdictError(f"--{name.removesuffix('_path')} needs --source DIR")
+        for name, value in of_source.items():
+            if value or value == "":
+                flag = name.removesuffix("_path").replace("_", "-")
+                raise NoVerdictError(f"--{flag} needs --source DIR")
         done = mutate_reference(outputs, pattern, spec_paths, matrix, own_only)
     elif matrix or own_only:
         raise NoVerdictError("--matrix and --no-builtin-spec do not go with --source")
