@@ -111,6 +111,7 @@ def test_the_types_that_search(dtype, size, d, dmin, elements, total):
         (ref.ggml_decode, ("ggml_q4_0", bytes(19), 32), "take 18 bytes, not 19"),
         (ref.ggml_decode, ("ggml_q4_0", bytes(18), 31), "no whole number of blocks of 32"),
         (ref.ggml_decode, ("ggml_q4_0", "text", 32), "expected bytes"),
+        (ref.ggml_decode, ("ggml_q4_0", np.zeros(18), 32), "got items of float64"),
         (ref.ggml_decode, ("mxfp4", b"", 0), "not one of ggml's block types"),
         (ref.ggml_encode, ("ggml_q4_k", [[0] * 256]), "no one right encoding"),
         (ref.ggml_encode, ("ggml_q4_0", [[0] * 16] * 2), "a row of 16 elements"),

@@ -7,14 +7,12 @@ divided by that scale, and takes the nearest code.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.blocks.decoding import (
-    element_values,
-    finite_float32,
-    largest_magnitudes,
-    split_into_blocks,
-)
+from dtype_reference.blocks.decoding import split_into_blocks
+from dtype_reference.blocks.pieces import tiles
+from dtype_reference.blocks.steps import finite_float32, largest_magnitudes, nearest_level
 from dtype_reference.casts.casting import cast, decode
-from dtype_reference.dtypes import Array, block_of, limits, lookup
+from dtype_reference.casts.speed import LONGEST_TABLE
+from dtype_reference.dtypes import Array, block_of, code_type, limits, lookup
 from dtype_reference.formats.blocks import E4M3, E8M0, BlockFormat
 
 # By the kind of format, with the usual one first.
@@ -25,7 +23,7 @@ RECIPES = {
     "other": ("absmax",),
 }
 
-_E8M0_BIAS = 127
+E8M0_BIAS = 127
 _E2M1_LARGEST = 6
 _E4M3_LARGEST = 448
 _E4M3_SMALLEST_NORMAL = 2.0**-6
@@ -33,6 +31,9 @@ _E4M3_SMALLEST = 2.0**-9
 # No recipe says what to do under this amax, where a tensor scale's reciprocal soon overflows.
 _LEAST_TENSOR_AMAX = 2.0**-104
 _LEAST_NF4_DIVISOR = 1e-38
+
+# The codes and the scales of some blocks, and the tensor scale.
+_Encoded = tuple[Array, Array, float]
 
 
 def block_encode(
@@ -46,15 +47,24 @@ def block_encode(
         raise ValueError(f"the recipes for {dtype} are {', '.join(recipes)}, not {recipe!r}")
     matrix = finite_float32(reals)
     blocks = split_into_blocks(block, matrix)
-    if recipe in RECIPES["mx"]:
-        codes, scales, tensor_scale = _mx(block, blocks, recipe)
-    elif dtype == "nvfp4":
-        codes, scales, tensor_scale = _nvfp4(block, blocks, recipe)
-    elif dtype == "nf4":
-        codes, scales, tensor_scale = _nf4(block, blocks)
-    else:
-        codes, scales, tensor_scale = _absmax(block, blocks)
     rows, block_count, _ = blocks.shape
+    amax = np.empty((rows, block_count, 1), np.float32)
+    for tile in tiles(rows, block_count, block.size):
+        amax[tile] = largest_magnitudes(blocks[tile])
+    tensor_amax = amax.max(initial=_LEAST_TENSOR_AMAX, keepdims=True)
+    codes = np.empty(blocks.shape, np.uint8)
+    scales = np.empty(amax.shape, code_type(lookup(block.scale)))
+    # These tiles are long enough for `cast` to look its answers up.
+    for tile in tiles(rows, block_count, block.size, LONGEST_TABLE):
+        own = block, blocks[tile], amax[tile]
+        if recipe in RECIPES["mx"]:
+            codes[tile], scales[tile], tensor_scale = _mx(*own, recipe)
+        elif dtype == "nvfp4":
+            codes[tile], scales[tile], tensor_scale = _nvfp4(*own, tensor_amax, recipe)
+        elif dtype == "nf4":
+            codes[tile], scales[tile], tensor_scale = _nf4(*own)
+        else:
+            codes[tile], scales[tile], tensor_scale = _absmax(*own)
     _, columns = matrix.shape
     filled = codes.reshape(rows, block_count * block.size)
     return filled[:, :columns], scales[..., 0], tensor_scale
@@ -69,16 +79,22 @@ def recipes_of(dtype: str) -> tuple[str, ...]:
     return RECIPES["other"]
 
 
-def _mx(block: BlockFormat, blocks: Array, recipe: str) -> tuple[Array, Array, float]:
+def mx_exponents(block: BlockFormat, amax: Array, recipe: str) -> Array:
+    """The power of two that each block is divided by."""
+    exponents = _wanted_exponents(amax, *_mx_element(block), recipe)
+    return np.asarray(np.clip(exponents, -E8M0_BIAS, E8M0_BIAS))
+
+
+def _mx(block: BlockFormat, blocks: Array, amax: Array, recipe: str) -> _Encoded:
     largest, mantissa_bits = _mx_element(block)
-    exponents = _mx_exponents(largest_magnitudes(blocks), largest, mantissa_bits, recipe)
-    exponents = np.clip(exponents, -_E8M0_BIAS, _E8M0_BIAS)
-    quotients = np.ldexp(blocks, -exponents)
-    clamped = np.clip(quotients, -largest, largest)
+    exponents = mx_exponents(block, amax, recipe)
+    quotients = blocks * np.ldexp(np.float32(1), -exponents)
+    np.clip(quotients, -largest, largest, out=quotients)
+    scales = exponents + E8M0_BIAS
     if block.codebook:
-        clamped = np.ldexp(clamped, mantissa_bits)  # an integer counts steps
-    scales = exponents + _E8M0_BIAS
-    return _nearest(block.element, clamped), scales.astype(np.uint8), 1.0
+        steps = np.rint(quotients * 2**mantissa_bits)  # an integer counts steps
+        return steps.astype(np.int8).view(np.uint8), scales, 1.0
+    return _nearest(block.element, quotients), scales, 1.0
 
 
 def _mx_element(block: BlockFormat) -> tuple[float, int]:
@@ -86,11 +102,10 @@ def _mx_element(block: BlockFormat) -> tuple[float, int]:
     fmt = lookup(block.element).format
     if fmt is None:
         return max(block.codebook), 6
-    return float(element_values(block, fmt.largest)), fmt.mantissa_bits
+    return float(decode(block.element, fmt.largest)), fmt.mantissa_bits
 
 
-def _mx_exponents(amax: Array, largest: float, mantissa_bits: int, recipe: str) -> Array:
-    """The power of two that each block is divided by."""
+def _wanted_exponents(amax: Array, largest: float, mantissa_bits: int, recipe: str) -> Array:
     if recipe == "rceil":
         significand, exponent = _significand_and_exponent(amax / largest)
         return np.asarray(exponent + (significand > 1))
@@ -106,14 +121,14 @@ def _mx_exponents(amax: Array, largest: float, mantissa_bits: int, recipe: str) 
 
 def _significand_and_exponent(magnitudes: Array) -> tuple[Array, Array]:
     """Each as m * 2**k, with 1 <= m < 2. Zero counts as the least scale."""
-    fraction, exponent = np.frexp(np.maximum(magnitudes, 2.0**-_E8M0_BIAS))
+    fraction, exponent = np.frexp(np.maximum(magnitudes, 2.0**-E8M0_BIAS))
     return 2 * fraction, exponent - 1
 
 
-def _nvfp4(block: BlockFormat, blocks: Array, recipe: str) -> tuple[Array, Array, float]:
+def _nvfp4(
+    block: BlockFormat, blocks: Array, amax: Array, tensor_amax: Array, recipe: str
+) -> _Encoded:
     """The recipes differ in the order of their operations, and in the least scale."""
-    amax = largest_magnitudes(blocks)
-    tensor_amax = amax.max(initial=_LEAST_TENSOR_AMAX, keepdims=True)
     # The largest block is to get the largest scale.
     tensor_scale = tensor_amax / (_E2M1_LARGEST * _E4M3_LARGEST)
     if recipe == "torchao":
@@ -140,30 +155,24 @@ def _nvfp4(block: BlockFormat, blocks: Array, recipe: str) -> tuple[Array, Array
     return _nearest(block.element, quotients), scales, tensor_scale.item()
 
 
-def _nf4(block: BlockFormat, blocks: Array) -> tuple[Array, Array, float]:
-    amax = largest_magnitudes(blocks)
+def _nf4(block: BlockFormat, blocks: Array, amax: Array) -> _Encoded:
     quotients = blocks * (1 / np.maximum(amax, _LEAST_NF4_DIVISOR))
     levels = np.array(block.codebook, np.float32)
-    midpoints = (levels[:-1] + levels[1:]) / 2
-    codes = np.searchsorted(midpoints, quotients)  # a tie takes the lower code
-    return codes.astype(np.uint8), amax.view(np.uint32), 1.0
+    return nearest_level(levels, quotients), amax.view(np.uint32), 1.0
 
 
-def _absmax(block: BlockFormat, blocks: Array) -> tuple[Array, Array, float]:
+def _absmax(block: BlockFormat, blocks: Array, amax: Array) -> _Encoded:
     """The least scale under which the amax needs no clamping. Its arithmetic is in float64."""
     element = lookup(block.element)
     largest = element.format.largest if element.format else limits(element)[1]
-    wanted = largest_magnitudes(blocks) / decode(element.name, [largest])
+    wanted = amax / decode(element.name, [largest])
     scales = cast(
         "float64", block.scale, wanted.view(np.uint64), rounding="up", overflow="saturate"
     )
     factors = decode(block.scale, scales)
     quotients = blocks / np.where(factors == 0, np.inf, factors)
-    return (
-        cast("float64", element.name, quotients.view(np.uint64), overflow="saturate"),
-        scales,
-        1.0,
-    )
+    codes = cast("float64", element.name, quotients.view(np.uint64), overflow="saturate")
+    return codes, scales, 1.0
 
 
 def _nearest(dtype: str, numbers: Array) -> Array:

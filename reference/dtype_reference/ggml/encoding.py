@@ -9,10 +9,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.blocks.decoding import finite_float32, largest_magnitudes
-from dtype_reference.blocks.encoding import block_encode
+from dtype_reference.blocks.encoding import E8M0_BIAS, mx_exponents
+from dtype_reference.blocks.pieces import pieces
+from dtype_reference.blocks.steps import finite_float32, largest_magnitudes, nearest_level
 from dtype_reference.casts.casting import cast, encode
-from dtype_reference.dtypes import Array, lookup_any, struct_of
+from dtype_reference.dtypes import Array, block_of, lookup_any, struct_of
 from dtype_reference.formats.blocks import E4M3
 from dtype_reference.formats.ggml_structs import Struct, block_bytes
 from dtype_reference.ggml.fields import values_of, write_codes
@@ -31,11 +32,14 @@ def ggml_encode(dtype: str, reals: ArrayLike) -> bytes:
     size = struct.quants.length
     data = np.zeros(tensor_nbytes(dtype, numbers.shape), np.uint8)
     blocks = data.reshape(numbers.size // size, block_bytes(struct))
-    # Outside float16's range, a scale becomes zero or infinite, as it does in ggml.
-    with np.errstate(all="ignore"):
-        codes = ENCODERS[dtype](dtype, numbers.reshape(len(blocks), size))
-    for place, own in enumerate((struct.quants, *struct.scales, *struct.added)):
-        write_codes(struct, own, blocks, codes[place])
+    by_block = numbers.reshape(len(blocks), size)
+    for piece in pieces(len(blocks), size):
+        x = np.asfortranarray(by_block[piece])  # `fields.py` says why
+        # Outside float16's range, a scale becomes zero or infinite, as it does in ggml.
+        with np.errstate(all="ignore"):
+            codes = ENCODERS[dtype](dtype, x)
+        for place, own in enumerate((struct.quants, *struct.scales, *struct.added)):
+            write_codes(struct, own, blocks[piece], codes[place])
     return data.tobytes()
 
 
@@ -62,14 +66,13 @@ def _from_minimum(dtype: str, x: Array) -> list[Array]:
 def _symmetric(dtype: str, x: Array) -> list[Array]:
     """Q8_0 gives the largest magnitude the quant 127, and the ternary types give it 1."""
     d = largest_magnitudes(x) / (2 ** (lookup_any(dtype).bits - 1) - 1)
-    quotients = x * _reciprocal(d)
-    quants = cast("float32", "int8", quotients.view(np.uint32), rounding="nearest-away")
-    return [quants.view(np.int8) + struct_of(dtype).quants.zero, encode("float16", d)]
+    quants = _rounded_away(x * _reciprocal(d))
+    return [quants + struct_of(dtype).quants.zero, encode("float16", d)]
 
 
 def _mxfp4(dtype: str, x: Array) -> list[Array]:
     """ggml's float32 log2 rounds up just under a power of two. This takes the exact exponent."""
-    _, scales, _ = block_encode("mxfp4", x)
+    scales = mx_exponents(block_of("mxfp4"), largest_magnitudes(x), "floor") + E8M0_BIAS
     return [_nearest_e2m1(struct_of(dtype), x, scales), scales]
 
 
@@ -88,13 +91,12 @@ def _nvfp4(dtype: str, x: Array) -> list[Array]:
 def _nearest_e2m1(struct: Struct, x: Array, scales: Array) -> Array:
     """A tie goes toward zero, and zero is never negative."""
     [scale] = struct.scales
-    d = np.repeat(values_of(scale, scales), struct.quants.length // scale.length, axis=1)
+    groups = x.reshape(len(x), scale.length, struct.quants.length // scale.length)
+    d = np.asfortranarray(values_of(scale, scales))[..., np.newaxis]
     levels = np.array(struct.quants.table[:_E2M1_SIGN])
-    midpoints = (levels[:-1] + levels[1:]) / 2
-    magnitudes = np.searchsorted(midpoints, np.abs(x) / d)
-    magnitudes[d == 0] = 0
-    negative = np.signbit(x) & (magnitudes != 0)
-    return np.asarray(magnitudes + _E2M1_SIGN * negative)
+    magnitudes = nearest_level(levels, np.abs(groups) / np.where(d == 0, np.inf, d))
+    negative = np.signbit(groups) & (magnitudes != 0)
+    return np.reshape(magnitudes | negative * np.uint8(_E2M1_SIGN), x.shape)
 
 
 def _reciprocal(d: Array) -> Array:
@@ -103,7 +105,16 @@ def _reciprocal(d: Array) -> Array:
 
 
 def _truncated(numbers: Array) -> Array:
-    return cast("float32", "uint8", numbers.view(np.uint32), rounding="toward-zero")
+    """C leaves an infinity or a NaN undefined here. They become zero, as in `cast`."""
+    numbers[~np.isfinite(numbers)] = 0
+    return numbers.astype(np.int8)
+
+
+def _rounded_away(numbers: Array) -> Array:
+    """To the nearest integer, with a tie away from zero, as C's roundf."""
+    whole = np.trunc(numbers)
+    carry = np.trunc(2 * (numbers - whole))  # 1 or -1 if a half or more is left
+    return _truncated(whole + carry)
 
 
 # Each gives the codes of the quants, of the scale and of any minimum.

@@ -1,57 +1,79 @@
 """Read and write the numbers that a ggml struct spreads over a block's bytes.
 
 Blocks are an array [blocks, bytes], and the codes of some `Numbers` are [blocks, length].
+
+Each step handles the same few bits of many bytes, in all the blocks at once. A block is too short
+for NumPy to loop over quickly, so codes are held in column-major order, and its loops run across
+the blocks.
 """
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from dtype_reference.casts.casting import decode
 from dtype_reference.dtypes import Array
 from dtype_reference.formats.ggml_structs import Listed, Numbers, Packed, Struct, field_start
 
 _TRITS_IN_A_BYTE = 5
 
 
+class _Bits(NamedTuple):
+    """`width` bits of some codes, which each of those codes has at the same place in a byte."""
+
+    codes: Array  # which of a block's codes
+    bytes: Array  # the byte of the block for each
+    width: int
+    in_byte: int  # the lowest of these bits, in the byte
+    in_code: int  # and in the code
+
+
 def values_of(numbers: Numbers, codes: Array) -> Array:
-    """What the codes stand for, as float64."""
+    """What the codes stand for: float64 from a table, and otherwise float32."""
     if numbers.table:
-        return np.asarray(np.take(numbers.table, codes))
-    return decode(numbers.dtype, codes) - numbers.zero
+        return np.asarray(np.array(numbers.table, np.float64)[codes])
+    stored = np.dtype(numbers.dtype)
+    values = np.asarray(codes, f"u{stored.itemsize}").view(stored).astype(np.float32)
+    if stored.kind == "f":
+        # A NaN keeps its sign and loses its payload, as in a cast.
+        return np.where(np.isnan(values), np.copysign(np.nan, values), values)
+    values -= numbers.zero
+    return values
 
 
 def read_codes(struct: Struct, numbers: Numbers, blocks: Array) -> Array:
+    """The codes, in the smallest unsigned type that holds them."""
     if numbers.trits:
-        places, digits = trit_places(struct, numbers)
-        # Each multiplication by 3 moves one digit over the point, which lies above bit 7.
-        fractions = blocks[:, places] * 3**digits % 256
-        return np.asarray(fractions * 3 // 256)
-    places = bit_places(struct, numbers)
-    bits = np.unpackbits(blocks, axis=1, bitorder="little")[:, places]
-    return np.asarray(bits @ _weights(places))
+        return _read_trits(struct, numbers, blocks)
+    codes = np.zeros((len(blocks), numbers.length), _code_type(numbers), order="F")
+    for bits in _bits(struct, numbers):
+        own = (blocks[:, bits.bytes] >> bits.in_byte) & (2**bits.width - 1)
+        codes[:, bits.codes] |= np.asarray(own, codes.dtype) * 2**bits.in_code
+    return codes
 
 
 def write_codes(struct: Struct, numbers: Numbers, blocks: Array, codes: Array) -> None:
+    """Put the low bits of each code in their places, and leave the block's other bits alone."""
     if numbers.trits:
-        places, digits = trit_places(struct, numbers)
-        sums = np.zeros(blocks.shape, int)
-        np.add.at(sums.T, places, (codes * 3 ** (_TRITS_IN_A_BYTE - 1 - digits)).T)
-        # Rounded up, as reading rounds down.
-        blocks[:, places] = np.ceil(sums[:, places] * 256 / 3**_TRITS_IN_A_BYTE)
+        _write_trits(struct, numbers, blocks, codes)
         return
-    places = bit_places(struct, numbers)
-    bits = np.unpackbits(blocks, axis=1, bitorder="little")
-    bits[:, places] = (codes[..., np.newaxis] & _weights(places)) != 0
-    blocks[:] = np.packbits(bits, axis=1, bitorder="little")
+    codes = np.asfortranarray(codes.astype(_code_type(numbers)))
+    for bits in _bits(struct, numbers):
+        mask = 2**bits.width - 1
+        own = (codes[:, bits.codes] >> bits.in_code) & mask
+        others = blocks[:, bits.bytes] & (0xFF - (mask << bits.in_byte))
+        blocks[:, bits.bytes] = others | (own * 2**bits.in_byte)
 
 
-def bit_places(struct: Struct, numbers: Numbers) -> Array:
-    """Where each bit of each code lies, as [length, bits]. Bit 0 is the lowest of byte 0."""
-    places = []
-    for part in numbers.parts:
-        byte, shift = _runs(part, numbers.length)
-        lowest = 8 * (field_start(struct, part.field) + byte) + shift
-        places += [lowest + bit for bit in range(part.width)]
-    return np.transpose(places)
+def run_starts(struct: Struct, numbers: Numbers, part: Packed | Listed) -> Array:
+    """The bit of the block at which this part of each code starts. Bit 0 is byte 0's lowest."""
+    if isinstance(part, Listed):
+        byte, shift = np.array(part.bytes), np.array(part.shifts)
+    else:
+        layer, lane = np.divmod(part.first + np.arange(numbers.length), part.stride)
+        full_bytes, shift = np.divmod(layer * part.width, 8)
+        byte = full_bytes * part.stride + lane
+    return np.asarray(8 * (field_start(struct, part.field) + byte) + shift)
 
 
 def trit_places(struct: Struct, numbers: Numbers) -> tuple[Array, Array]:
@@ -64,15 +86,45 @@ def trit_places(struct: Struct, numbers: Numbers) -> tuple[Array, Array]:
     return np.concatenate(places), np.concatenate(digits)
 
 
-def _runs(part: Packed | Listed, length: int) -> tuple[Array, Array]:
-    """The byte of its field in which each run starts, and the bit of that byte."""
-    if isinstance(part, Listed):
-        return np.array(part.bytes), np.array(part.shifts)
-    layer, lane = np.divmod(part.first + np.arange(length), part.stride)
-    full_bytes, shift = np.divmod(layer * part.width, 8)
-    return full_bytes * part.stride + lane, shift
+def _code_type(numbers: Numbers) -> np.dtype[np.generic]:
+    width = sum(part.width for part in numbers.parts)
+    return np.min_scalar_type(2**width - 1)
 
 
-def _weights(places: Array) -> Array:
-    _, width = places.shape
-    return np.asarray(2 ** np.arange(width))
+def _bits(struct: Struct, numbers: Numbers) -> Iterator[_Bits]:
+    """All the bits of the codes. A run that crosses into the next byte is cut there."""
+    part_start = 0
+    for part in numbers.parts:
+        first_bytes, shifts = np.divmod(run_starts(struct, numbers, part), 8)
+        for shift in set(shifts.tolist()):
+            codes = np.flatnonzero(shifts == shift)
+            end = shift + part.width
+            for byte_start in range(0, end, 8):
+                low, high = max(shift, byte_start), min(end, byte_start + 8)
+                yield _Bits(
+                    codes,
+                    bytes=first_bytes[codes] + byte_start // 8,
+                    width=high - low,
+                    in_byte=low - byte_start,
+                    in_code=part_start + low - shift,
+                )
+        part_start += part.width
+
+
+def _read_trits(struct: Struct, numbers: Numbers, blocks: Array) -> Array:
+    places, digits = trit_places(struct, numbers)
+    # Each multiplication by 3 moves one digit over the point, which lies above bit 7.
+    fractions = (blocks[:, places] * (3**digits).astype(np.uint16)) & 0xFF
+    return np.asarray(fractions * 3 // 256, np.uint8)
+
+
+def _write_trits(struct: Struct, numbers: Numbers, blocks: Array, codes: Array) -> None:
+    places, digits = trit_places(struct, numbers)
+    codes = np.asfortranarray(codes.astype(np.uint8))
+    sums = np.zeros(blocks.shape, np.uint8, order="F")
+    for digit in range(_TRITS_IN_A_BYTE):
+        own = digits == digit
+        sums[:, places[own]] += codes[:, own] * 3 ** (_TRITS_IN_A_BYTE - 1 - digit)
+    used = np.unique(places)
+    # Rounded up, as reading rounds down.
+    blocks[:, used] = np.ceil(sums[:, used] * 256.0 / 3**_TRITS_IN_A_BYTE)

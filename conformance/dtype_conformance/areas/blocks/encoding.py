@@ -8,6 +8,7 @@ from dtype_conformance.areas.blocks.formats import block_size, values_by_code
 from dtype_reference import decode, nbytes
 from dtype_reference.blocks.decoding import scales_shape, split_into_blocks
 from dtype_reference.dtypes import Array, block_of, lookup_any, struct_of
+from dtype_reference.formats.ggml_structs import Numbers, Struct
 from dtype_reference.ggml.decoding import product, split_bytes
 from dtype_reference.ggml.fields import read_codes
 from dtype_spec.calls import Values
@@ -86,12 +87,20 @@ def _of_bytes(dtype: str, reals: Array, data: bytes) -> Encoding:
     if len(data) != nbytes(dtype, reals.size):
         raise ValueError(f"it has {len(data)} bytes, not {nbytes(dtype, reals.size)}")
     blocks = split_bytes(dtype, data, reals.size)
-    scales = product(struct, struct.scales, blocks)
+    scales = _for_each_element(struct, struct.scales, blocks)
     offsets = np.zeros_like(scales)
-    for sign, factors in (1, struct.added), (-1, struct.subtracted):
-        offsets += sign * product(struct, factors, blocks) if factors else 0
+    if struct.added:
+        offsets += _for_each_element(struct, struct.added, blocks)
+    if struct.subtracted:
+        offsets -= _for_each_element(struct, struct.subtracted, blocks)
     values = values_by_code(dtype)[read_codes(struct, struct.quants, blocks)] * scales + offsets
     shape = len(reals), reals.shape[-1] // struct.quants.length, struct.quants.length
     arrays = reals.astype(np.float64), values, scales, offsets
     numbers, values, scales, offsets = (array.reshape(shape) for array in arrays)
     return Encoding(dtype, numbers, values, scales, offsets, reals.shape[-1])
+
+
+def _for_each_element(struct: Struct, factors: tuple[Numbers, ...], blocks: Array) -> Array:
+    products = product(struct, factors, blocks).astype(np.float64)
+    _, shares = products.shape
+    return np.repeat(products, struct.quants.length // shares, axis=1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtype_reference.dtypes import Array
 from dtype_reference.formats.ggml_structs import Numbers, Struct, field_start
-from dtype_reference.ggml.fields import bit_places, read_codes, trit_places, values_of
+from dtype_reference.ggml.fields import read_codes, run_starts, trit_places, values_of
 
 
 def named_numbers(struct: Struct) -> dict[str, Numbers]:
@@ -28,7 +28,7 @@ def place_of(struct: Struct, numbers: Numbers, index: int) -> str:
     if numbers.trits:
         bytes_, digits = trit_places(struct, numbers)
         return f"digit {digits[index]} of {byte_name(struct, bytes_[index])}"
-    return ", then ".join(_runs(struct, numbers, bit_places(struct, numbers)[index]))
+    return ", then ".join(_runs(struct, numbers, index))
 
 
 def element_in_words(struct: Struct, block: Array, element: int) -> str:
@@ -42,10 +42,9 @@ def element_in_words(struct: Struct, block: Array, element: int) -> str:
     return ", ".join(parts)
 
 
-def _runs(struct: Struct, numbers: Numbers, places: Array) -> Iterator[str]:
+def _runs(struct: Struct, numbers: Numbers, index: int) -> Iterator[str]:
     for part in numbers.parts:
-        byte, bit = divmod(int(places[0]), 8)
-        places = places[part.width :]
+        byte, bit = divmod(int(run_starts(struct, numbers, part)[index]), 8)
         if part.width >= 8:
             yield byte_name(struct, byte) if part.width == 8 else part.field
         else:

@@ -32,8 +32,9 @@ def code_count(numbers: Numbers) -> int:
 def values_by_code(dtype: str) -> Array:
     """What each element code stands for under a scale of 1."""
     if struct := lookup_any(dtype).struct:
-        return values_of(struct.quants, np.arange(code_count(struct.quants)))
-    return element_values(block_of(dtype), np.arange(2 ** lookup_any(dtype).bits))
+        codes = np.arange(code_count(struct.quants))
+        return values_of(struct.quants, codes).astype(np.float64)
+    return element_values(block_of(dtype))
 
 
 @cache_by_dtype

@@ -17,7 +17,7 @@ def block_decode(
     reals = reference.block_decode(dtype, codes, scales, tensor_scale)
     if first:
         block = block_of(dtype)
-        elements = element_values(block, codes).astype(np.float32)
+        elements = element_values(block).astype(np.float32)[codes]
         factors = decode(block.scale, scales).astype(np.float32)
         factors = factors[:, np.arange(codes.shape[1]) // block.size]
         one, other = (elements, factors) if first == "element" else (factors, elements)
