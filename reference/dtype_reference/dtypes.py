@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dtype_reference.formats.blocks import BLOCK_FORMATS, BlockFormat
 from dtype_reference.formats.floats import Format
-from dtype_reference.formats.ggml_structs import STRUCTS, Struct
+from dtype_reference.formats.ggml_structs import STRUCTS, Struct, code_bits
 
 Array = NDArray[Any]
 
@@ -60,8 +60,7 @@ _BLOCKS = {
     for name, block in BLOCK_FORMATS.items()
 }
 _BLOCKS |= {
-    # A trit counts as two bits.
-    name: DType(name, "block", sum(part.width for part in struct.quants.parts) or 2, struct=struct)
+    name: DType(name, "block", code_bits(struct.quants), struct=struct)
     for name, struct in STRUCTS.items()
 }
 BUILT_IN |= _BLOCKS

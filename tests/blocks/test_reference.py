@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 import dtype_reference as ref
+from dtype_conformance.areas.blocks.fields import named_numbers
+from dtype_reference.formats.ggml_structs import STRUCTS, block_bytes
+from dtype_reference.ggml.fields import read_codes, write_codes
 
 # The examples of other libraries' sources and documents are all of these numbers.
 V = [7, -2.5, 0.75, 1.75, -0.1, 5]
@@ -123,6 +126,7 @@ def test_the_types_that_search(dtype, size, d, dmin, elements, total):
         (ref.block_decode, ("mxfp4", [[0]], [[127]], 2.0), "no tensor scale"),
         (ref.block_encode, ("mxfp4", [[np.nan]]), "only finite"),
         (ref.block_encode, ("mxfp4", [[1e39]]), "only finite"),
+        (ref.block_encode, ("mxfp4", [[{}]]), "expected real numbers"),
         (ref.block_encode, ("int8", [[1]]), "not one of mxfp8_e4m3"),
         (ref.cast, ("float32", "mxfp4", [0]), "block format"),
         (ref.nbytes, ("mxfp4", 32), "block format"),
@@ -131,3 +135,19 @@ def test_the_types_that_search(dtype, size, d, dmin, elements, total):
 def test_a_refusal_names_its_cause(function, arguments, cause):
     with pytest.raises(ValueError, match=cause):
         function(*arguments)
+
+
+def test_a_block_too_small_for_a_reciprocal_gets_quants_of_zero():
+    assert ref.ggml_encode("ggml_q8_0", block([1e-38, -1e-38])) == bytes(34)
+
+
+@pytest.mark.parametrize("struct", STRUCTS.values(), ids=STRUCTS)
+def test_writing_one_kind_of_number_leaves_the_others_alone(struct):
+    blocks, source = np.random.default_rng(0).integers(256, size=(2, 9, block_bytes(struct)))
+    blocks, source = blocks.astype(np.uint8), source.astype(np.uint8)
+    every = list(named_numbers(struct).values())
+    right = [read_codes(struct, numbers, blocks) for numbers in every]
+    for place, numbers in enumerate(every):
+        right[place] = read_codes(struct, numbers, source)
+        write_codes(struct, numbers, blocks, right[place])
+        assert all(map(np.array_equal, right, (read_codes(struct, n, blocks) for n in every)))

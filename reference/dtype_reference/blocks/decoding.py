@@ -32,7 +32,7 @@ def block_decode(dtype: str, codes: ArrayLike, scales: ArrayLike, tensor_scale: 
     # Both products are exact in float64, so each value is rounded once.
     with np.errstate(all="ignore"):
         for rows, columns in tiles(*codes.shape):
-            blocks = np.arange(columns.start, columns.stop) // block.size
+            blocks = np.r_[columns] // block.size
             values = by_code.take(codes[rows, columns])
             values *= factors[rows].take(blocks, axis=1)
             values *= to_float32(tensor_scale)

@@ -42,7 +42,8 @@ def block_encode(
     """The codes [rows, columns], the scales [rows, blocks] and the tensor scale of a matrix."""
     block = block_of(dtype)
     recipes = recipes_of(dtype)
-    recipe = recipe or recipes[0]
+    usual, *_ = recipes
+    recipe = recipe or usual
     if recipe not in recipes:
         raise ValueError(f"the recipes for {dtype} are {', '.join(recipes)}, not {recipe!r}")
     matrix = finite_float32(reals)

@@ -14,8 +14,8 @@ def pieces(count: int, item_size: int = 1, least: int = PIECE) -> Iterator[slice
     The last piece also takes what is left over, so only a short array has a shorter piece.
     """
     step = math.ceil(least / max(item_size, 1))
-    starts = range(0, count - step + 1, step) or [0]
-    return (slice(start, stop) for start, stop in pairwise([*starts, count]))
+    cuts = range(step, count - step + 1, step)
+    return (slice(start, stop) for start, stop in pairwise([0, *cuts, count]))
 
 
 def tiles(

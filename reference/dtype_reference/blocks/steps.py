@@ -3,13 +3,16 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtype_reference.dtypes import Array, to_float32
+from dtype_reference.dtypes import Array
 
 
 def finite_float32(reals: ArrayLike) -> Array:
     """The nearest float32 numbers. An array of those is not copied."""
-    is_float32 = isinstance(reals, np.ndarray) and reals.dtype == np.float32
-    numbers = np.asarray(reals if is_float32 else to_float32(reals), np.float32)
+    try:
+        with np.errstate(all="ignore"):
+            numbers = np.asarray(np.float32(reals))  # type: ignore[arg-type]
+    except (TypeError, OverflowError) as error:
+        raise ValueError(f"expected real numbers: {error}") from None
     if not np.isfinite(numbers).all():
         raise ValueError("only finite float32 numbers can be encoded in a block format")
     return numbers

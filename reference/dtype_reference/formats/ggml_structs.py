@@ -67,6 +67,11 @@ def block_bytes(struct: Struct) -> int:
     return sum(struct.fields.values())
 
 
+def code_bits(numbers: Numbers) -> int:
+    """The width of one code. A trit counts as two bits."""
+    return 2 if numbers.trits else sum(part.width for part in numbers.parts)
+
+
 def field_start(struct: Struct, field: str) -> int:
     place = list(struct.fields).index(field)
     return sum(list(struct.fields.values())[:place])

@@ -106,8 +106,8 @@ def _reciprocal(d: Array) -> Array:
 
 def _truncated(numbers: Array) -> Array:
     """C leaves an infinity or a NaN undefined here. They become zero, as in `cast`."""
-    numbers[~np.isfinite(numbers)] = 0
-    return numbers.astype(np.int8)
+    finite = np.where(np.isfinite(numbers), numbers, np.zeros_like(numbers))
+    return finite.astype(np.int8)
 
 
 def _rounded_away(numbers: Array) -> Array:

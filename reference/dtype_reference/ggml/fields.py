@@ -13,7 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_reference.dtypes import Array
-from dtype_reference.formats.ggml_structs import Listed, Numbers, Packed, Struct, field_start
+from dtype_reference.formats.ggml_structs import (
+    Listed,
+    Numbers,
+    Packed,
+    Struct,
+    code_bits,
+    field_start,
+)
 
 _TRITS_IN_A_BYTE = 5
 
@@ -87,8 +94,7 @@ def trit_places(struct: Struct, numbers: Numbers) -> tuple[Array, Array]:
 
 
 def _code_type(numbers: Numbers) -> np.dtype[np.generic]:
-    width = sum(part.width for part in numbers.parts)
-    return np.min_scalar_type(2**width - 1)
+    return np.min_scalar_type(2 ** code_bits(numbers) - 1)
 
 
 def _bits(struct: Struct, numbers: Numbers) -> Iterator[_Bits]:
