@@ -1,4 +1,11 @@
-"""How far a number may move when it is encoded. docs/blocks.md gives the reasons."""
+"""How far a number may move when it is encoded. docs/blocks.md gives the reasons.
+
+No one answer is right, so each bound is what the worst legitimate encoder would do. For MX, NVFP4
+and NF4, a block is rounded under each scale that a known recipe gives it, and the worst result is
+the bound. For ggml's types, the bound is one step of a grid that spans the block.
+
+Every bound errs on the side of the encoder: it may let a poor one pass, and must fail no sound one.
+"""
 
 import math
 
@@ -75,7 +82,8 @@ def _known_scales(encoding: Encoding, amax: Array) -> list[Array]:
     if block.scale == E8M0:
         fraction, exponent = np.frexp(amax)
         floor = exponent - math.frexp(largest)[1]
-        return [2.0 ** np.clip(power, -127, 127) for power in (floor, floor + (fraction > 0.5))]
+        ceil = floor + (fraction > 0.5)
+        return [2.0 ** np.clip(power, -127, 127) for power in (floor, ceil)]
     if encoding.dtype == "nf4":
         return [amax]
     if not block.has_tensor_scale:

@@ -60,8 +60,9 @@ def _independent(encoding: Encoding) -> Breach | None:
     block: tuple[int, ...]
     for block in np.ndindex(encoding.reals.shape[:2]):
         twin = seen.setdefault(encoding.reals[block].tobytes(), block)
-        for element in np.flatnonzero(encoding.values[block] != encoding.values[twin]):
-            here, there = (*block, int(element)), (*twin, int(element))
+        unlike = np.flatnonzero(encoding.values[block] != encoding.values[twin])
+        if unlike.size:
+            here, there = (*block, int(unlike[0])), (*twin, int(unlike[0]))
             other = f"{shown(encoding.values[there])} at {encoding.place(there)}"
             note = f"{encoding.outcome(here)}, but in an equal block it is {other}"
             return Breach("equal blocks are encoded differently", note)

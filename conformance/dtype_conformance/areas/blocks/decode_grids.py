@@ -33,9 +33,8 @@ def noisy(dtype: str, rows: int, columns: int, label: str = "") -> Values:
     codes = finite[noise_words(f"codes {label}", rows * columns) % len(finite)]
     _, per_row = scales_shape(block, (rows, columns))
     held = scale_exponents(dtype)
-    peaks = weights.any_peaks(
-        label, rows * per_row, range(max(held.start, -60), min(held.stop, 60))
-    )
+    exponents = range(max(held.start, -60), min(held.stop, 60))
+    peaks = weights.any_peaks(label, rows * per_row, exponents)
     scales = cast("float32", block.scale, np.abs(peaks).view(np.uint32), overflow="saturate")
     return {
         "codes": codes.reshape(rows, columns),
@@ -67,31 +66,38 @@ def _every_product(dtype: str) -> tuple[Array, Array, Array]:
     scales = np.tile(distinct, blocks_for_a_scale)
     index = np.arange(len(scales))[:, np.newaxis]
     first_codes = index // len(distinct) * block.size
-    codes = (first_codes + (index + np.arange(block.size)) % block.size) % len(values)
+    # Each block starts one code later, so that a code takes every position.
+    rotated = (index + np.arange(block.size)) % block.size
+    codes = (first_codes + rotated) % len(values)
     factors, elements = decode(block.scale, scales)[:, np.newaxis], values[codes]
     with np.errstate(invalid="ignore"):
         products = np.abs(factors * elements)
-    tests = (
-        np.isnan(factors),
-        np.signbit(factors) & (dtype != "nf4"),
-        ~np.isfinite(elements) & np.isfinite(factors),
-        (products > LARGEST) | np.isinf(factors),
-        (products > 0) & (np.minimum(products, np.abs(factors)) < SMALLEST_NORMAL),
-    )
-    kinds = np.select(np.broadcast_arrays(*tests), range(len(tests)), len(tests))
+    # A product is of the first kind that fits it.
+    fits = {
+        "nan-scale": np.isnan(factors),
+        "negative-scale": np.signbit(factors) & (dtype != "nf4"),
+        "special": ~np.isfinite(elements) & np.isfinite(factors),
+        "overflow": (products > LARGEST) | np.isinf(factors),
+        "subnormal": (products > 0) & (np.minimum(products, np.abs(factors)) < SMALLEST_NORMAL),
+        "normal": np.ones(products.shape, bool),
+    }
+    kinds = np.select([fits[kind] for kind in KINDS], range(len(KINDS)))
     return codes.astype(np.uint8), scales, kinds
 
 
 def _scale_codes(dtype: str) -> Array:
-    """From 1 upward and then round from the least, so that the first block is easy to read."""
+    """The scales to try. The first is 1, so that the first block is easy to read."""
     if dtype != "float32":
-        every = sample(boundary_codes(dtype, dtype), 2048 if lookup(dtype).bits > 8 else 256)
-        return np.roll(every, -int(np.searchsorted(every, encode(dtype, 1.0))))
+        most = 2048 if lookup(dtype).bits > 8 else 256
+        every = sample(boundary_codes(dtype, dtype), most)
+        place_of_one = int(np.searchsorted(every, encode(dtype, 1.0)))
+        return np.roll(every, -place_of_one)
     mantissas = noise_words("scales", 255) % 2**23
-    every_exponent = np.arange(255) << 23 | mantissas
+    every_exponent = (np.arange(255) << 23) | mantissas
     edges = [0x3F800000, 0, 1, 0x007FFFFF, 0x00800000, 0x7F7FFFFF, 0x7FC00000]
     positive = np.concatenate([edges, every_exponent])
-    return np.concatenate([positive, positive[::4] | 2**31]).astype(np.uint32)
+    negative = positive[::4] | 2**31
+    return np.concatenate([positive, negative]).astype(np.uint32)
 
 
 def _shapes(dtype: str) -> Iterator[Values]:
@@ -107,7 +113,8 @@ def _short(dtype: str, rows: int) -> Iterator[Values]:
 def _tensor_scales(dtype: str, are_powers_of_two: bool) -> Iterator[Values]:
     for tensor_scale in np.abs(weights.any_peaks("tensor", 12, range(-90, 90))):
         if are_powers_of_two:
-            tensor_scale = (tensor_scale.view(np.uint32) & np.uint32(0x7F800000)).view(np.float32)
+            without_mantissa = tensor_scale.view(np.uint32) & np.uint32(0x7F800000)
+            tensor_scale = without_mantissa.view(np.float32)
         yield noisy(dtype, 4, 64, str(tensor_scale)) | {"tensor_scale": tensor_scale}
 
 

@@ -9,7 +9,7 @@ from dtype_conformance.areas.blocks.encoding import read_encoding, shown
 from dtype_conformance.areas.blocks.fields import element_in_words, named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size
 from dtype_conformance.expectation import Expectation
-from dtype_reference.dtypes import block_of, struct_of
+from dtype_reference.dtypes import Array, block_of, struct_of
 from dtype_reference.ggml.decoding import split_bytes
 from dtype_reference.ggml.fields import read_codes
 from dtype_spec.arrays import show_code
@@ -30,15 +30,20 @@ def note(expectation: Expectation, got: Values) -> str:
     wrong = expectation.wrong_items(got)
     # A wrong scale makes the codes under it wrong too.
     for field in reversed(OPERATIONS[op].results):
-        if np.any(wrong.get(field.name)) and np.ndim(right[field.name]):
-            index = tuple(np.argwhere(wrong[field.name])[0])
-            items = (own[field.name][index] for own in (got, right))
-            dtype = field.dtype(args) or "float32"
-            theirs, ours = (show_code(dtype, int(item.view(f"u{item.itemsize}"))) for item in items)
-            return f"{_item(Call(op, args), field.name, index)} gets {theirs}, not {ours}"
-        if np.any(wrong.get(field.name)):
-            return f"`{field.name}` is {shown(got[field.name])}, not {shown(right[field.name])}"
+        if not np.any(wrong.get(field.name)):
+            continue
+        theirs, ours = got[field.name], right[field.name]
+        if not np.ndim(ours):
+            return f"`{field.name}` is {shown(theirs)}, not {shown(ours)}"
+        index = tuple(np.argwhere(wrong[field.name])[0])
+        dtype = field.dtype(args) or "float32"
+        outcome = f"gets {_as_code(dtype, theirs[index])}, not {_as_code(dtype, ours[index])}"
+        return f"{_item(Call(op, args), field.name, index)} {outcome}"
     return ""
+
+
+def _as_code(dtype: str, item: Array) -> str:
+    return show_code(dtype, int(item.view(f"u{item.itemsize}")))
 
 
 def _item(call: Call, part: str, index: tuple[int, ...]) -> str:
@@ -68,14 +73,16 @@ def _of_bytes(args: Values, right: bytes, got: bytes) -> str:
             read_codes(struct, numbers, split_bytes(dtype, data, reals.size))
             for data in (right, got)
         )
-        for block, index in np.argwhere(ours != theirs):
-            item = name
-            if numbers is struct.quants:
-                real = shown(reals[block * numbers.length + index])
-                item = f"element {index}, which is {real},"
-            codes = f"the code {theirs[block, index]:#x}, not {ours[block, index]:#x}"
-            place = "" if numbers.length == 1 else f", in {place_of(struct, numbers, index)}"
-            return f"in block {block}, {item} has {codes}{place}"
+        if np.array_equal(ours, theirs):
+            continue
+        block, index = np.argwhere(ours != theirs)[0]
+        item = name
+        if numbers is struct.quants:
+            real = shown(reals[block * numbers.length + index])
+            item = f"element {index}, which is {real},"
+        codes = f"the code {theirs[block, index]:#x}, not {ours[block, index]:#x}"
+        place = "" if numbers.length == 1 else f", in {place_of(struct, numbers, index)}"
+        return f"in block {block}, {item} has {codes}{place}"
     return ""
 
 
@@ -97,8 +104,9 @@ def side_by_side(call: Call, results: Sequence[Values]) -> tuple[str, list[str]]
         other = next(e for e, d in zip(encodings, digests, strict=True) if d != digest)
         differs = (encoding.values != other.values) | (encoding.scales != other.scales)
         differs |= np.signbit(encoding.values) != np.signbit(other.values)
-        first = tuple(np.argwhere(differs)[0]) if differs.any() else None
-        where = encoding.outcome(first) if first else "other codes for the same numbers"
+        where = "other codes for the same numbers"
+        if differs.any():
+            where = encoding.outcome(tuple(np.argwhere(differs)[0]))
         words.append(f"bytes {digest}: {where}")
     return heading, words
 

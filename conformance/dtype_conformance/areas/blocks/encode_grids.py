@@ -9,7 +9,7 @@ from dtype_conformance.areas.blocks import weights
 from dtype_conformance.areas.blocks.formats import block_size
 from dtype_conformance.areas.blocks.pinned import settled
 from dtype_conformance.planning.grids import noise_words
-from dtype_reference import encode
+from dtype_reference import decode, encode
 from dtype_reference.dtypes import Array
 from dtype_spec.defined import cache_by_dtype
 
@@ -22,11 +22,15 @@ def short_lengths(size: int) -> tuple[int, ...]:
 
 
 def _peaks(dtype: str, kind: str, is_pinned: bool = False) -> Iterator[Array]:
-    if weights.exponent_range(dtype, kind):
-        yield _only_a_peak(block_size(dtype), weights.exponent_range(dtype, kind)[-1])
-        blocks = _blocks(dtype, kind)
-        blocks = settled(dtype, blocks) if is_pinned else blocks
-        yield from (reals for [reals] in weights.in_calls(blocks))
+    exponents = weights.exponent_range(dtype, kind)
+    if not exponents:
+        return
+    yield _only_a_peak(block_size(dtype), exponents[-1])
+    blocks = _blocks(dtype, kind)
+    if is_pinned:
+        blocks = settled(dtype, blocks)
+    for [reals] in weights.in_calls(blocks):
+        yield reals
 
 
 def _only_a_peak(size: int, exponent: int) -> Array:
@@ -82,9 +86,10 @@ def _repeats(dtype: str) -> Iterator[Array]:
 
 def _same_weights(dtype: str) -> Iterator[Array]:
     """A bell curve of bfloat16 values, as a model's weights are. Those often lie on a tie."""
-    uniform = noise_words("weights", 4 * _SHARED_WEIGHTS).reshape(4, -1) % 2**16 / 2**16 - 0.5
+    words = noise_words("weights", 4 * _SHARED_WEIGHTS).reshape(4, -1)
+    uniform = (words % 2**16) / 2**16 - 0.5
     codes = encode("bfloat16", uniform.sum(axis=0) / 32)
-    yield (codes.astype(np.uint32) << 16).view(np.float32).reshape(-1, 256)
+    yield decode("bfloat16", codes).astype(np.float32).reshape(-1, 256)
 
 
 MATRICES: dict[str, Callable[[str], Iterator[Array]]] = {

@@ -51,7 +51,7 @@ def shown(number: float) -> str:
 
 
 def read_encoding(args: Values, result: Values) -> Encoding:
-    """Raises `ValueError` if the answer has the wrong shape."""
+    """What an encoder's result stands for. Raises `ValueError` if it has the wrong shape."""
     with np.errstate(all="ignore"):
         if lookup_any(args["dtype"]).struct:
             return _of_bytes(args["dtype"], args["reals"], result["data"])
@@ -70,9 +70,8 @@ def _of_codes(
         raise ValueError(f"`tensor_scale` is {shown(tensor_scale)}, but {dtype} has none: return 1")
     by_code = values_by_code(dtype)
     elements = split_into_blocks(block, by_code.take(codes, mode="wrap"))
-    all_ones = scales.dtype.type(
-        2 ** lookup_any(block.scale).bits - 1
-    )  # spare high bits do not count
+    # Spare high bits do not count.
+    all_ones = scales.dtype.type(2 ** lookup_any(block.scale).bits - 1)
     factors = decode(block.scale, scales & all_ones)[..., np.newaxis] * float(tensor_scale)
     factors = np.broadcast_to(factors, elements.shape)
     numbers = split_into_blocks(block, reals.astype(np.float64))

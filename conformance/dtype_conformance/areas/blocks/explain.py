@@ -8,7 +8,7 @@ from dtype_conformance.areas.blocks.formats import block_size, code_count, level
 from dtype_conformance.display.console import Console
 from dtype_reference.blocks.encoding import recipes_of
 from dtype_reference.dtypes import block_of, lookup_any
-from dtype_reference.formats.ggml_structs import Numbers, Struct, block_bytes, field_start
+from dtype_reference.formats.ggml_structs import Listed, Numbers, Struct, block_bytes, field_start
 from dtype_reference.ggml.encoding import ENCODERS
 from dtype_reference.ggml.fields import values_of
 from dtype_spec.model import Spec
@@ -21,8 +21,10 @@ def block_summary(dtype: str) -> str:
         sizes = f"{block_size(dtype)} elements in {block_bytes(struct)} bytes"
         return f"a type of ggml's, with {sizes}"
     block = block_of(dtype)
-    more = ", and a float32 for the tensor" * block.has_tensor_scale
-    return f"blocks of {block.size} {block.element} codes with a {block.scale} scale{more}"
+    summary = f"blocks of {block.size} {block.element} codes with a {block.scale} scale"
+    if block.has_tensor_scale:
+        summary += ", and a float32 for the tensor"
+    return summary
 
 
 def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
@@ -36,10 +38,12 @@ def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
         encoding = "bit for bit under profile ggml" if dtype in ENCODERS else "by conditions only"
         console.rows([("encoding", f"judged {encoding}")])
         return
-    block = block_of(dtype)
+    formula = "element * scale"
+    if block_of(dtype).has_tensor_scale:
+        formula += " * tensor scale"
     console.rows(
         [
-            ("value", "element * scale" + " * tensor scale" * block.has_tensor_scale),
+            ("value", formula),
             ("elements", _values(levels(dtype).tolist())),
             ("recipes", ", ".join(recipes_of(dtype))),
         ]
@@ -69,21 +73,29 @@ def _drawing(struct: Struct) -> list[str]:
 
 
 def _struct_facts(struct: Struct) -> list[tuple[str, str]]:
-    named = named_numbers(struct)
-    names = {numbers: name for name, numbers in named.items()}
-    formula = " * ".join(names[numbers] for numbers in (struct.quants, *struct.scales))
-    for sign, factors in ("+", struct.added), ("-", struct.subtracted):
-        formula += f" {sign} {' * '.join(map(names.__getitem__, factors))}" if factors else ""
-    rows = [("value", formula)]
-    for name, numbers in named.items():
-        covered = struct.quants.length // numbers.length
-        share = {1: "each element", struct.quants.length: "the block"}.get(
-            covered, f"{covered} elements"
-        )
-        rows.append((name, f"one for {share}: {_meaning(numbers)}"))
-        for index in _telling(numbers):
+    rows = [("value", _formula(struct))]
+    for name, numbers in named_numbers(struct).items():
+        rows.append((name, f"one for {_share(struct, numbers)}: {_meaning(numbers)}"))
+        for index in _examples(numbers):
             rows.append(("", f"  number {index} is in {place_of(struct, numbers, index)}"))
     return rows
+
+
+def _formula(struct: Struct) -> str:
+    names = {numbers: name for name, numbers in named_numbers(struct).items()}
+    formula = " * ".join(names[numbers] for numbers in (struct.quants, *struct.scales))
+    for sign, factors in ("+", struct.added), ("-", struct.subtracted):
+        if factors:
+            formula += f" {sign} " + " * ".join(names[numbers] for numbers in factors)
+    return formula
+
+
+def _share(struct: Struct, numbers: Numbers) -> str:
+    """The part of a block that one of these numbers covers."""
+    if numbers.length == 1:
+        return "the block"
+    covered = struct.quants.length // numbers.length
+    return "each element" if covered == 1 else f"{covered} elements"
 
 
 def _meaning(numbers: Numbers) -> str:
@@ -93,17 +105,21 @@ def _meaning(numbers: Numbers) -> str:
 
 
 def _values(values: list[float]) -> str:
-    if len(values) <= _MOST_VALUES and values != list(range(int(values[0]), int(values[-1]) + 1)):
-        return ", ".join(f"{value:.4g}" for value in values)
-    return f"from {min(values):.6g} to {max(values):.6g}"
+    is_counting = values == list(range(int(values[0]), int(values[-1]) + 1))
+    if is_counting or len(values) > _MOST_VALUES:
+        return f"from {min(values):.6g} to {max(values):.6g}"
+    return ", ".join(f"{value:.4g}" for value in values)
 
 
-def _telling(numbers: Numbers) -> list[int]:
-    """The first two, the last, and each at which some of their bits move up a byte."""
+def _examples(numbers: Numbers) -> list[int]:
+    """Which numbers to place: the first two, the last, and each at which a pattern turns."""
     if numbers.length == 1:
         return []
-    strides = [getattr(part, "stride", 4) for part in (*numbers.parts, *numbers.trits[:1])]
-    return sorted({0, 1, numbers.length - 1, *(s for s in strides if s < numbers.length)})
+    turns = {
+        numbers.length // 2 if isinstance(part, Listed) else part.stride
+        for part in (*numbers.parts, *numbers.trits[:1])
+    }
+    return sorted({0, 1, numbers.length - 1} | {turn for turn in turns if turn < numbers.length})
 
 
 EXPLANATIONS = Explanations(("block",), block_summary, print_block_dtype)

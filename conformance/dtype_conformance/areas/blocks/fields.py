@@ -10,11 +10,12 @@ from dtype_reference.ggml.fields import read_codes, run_starts, trit_places, val
 
 
 def named_numbers(struct: Struct) -> dict[str, Numbers]:
-    """A scale that is a whole field has that field's name."""
+    """Each kind of number by its name. A block's main scale or minimum has its field's."""
     named = {"quant": struct.quants}
     for noun, factors in ("scale", struct.scales), ("minimum", struct.added + struct.subtracted):
         for place, numbers in enumerate(factors):
-            named[noun if place else numbers.parts[0].field] = numbers
+            name = numbers.parts[0].field if place == 0 else noun
+            named[name] = numbers
     return named
 
 
@@ -45,8 +46,11 @@ def element_in_words(struct: Struct, block: Array, element: int) -> str:
 def _runs(struct: Struct, numbers: Numbers, index: int) -> Iterator[str]:
     for part in numbers.parts:
         byte, bit = divmod(int(run_starts(struct, numbers, part)[index]), 8)
-        if part.width >= 8:
-            yield byte_name(struct, byte) if part.width == 8 else part.field
+        if part.width > 8:
+            yield part.field
+        elif part.width == 8:
+            yield byte_name(struct, byte)
+        elif part.width == 1:
+            yield f"bit {bit} of {byte_name(struct, byte)}"
         else:
-            bits = f"bit {bit}" if part.width == 1 else f"bits {bit}-{bit + part.width - 1}"
-            yield f"{bits} of {byte_name(struct, byte)}"
+            yield f"bits {bit}-{bit + part.width - 1} of {byte_name(struct, byte)}"

@@ -4,7 +4,7 @@ import numpy as np
 
 from dtype_reference.blocks.decoding import element_values
 from dtype_reference.dtypes import Array, block_of, format_of, lookup_any
-from dtype_reference.formats.ggml_structs import Numbers
+from dtype_reference.formats.ggml_structs import Numbers, code_bits
 from dtype_reference.ggml.fields import values_of
 from dtype_spec.defined import cache_by_dtype
 
@@ -18,14 +18,14 @@ def block_size(dtype: str) -> int:
 
 
 def scale_exponents(dtype: str) -> range:
-    """Those of the scale's normal values, short of both ends of its range if that leaves any."""
+    """The exponents of normal scales, without the least and the greatest, but always with 0."""
     fmt = format_of(lookup_any(block_of(dtype).scale))
     return range(min(fmt.min_exponent + 1, 0), max(fmt.max_exponent, 1))
 
 
 def code_count(numbers: Numbers) -> int:
     """How many codes one of these numbers has."""
-    return 3 if numbers.trits else 1 << sum(part.width for part in numbers.parts)
+    return 3 if numbers.trits else 1 << code_bits(numbers)
 
 
 @cache_by_dtype
@@ -42,13 +42,16 @@ def levels(dtype: str) -> Array:
     """In order, the finite values that every encoder uses."""
     values = values_by_code(dtype)
     values = np.unique(values[np.isfinite(values)])
-    # These have one code too many to be symmetric, and an encoder may leave it unused.
-    block = lookup_any(dtype).block
-    if dtype in ("ggml_q8_0", "ggml_tq2_0") or (
-        block and lookup_any(block.element).kind == "signed"
-    ):
+    if _has_a_spare_code(dtype):
         return np.asarray(values[np.isin(-values, values)])
     return values
+
+
+def _has_a_spare_code(dtype: str) -> bool:
+    """Whether it has one code too many to be symmetric, which an encoder may leave unused."""
+    if block := lookup_any(dtype).block:
+        return lookup_any(block.element).kind == "signed"
+    return dtype in ("ggml_q8_0", "ggml_tq2_0")
 
 
 def distance_to_nearest(dtype: str, numbers: Array, scales: Array) -> Array:

@@ -1,7 +1,6 @@
 """Any shape, with blocks of the kinds that the grids have."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from hypothesis import assume
@@ -25,7 +24,9 @@ def _shape(draw: DrawFn, point: GridPoint) -> tuple[int, int]:
     size, family = block_size(point.args["dtype"]), point.grid.family
     rows = 1 if family == "short-block" else draw(_few)
     columns = size * draw(_few | st.integers(1, _MOST_BLOCKS // rows))
-    return rows, columns - (draw(st.integers(1, size - 1)) if family.startswith("short") else 0)
+    if family.startswith("short"):
+        columns -= draw(st.integers(1, size - 1))
+    return rows, columns
 
 
 def _decode(draw: DrawFn, point: GridPoint) -> Step:
@@ -41,9 +42,8 @@ def _ggml_decode(draw: DrawFn, point: GridPoint) -> Step:
 
 
 def _matrix(draw: DrawFn, point: GridPoint) -> Step:
-    return step(
-        point, reals=weights.matrix(point.args["dtype"], *_shape(draw, point), draw(_labels))
-    )
+    reals = weights.matrix(point.args["dtype"], *_shape(draw, point), draw(_labels))
+    return step(point, reals=reals)
 
 
 def _repeats(draw: DrawFn, point: GridPoint) -> Step:
@@ -51,14 +51,14 @@ def _repeats(draw: DrawFn, point: GridPoint) -> Step:
     return step(point, reals=reals)
 
 
-def _peaks(draw: DrawFn, point: GridPoint, kind: str) -> Step:
+def _peaks(draw: DrawFn, point: GridPoint) -> Step:
     dtype, label = point.args["dtype"], draw(_labels)
+    kind = "usual" if point.grid.family == "settled" else point.grid.family
     known = weights.exponent_range(dtype, kind)
     first = draw(st.integers(known.start, known.stop - 1))
     exponents = range(first, draw(st.integers(first + 1, known.stop)))
-    blocks = weights.blocks_around(
-        weights.any_peaks(label, draw(_few), exponents), block_size(dtype), label
-    )
+    peaks = weights.any_peaks(label, draw(_few), exponents)
+    blocks = weights.blocks_around(peaks, block_size(dtype), label)
     if point.grid.family == "settled":
         blocks = settled(dtype, blocks)
         assume(blocks.size)
@@ -66,8 +66,7 @@ def _peaks(draw: DrawFn, point: GridPoint, kind: str) -> Step:
 
 
 _ENCODING: dict[str, Callable[[DrawFn, GridPoint], Step]] = {
-    **{kind: partial(_peaks, kind=kind) for kind in ("tiny", "usual", "huge")},
-    "settled": partial(_peaks, kind="usual"),
+    **dict.fromkeys(("tiny", "usual", "huge", "settled"), _peaks),
     **dict.fromkeys(("shapes", "short-block", "short-rows"), _matrix),
     "repeats": _repeats,
 }

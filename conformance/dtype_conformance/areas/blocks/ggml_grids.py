@@ -23,10 +23,12 @@ def noisy(dtype: str, count: int, label: str = "") -> Values:
     blocks = np.frombuffer(data, np.uint8).reshape(count, -1).copy()
     for numbers in _float_scales(struct):
         codes, normal = read_codes(struct, numbers, blocks), _scale_codes(dtype, "normal")
+        stand_ins = normal[codes.astype(int) % len(normal)]
         is_kept = np.isin(codes, normal)
         if numbers.dtype == "float16":
-            is_kept = np.isin(codes >> 10 & 31, (0, 31), invert=True)
-        write_codes(struct, numbers, blocks, np.where(is_kept, codes, normal[codes % len(normal)]))
+            exponent_fields = (codes >> 10) & 31
+            is_kept = (exponent_fields != 0) & (exponent_fields != 31)
+        write_codes(struct, numbers, blocks, np.where(is_kept, codes, stand_ins))
     return _arguments(struct, blocks)
 
 
@@ -61,7 +63,7 @@ def _float_scales(struct: Struct) -> list[Numbers]:
 
 @cache
 def _scale_codes(dtype: str, kind: str) -> Array:
-    """Those that are "normal", "subnormal", or "reserved", which ggml's encoders never write."""
+    """The scales of a kind: "normal", "subnormal", or "reserved", which ggml never writes."""
     if dtype == "ggml_mxfp4":  # the greatest take some quants past float32
         by_kind = {
             "normal": [127, *range(2, 253)],
@@ -70,9 +72,13 @@ def _scale_codes(dtype: str, kind: str) -> Array:
         }
         return np.array(by_kind[kind])
     if dtype == "ggml_nvfp4":
-        by_kind = {"normal": [0x38, 0, *range(8, 0x7F)], "subnormal": [*range(1, 8)]}
-        return np.array(by_kind.get(kind, range(0x7F, 256)))
-    every_exponent = np.arange(1, 31) << 10 | noise_words("float16", 30) % 1024
+        by_kind = {
+            "normal": [0x38, 0, *range(8, 0x7F)],
+            "subnormal": [*range(1, 8)],
+            "reserved": [*range(0x7F, 256)],
+        }
+        return np.array(by_kind[kind])
+    every_exponent = (np.arange(1, 31) << 10) | (noise_words("float16", 30) % 1024)
     by_kind = {
         "normal": [0x3C00, 0, 0x0400, 0x3C01, 0x3FFF, 0x7BFF, *every_exponent],
         "subnormal": [0x0200, 0x0001, 0x0155, 0x03FF],

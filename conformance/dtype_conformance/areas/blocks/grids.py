@@ -25,10 +25,10 @@ def _encoding(matrices: Callable[[str], Iterator[Array]], point: GridPoint) -> I
 FAMILIES: Families = {
     **{("block_decode", name): partial(_decoding, f) for name, f in decode_grids.ARGUMENTS.items()},
     **{("ggml_decode", name): partial(_decoding, f) for name, f in ggml_grids.ARGUMENTS.items()},
+    **{("block_encode", name): partial(_encoding, f) for name, f in encode_grids.MATRICES.items()},
     **{
-        (op, name): partial(_encoding, matrices)
-        for op in ("block_encode", "ggml_encode")
-        for name, matrices in encode_grids.MATRICES.items()
-        if op == "block_encode" or not name.startswith("short")
+        ("ggml_encode", name): partial(_encoding, f)
+        for name, f in encode_grids.MATRICES.items()
+        if not name.startswith("short")  # ggml has only whole blocks
     },
 }

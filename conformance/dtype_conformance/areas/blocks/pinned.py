@@ -9,8 +9,10 @@ _DIVISORS = {"ggml_q4_0": 8, "ggml_q5_0": 16, "ggml_q4_1": 15, "ggml_q5_1": 31}
 
 
 def settled(dtype: str, blocks: Array) -> Array:
-    """Those of [blocks, size] that are settled, without -0, whose sign some encoders drop."""
-    return np.asarray(blocks[_is_settled(dtype, blocks)] + np.float32(0))
+    """The settled rows of [blocks, size]. -0 becomes +0, as some encoders drop that sign."""
+    kept = blocks[_is_settled(dtype, blocks)]
+    kept[kept == 0] = 0
+    return np.asarray(kept)
 
 
 def _is_settled(dtype: str, blocks: Array) -> Array:
@@ -32,7 +34,8 @@ def _is_near_a_tie(dtype: str, numbers: Array, amax: Array) -> Array:
         numbers = numbers - numbers.min(axis=1, keepdims=True)
         span = numbers.max(axis=1, keepdims=True)
     step = span / _DIVISORS[dtype]
-    is_near = np.abs(numbers / step % 1 - 0.5) < 2**-16
+    fractions = (numbers / step) % 1
+    is_near = np.abs(fractions - 0.5) < 2**-16
     # To multiply by a power of two is exact, so there a tie is a tie either way.
     is_exact = np.frexp(step)[0] == 0.5
     return np.asarray((is_near & ~is_exact).any(axis=1))

@@ -5,7 +5,8 @@ import numpy as np
 import dtype_reference as reference
 from dtype_reference.blocks.decoding import element_values
 from dtype_reference.casts.casting import decode
-from dtype_reference.dtypes import Array, block_of, struct_of
+from dtype_reference.dtypes import Array, block_of
+from dtype_reference.formats.ggml_structs import STRUCTS
 from dtype_reference.ggml.encoding import ENCODERS
 
 block_encode = reference.block_encode
@@ -30,7 +31,7 @@ def ggml_decode(dtype: str, data: bytes, count: int, zeros: str = "") -> Array:
 
 
 def ggml_encode(dtype: str, reals: Array) -> bytes:
-    if struct_of(dtype) and dtype not in ENCODERS:
+    if dtype in STRUCTS and dtype not in ENCODERS:
         raise NotImplementedError("it does not search for scales")
     return reference.ggml_encode(dtype, reals)
 

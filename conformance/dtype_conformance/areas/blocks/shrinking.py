@@ -1,5 +1,6 @@
 """Smaller calls that may show the same fault."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,10 +13,8 @@ from dtype_spec.calls import Call, Values
 def smaller(call: Call) -> Iterator[Call]:
     """Half of the rows, or half of the blocks, or one block with fewer numbers."""
     size = block_size(call.args["dtype"])
-    changes = (
-        _fewer_bytes(call.args, size) if "data" in call.args else _fewer_blocks(call.args, size)
-    )
-    return (Call(call.op, call.args | change) for change in changes)
+    changes = _fewer_bytes if "data" in call.args else _fewer_blocks
+    return (Call(call.op, call.args | change) for change in changes(call.args, size))
 
 
 def _fewer_bytes(args: Values, size: int) -> Iterator[Values]:
@@ -28,10 +27,10 @@ def _fewer_bytes(args: Values, size: int) -> Iterator[Values]:
 def _fewer_blocks(args: Values, size: int) -> Iterator[Values]:
     # How many columns each array has for a block.
     widths = {"reals": size} if "reals" in args else {"codes": size, "scales": 1}
-    rows, columns = args[next(iter(widths))].shape
+    rows, columns = args["reals" if "reals" in args else "codes"].shape
     for half in _halves(rows):
         yield {name: args[name][half] for name in widths}
-    for half in _halves(-(-columns // size)):
+    for half in _halves(math.ceil(columns / size)):
         yield {name: args[name][:, half.start * n : half.stop * n] for name, n in widths.items()}
     if "reals" in args and rows == 1 and columns <= size:
         yield from ({"reals": reals} for reals in _with_more_zeros(args["reals"]))

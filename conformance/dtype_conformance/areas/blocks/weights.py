@@ -14,6 +14,9 @@ from dtype_reference.dtypes import BUILT_IN, Array, lookup_any
 SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 5), (5, 3), (1, 9), (17, 1), (1, 33), (130, 1))
 # A long list of blocks is cut into calls of these shapes. A small one comes first.
 _CALLS = ((1, 1), (20, 3), (4, 15), (60, 1), (12, 5), (1, 60))
+_MANTISSA_BITS, _LEAST_EXPONENT = 23, -149  # of float32
+# How many bits of its mantissa a number keeps.
+_KEPT_BITS = 1, 2, 3, 4, 4, 7, 23, 23
 
 
 def exponent_range(dtype: str, kind: str) -> range:
@@ -25,26 +28,32 @@ def exponent_range(dtype: str, kind: str) -> range:
         limit = greatest
     if dtype not in BUILT_IN:
         # Only the peaks that a normal scale can follow.
-        held, (_, top) = scale_exponents(dtype), math.frexp(levels(dtype)[-1])
-        least, greatest = max(held.start + top, least), min(held.stop + top - 3, greatest)
+        of_scales = scale_exponents(dtype)
+        _, of_largest_level = math.frexp(levels(dtype)[-1])
+        least = max(of_scales.start + of_largest_level, least)
+        greatest = min(of_scales.stop + of_largest_level - 3, greatest)
         greatest = max(least, greatest)
-    # Where every scale is zero, a few exponents say as much as all.
-    tiny = range(-149, least, 1 if least < -99 else 7)
-    return {"tiny": tiny, "usual": range(least, greatest + 1)}.get(
-        kind, range(greatest + 1, limit + 1)
-    )
+    if kind == "tiny":
+        # Where every scale is zero, a few exponents say as much as all.
+        step = 1 if least < -99 else 7
+        return range(_LEAST_EXPONENT, least, step)
+    if kind == "usual":
+        return range(least, greatest + 1)
+    return range(greatest + 1, limit + 1)
 
 
 def peaks(dtype: str, kind: str) -> Array:
-    """On and beside each power of two, and each point where a recipe changes its scale."""
-    magnitudes = np.ldexp(np.float32(1), np.array(exponent_range(dtype, kind), np.int32))
+    """Peaks on and beside each power of two, and each point where a recipe changes its scale."""
+    exponents = np.array(exponent_range(dtype, kind), np.int32)
+    centres = np.ldexp(np.float32(1), exponents)
     if kind == "usual":
-        magnitudes = np.concatenate([thresholds(), magnitudes])
-    bits = magnitudes.view(np.uint32).astype(np.int64)[:, np.newaxis] + (0, -1, 1)
-    if kind == "huge" and bits.size:
-        bits = np.append(bits, [0x7F400000, 0x7F600000, 0x7F7FFFFF])  # on to float32's limit
-    magnitudes = bits[bits > 0].astype(np.uint32).view(np.float32)
-    return np.asarray(np.where(np.arange(magnitudes.size) % 2, -magnitudes, magnitudes))
+        centres = np.concatenate([thresholds(), centres])
+    codes = centres.view(np.int32)[:, np.newaxis] + (0, -1, 1)
+    if kind == "huge" and codes.size:
+        codes = np.append(codes, [0x7F400000, 0x7F600000, 0x7F7FFFFF])  # on to float32's limit
+    result = codes[codes > 0].astype(np.uint32).view(np.float32)
+    result[1::2] *= -1
+    return np.asarray(result)
 
 
 def thresholds() -> Array:
@@ -54,41 +63,65 @@ def thresholds() -> Array:
 
 
 def any_peaks(label: str, count: int, exponents: range = range(-4, 5)) -> Array:
+    """`count` float32 numbers with any sign and mantissa, and one of these exponents."""
     words = noise_words(f"peaks {label}", count)
-    significands = 1 + (words >> 8) % 2**23 / 2**23
+    mantissas = (words >> 8) % 2**_MANTISSA_BITS
+    significands = 1 + mantissas / 2**_MANTISSA_BITS
     signs = np.where(words < 0, -1, 1)
     powers = exponents.start + words % 251 % len(exponents)
     return np.asarray(np.ldexp(signs * significands, powers), np.float32)
 
 
 def blocks_around(peaks: Array, size: int, label: str) -> Array:
-    """A block for each peak, which takes every position with each sign in turn.
+    """A block of `size` numbers for each peak, which takes each position twice in turn.
 
     The other numbers are smaller. Many have few bits, so they lie on a tie or one step beside it.
     """
     count = len(peaks)
     words = noise_words(f"blocks {label}", count * size).reshape(count, size)
-    fields = [(words >> shift) & 0xFF for shift in (0, 8, 16, 24)]
-    kept_bits = np.take((1, 2, 3, 4, 4, 7, 23, 23), fields[0] % 8)
-    significands = 1 + (((words >> 32) & 2**23 - 1) >> 23 - kept_bits) / 2.0**kept_bits
-    drops = np.where(fields[1] < 192, fields[1] % 4, fields[2] % 36)
-    _, exponents = np.frexp(peaks[:, np.newaxis])
-    magnitudes = np.ldexp(significands, exponents - 1 - drops).astype(np.float32)
-    nudges = np.take((0, 0, 1, -1), fields[3] % 4) * (magnitudes > 0)
-    magnitudes = (magnitudes.view(np.int32) + nudges).astype(np.int32).view(np.float32)
-    limit = np.abs(peaks[:, np.newaxis])
-    magnitudes = np.where(magnitudes < limit, magnitudes, magnitudes / 4)
-    magnitudes[fields[3] >= 248] = 0
+    magnitudes = _magnitudes_under(np.abs(peaks[:, np.newaxis]), words)
     blocks = np.where(words < 0, -magnitudes, magnitudes)
+    # In every fifth block, all the numbers have the peak's sign.
     blocks[::5] = np.copysign(blocks[::5], peaks[::5, np.newaxis])
-    blocks[np.arange(count), np.arange(count) // 2 % size] = peaks
+    block_numbers = np.arange(count)
+    positions = block_numbers // 2 % size
+    blocks[block_numbers, positions] = peaks
     return np.asarray(blocks)
+
+
+def _magnitudes_under(amax: Array, words: Array) -> Array:
+    """A float32 under its block's amax for each random word, whose low bytes serve as dice."""
+    precision_die, near_die, far_die, nudge_die = (
+        (words >> shift) & 0xFF for shift in (0, 8, 16, 24)
+    )
+
+    kept_bits = np.take(_KEPT_BITS, precision_die % len(_KEPT_BITS))
+    mantissas = (words >> 32) % 2**_MANTISSA_BITS
+    short_mantissas = mantissas >> (_MANTISSA_BITS - kept_bits)
+    significands = 1 + short_mantissas / 2.0**kept_bits
+
+    # Three in four lie within a few powers of two of the peak, and the rest may lie far under it.
+    powers_under = np.where(near_die < 192, near_die % 4, far_die % 36)
+    _, past_the_peak = np.frexp(amax)
+    exponents = past_the_peak - 1 - powers_under
+    magnitudes = np.ldexp(significands, exponents).astype(np.float32)
+
+    # Half of them move to the next float32, up or down.
+    nudges = np.take((0, 0, 1, -1), nudge_die % 4)
+    nudges[magnitudes == 0] = 0
+    codes = magnitudes.view(np.int32) + nudges
+    magnitudes = codes.astype(np.int32).view(np.float32)
+
+    magnitudes[magnitudes >= amax] /= 4
+    magnitudes[nudge_die >= 248] = 0
+    return np.asarray(magnitudes)
 
 
 def matrix(dtype: str, rows: int, columns: int, label: str = "") -> Array:
     """Blocks of unlike sizes, of which a row's last may be short."""
     size = block_size(dtype)
-    label, per_row = f"{label} {rows} {columns}", -(-columns // size)
+    per_row = math.ceil(columns / size)
+    label = f"{label} {rows} {columns}"
     blocks = blocks_around(any_peaks(label, rows * per_row), size, label)
     return np.ascontiguousarray(blocks.reshape(rows, per_row * size)[:, :columns])
 
@@ -100,6 +133,7 @@ def in_calls(*arrays: Array) -> Iterator[list[Array]]:
         if start == count:
             return
         end = min(start + rows * per_row, count)
-        height = rows if end - start == rows * per_row else end - start
+        is_full = end - start == rows * per_row
+        height = rows if is_full else end - start
         yield [array[start:end].reshape(height, -1) for array in arrays]
         start = end
