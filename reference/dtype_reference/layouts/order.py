@@ -37,16 +37,18 @@ def places(layout: PackedLayout, shape: tuple[int, ...]) -> tuple[Array, int]:
     if len(shape) != 2:
         raise ValueError(f"expected a matrix [rows, columns], got the shape {shape}")
     rows, columns = map(natural, shape)
-    row, column = np.indices(shape)
-    indices = {"row": row, "column": column, "index": row * columns + column}
     lengths = {"row": rows, "column": columns, "index": rows * columns}
-    place, count = np.array(0), 1
-    for loop in loops_of(layout):
+    # How far along the stream each row, each column or each flat index moves an element.
+    moves: dict[str, Array] = {}
+    count = 1
+    for loop in reversed(loops_of(layout)):
         reach = loop.modulus or lengths[loop.axis]
         turns = (reach + loop.divisor - 1) // loop.divisor
-        turn = indices[loop.axis] % reach // loop.divisor
+        turn = np.arange(lengths[loop.axis]) % reach // loop.divisor
         if loop.is_backward:
             turn = turns - 1 - turn
-        place = place * turns + turn
+        moves[loop.axis] = moves.get(loop.axis, 0) + turn * count
         count *= turns
-    return place, count
+    if "index" in moves:
+        return moves["index"].reshape(shape), count
+    return np.add.outer(moves["row"], moves["column"]), count

@@ -14,10 +14,10 @@ def pack_layout(layout: str | PackedLayout, values: ArrayLike) -> bytes:
     """The bytes of a matrix of unsigned codes. One that its offset takes out of range wraps."""
     own = layout_named(layout)
     dtype = f"uint{own.bits}"
-    codes = checked_values(values, lookup(dtype)).astype(np.int64)
+    codes = checked_values(values, lookup(dtype))
     place, count = places(own, codes.shape)
-    stream = np.full(count, own.padding or 0)
-    stream[place] = (codes + own.offset) % 2**own.bits
+    stream = np.full(count, own.padding or 0, codes.dtype)
+    stream[place] = _wrapped(codes, own.offset, own.bits)
     return pack(dtype, stream)
 
 
@@ -26,10 +26,10 @@ def unpack_layout(layout: str | PackedLayout, data: bytes, shape: tuple[int, ...
     own = layout_named(layout)
     dtype = f"uint{own.bits}"
     place, count = places(own, shape)
-    stream = unpack(dtype, data, count).astype(np.int64)
+    stream = unpack(dtype, data, count)
     if len(data) != nbytes(dtype, count):
         raise ValueError(f"the shape {shape} takes {nbytes(dtype, count)} bytes, not {len(data)}")
-    return np.asarray((stream[place] - own.offset) % 2**own.bits)
+    return _wrapped(stream[place], -own.offset, own.bits)
 
 
 def gptq_dequantize(
@@ -37,7 +37,8 @@ def gptq_dequantize(
 ) -> Array:
     """GPTQ's weights [inputs, outputs] as float32. Input k is in the group g_idx[k].
 
-    `scales` are [groups, outputs], and so are the zero points, which have this layout.
+    `scales` are [groups, outputs], and so are the zero points, which have this layout. In the first
+    format a stored 15 is read as 0. Some of GPTQ's own kernels read it as 16.
     """
     factors = to_float32(scales)
     zero_points = unpack_layout(layout, zero_data, factors.shape)
@@ -56,3 +57,9 @@ def layout_named(layout: str | PackedLayout) -> PackedLayout:
     if layout not in PACKED_LAYOUTS:
         raise ValueError(f"{layout!r} is not one of the layouts {', '.join(PACKED_LAYOUTS)}")
     return PACKED_LAYOUTS[layout]
+
+
+def _wrapped(codes: Array, offset: int, bits: int) -> Array:
+    """The low bits of each code plus the offset, as int64."""
+    sums = codes.astype(np.int64) + offset
+    return sums & (2**bits - 1)

@@ -1,7 +1,7 @@
 """What the engine is told of packed layouts."""
 
 from dtype_conformance.area import Area, Fuzzing
-from dtype_conformance.areas.layouts import differences, grids
+from dtype_conformance.areas.layouts import differences, grids, shrinking
 
 
 def _fuzzing() -> Fuzzing:
@@ -12,7 +12,10 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=grids.in_shape,
     has_inputs=grids.has_inputs,
+    blank_calls=grids.blank_calls,
     note=differences.note,
+    smaller=shrinking.smaller,
     fuzzing=_fuzzing,
 )

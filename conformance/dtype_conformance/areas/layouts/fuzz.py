@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.strategies import DrawFn
 
 from dtype_conformance.area import Fuzzing, Strategies
-from dtype_conformance.areas.layouts import grids
+from dtype_conformance.areas.layouts import gptq, grids, matrices
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -13,17 +13,18 @@ _few = st.integers(1, 4)
 
 
 def _whole(draw: DrawFn, point: GridPoint) -> Step:
-    shape = grids.whole_shape(grids.layout_of(point), draw(_few), draw(_few))
+    shape = matrices.whole_shape(matrices.layout_of(point), draw(_few), draw(_few))
     return grids.of_shape(point, shape, draw(_labels))
 
 
 def _padded(draw: DrawFn, point: GridPoint) -> Step:
-    rows, columns = (draw(st.integers(2, 2 * n + 3)) for n in grids.tile(grids.layout_of(point)))
+    tile = matrices.tile(matrices.layout_of(point))
+    rows, columns = (draw(st.integers(2, 2 * length + 3)) for length in tile)
     return grids.of_shape(point, (rows, columns), draw(_labels))
 
 
 def _gptq(draw: DrawFn, point: GridPoint) -> Step:
-    return grids.gptq_weights(point, draw(_few), 32 * draw(_few), 32 * draw(_few), draw(_labels))
+    return gptq.short_layer(point, draw(_few), 32 * draw(_few), 32 * draw(_few), draw(_labels))
 
 
 _STRATEGIES: Strategies = {

@@ -1,104 +1,133 @@
 """Families of matrices: of whole tiles, and with padding."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from dtype_conformance.area import Families
-from dtype_conformance.planning.grids import noise_words, step
-from dtype_reference import pack, pack_layout
+from dtype_conformance.areas.layouts import gptq, matrices
+from dtype_conformance.areas.layouts.matrices import Shape, layout_of
+from dtype_conformance.planning import shapes
+from dtype_conformance.planning.grids import step
 from dtype_reference.dtypes import Array
 from dtype_reference.layouts.known import PackedLayout
-from dtype_reference.layouts.order import loops_of, places
-from dtype_reference.layouts.packing import layout_named
-from dtype_spec.calls import Step
-from dtype_spec.layouts import definition_of
+from dtype_reference.layouts.order import loops_of
+from dtype_spec.calls import Pool, Step, Values
 from dtype_spec.model import GridPoint
 
-# Most kernels ask for multiples of this, on both axes.
-_KERNEL_SIZE = 32
+# As int64 in hex, this many codes would fill one reply of the protocol.
+_CODES_IN_A_REPLY = 2**22
+# A layer is gathered from this many bands of rows.
+_BANDS = 5
 
 
-def layout_of(point: GridPoint) -> PackedLayout:
-    return layout_named(definition_of(point.args["layout"]))
-
-
-def tile(layout: PackedLayout) -> tuple[int, int]:
-    """The rows and the columns of the smallest matrix that needs no padding."""
-    loops = loops_of(layout)
-    rows = max((loop.divisor for loop in loops if loop.axis == "row"), default=1)
-    return rows, max(loop.divisor for loop in loops if loop.axis != "row")
-
-
-def whole_shape(layout: PackedLayout, down: int, across: int) -> tuple[int, int]:
-    rows, columns = (length * -(-_KERNEL_SIZE // length) for length in tile(layout))
-    return rows * down, columns * across
-
-
-def matrix(layout: PackedLayout, shape: tuple[int, int], label: str = "") -> Array:
-    """Codes that the offset does not wrap. Each run of 32 has the least and the greatest.
-
-    Those two let a library that only packs what it has quantised be given any codes.
-    """
-    low, high = max(-layout.offset, 0), 2**layout.bits - 1 - max(layout.offset, 0)
-    words = noise_words(f"layout {label} {shape}", shape[0] * shape[1])
-    values = low + (words >> 8) % (high - low + 1)
-    starts = np.arange(0, values.size, _KERNEL_SIZE)
-    for extreme, shift in (low, 0), (high, 1):
-        values[(starts + (words[starts] + shift) % _KERNEL_SIZE) % values.size] = extreme
-    return np.asarray(values.reshape(shape))
-
-
-def of_shape(point: GridPoint, shape: tuple[int, int], label: str = "") -> Step:
-    layout = layout_of(point)
-    values = matrix(layout, shape, label)
-    if point.grid.op == "pack_layout":
-        return step(point, values=values)
-    place, count = places(layout, shape)
-    stream = noise_words("padding", count) % 2**layout.bits
-    stream[place] = values + layout.offset
-    return step(point, data=pack(f"uint{layout.bits}", stream), shape=shape)
-
-
-def _whole(point: GridPoint) -> Iterator[Step]:
-    multiples = (1, 1), (1, 2), (2, 1), (3, 5)
-    return (of_shape(point, whole_shape(layout_of(point), *each)) for each in multiples)
-
-
-def _padded(point: GridPoint) -> Iterator[Step]:
+def _shapes_of(point: GridPoint) -> list[Shape]:
     """Padding is dirty where it is read. Where it is written, the layout must say what it holds."""
-    layout = layout_of(point)
-    rows, columns = tile(layout)
-    if point.grid.op == "unpack_layout" or layout.padding is not None:
-        for shape in (3, 3), (rows, columns + 1), (rows + 1, columns), (rows + 2, 2 * columns + 1):
-            if places(layout, shape)[1] > shape[0] * shape[1]:
-                yield of_shape(point, shape)
+    layout, is_packing = layout_of(point), point.grid.op == "pack_layout"
+    most = _CODES_IN_A_REPLY if is_packing else _CODES_IN_A_REPLY - 1
+    if point.grid.family != "padded":
+        return _whole_shapes(layout, point.shape, most)
+    if is_packing and layout.padding is None:
+        return []
+    rows, columns = matrices.tile(layout)
+    short = [(3, 3), (rows, columns + 1), (rows + 1, columns), (rows + 2, 2 * columns + 1)]
+    wanted = shapes.matrices(point.shape) if point.shape else short
+    return [shape for shape in wanted if matrices.has_padding(layout, shape)]
+
+
+def _whole_shapes(layout: PackedLayout, shape: str, most: int) -> list[Shape]:
+    """Those that have at most `most` codes, since a user's tiles may be large."""
+    # Only several tiles on both axes show the order of the tiles.
+    if shape:
+        down = 2 if shape == "aligned" else 1
+        wanted = shapes.matrices(shape, matrices.whole_shape(layout, down, 1))
+    else:
+        several = (3, 5) if math.prod(matrices.whole_shape(layout, 3, 5)) <= most else (2, 2)
+        wanted = [matrices.whole_shape(layout, *each) for each in ((1, 1), (1, 2), (2, 1), several)]
+    return [each for each in wanted if math.prod(each) <= most]
 
 
 def has_inputs(point: GridPoint) -> bool:
-    """Some layouts never pad."""
-    return point.grid.family != "padded" or next(_padded(point), None) is not None
+    """Some layouts never pad, and some have tiles that are too large for a shape."""
+    return point.grid.op == "gptq_dequantize" or bool(_shapes_of(point))
 
 
-def gptq_weights(point: GridPoint, groups: int, size: int, outputs: int, label: str = "") -> Step:
-    """A scale has three bits, so that a product is exact even in float16."""
-    g_idx = np.arange(groups * size) // size
-    if point.grid.family == "shuffled":
-        g_idx = g_idx[noise_words(f"order {label}", g_idx.size).argsort()]
-    words = noise_words(f"scales {label}", groups * outputs).reshape(groups, outputs)
-    scales = np.ldexp(4 + words % 4, -5 - (words >> 8) % 5).astype(np.float32)
-    data = pack_layout("gptq", matrix(layout_named("gptq"), (g_idx.size, outputs), label))
-    zeros = pack_layout(layout_of(point), matrix(layout_of(point), (groups, outputs), label))
-    return step(point, data=data, zero_data=zeros, scales=scales, g_idx=g_idx)
+def of_shape(point: GridPoint, shape: Shape, label: str = "") -> Step:
+    return _of_values(point, matrices.codes(layout_of(point), shape, label))
 
 
-def _gptq(point: GridPoint) -> Iterator[Step]:
-    sizes = (1, 32, 32), (2, 16, 32), (3, 32, 64), (2, 128, 96)
-    return (gptq_weights(point, *each) for each in sizes)
+def _of_values(point: GridPoint, values: Array) -> Step:
+    if point.grid.family == "wrapping":
+        values = matrices.with_wrapping_codes(layout_of(point), values)
+        return step(point, values=values)._replace(refusal="allowed")
+    return step(point, **matrices.arguments(point.grid.op, layout_of(point), values))
+
+
+def _short(point: GridPoint) -> Iterator[Step]:
+    return (of_shape(point, shape) for shape in _shapes_of(point))
+
+
+def in_shape(point: GridPoint) -> Iterator[Step]:
+    if point.grid.op == "gptq_dequantize":
+        yield from gptq.kernel_layers(point)
+        return
+    layout = layout_of(point)
+    for place, (rows, columns) in enumerate(_shapes_of(point)):
+        label = f"{point.shape} {place}"
+        height = _band_height(layout, columns)
+        if height and rows % height == 0 and rows > _BANDS * height:
+            pool = matrices.many_codes(layout, (_BANDS * height, columns), label)
+            bands = shapes.order(label, _BANDS, rows // height)
+            yield _of_bands(_of_values(point, pool), bands, (rows, columns))
+        else:
+            yield _of_values(point, matrices.many_codes(layout, (rows, columns), label))
+
+
+def _band_height(layout: PackedLayout, columns: int) -> int | None:
+    """So many rows are whole bytes that follow one another, if the layout keeps rows together."""
+    outermost = loops_of(layout)[0]
+    height = math.lcm(8, matrices.tile(layout)[0])
+    if outermost.axis == "column" or outermost.modulus or outermost.is_backward:
+        return None
+    return None if matrices.has_padding(layout, (height, columns)) else height
+
+
+def _of_bands(pool: Step, bands: Array, shape: Shape) -> Step:
+    def gather(parts: Values) -> Values:
+        if "values" in parts:
+            return {"values": parts["values"].reshape(_BANDS, -1)[bands].reshape(shape)}
+        data = np.frombuffer(parts["data"], np.uint8)
+        return {"data": data.reshape(_BANDS, -1)[bands].tobytes()}
+
+    args = pool.call.args
+    large = gather(args)
+    if "shape" in args:
+        large["shape"] = shape
+    call = pool.call._replace(args=args | large)
+    return pool._replace(call=call, pool=Pool(args, large, gather))
+
+
+def blank_calls(point: GridPoint) -> Iterator[Values]:
+    """Only before a large shape. They have real codes, as some libraries cannot pack a constant."""
+    if point.shape not in shapes.LARGE_SHAPES:
+        return
+    for rows, columns in (32, 128), (256, 512):
+        if point.grid.op == "gptq_dequantize":
+            yield gptq.layer(point, columns, rows, "")
+            continue
+        layout = layout_of(point)
+        height, width = matrices.whole_shape(layout, 1, 1)
+        shape = matrices.whole_shape(layout, -(-rows // height), -(-columns // width))
+        yield matrices.arguments(point.grid.op, layout, matrices.many_codes(layout, shape, ""))
 
 
 FAMILIES: Families = {
-    **{(op, "whole"): _whole for op in ("pack_layout", "unpack_layout")},
-    **{(op, "padded"): _padded for op in ("pack_layout", "unpack_layout")},
-    **{("gptq_dequantize", name): _gptq for name in ("in-order", "shuffled")},
+    **{
+        (op, name): _short
+        for op in ("pack_layout", "unpack_layout")
+        for name in ("whole", "padded")
+    },
+    ("pack_layout", "wrapping"): _short,
+    **gptq.FAMILIES,
 }

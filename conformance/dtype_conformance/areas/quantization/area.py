@@ -1,7 +1,7 @@
 """What the engine is told of quantisation with one scale."""
 
 from dtype_conformance.area import Area, Fuzzing
-from dtype_conformance.areas.quantization import conditions, distance, grids
+from dtype_conformance.areas.quantization import conditions, distance, grids, tensors
 
 
 def _fuzzing() -> Fuzzing:
@@ -12,6 +12,8 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=tensors.in_shape,
+    blank_calls=grids.blank_calls,
     conditions=conditions.CONDITIONS,
     steps_off=distance.steps_off,
     fuzzing=_fuzzing,

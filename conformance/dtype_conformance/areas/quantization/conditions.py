@@ -37,8 +37,8 @@ def _converts_in_order(args: Values, got: Values) -> Breach | None:
 def _disorder(reals: Array, codes: Array) -> Breach | None:
     order = np.lexsort((codes, reals))
     reals, codes = reals[order], codes[order]
-    for place in np.flatnonzero(np.diff(codes) < 0):
-        pairs = [f"{reals[i]:.9g} gets {codes[i]}" for i in (place, place + 1)]
+    if (falls := np.flatnonzero(np.diff(codes) < 0)).size:
+        pairs = [f"{reals[i]:.9g} gets {codes[i]}" for i in (falls[0], falls[0] + 1)]
         return Breach("the order is lost", f"the order is lost: {', but '.join(pairs)}")
     if reals.size and reals[0] < reals[-1] and codes[0] == codes[-1]:
         note = f"both ends of the range, {reals[0]:.9g} and {reals[-1]:.9g}, get {codes[0]}"

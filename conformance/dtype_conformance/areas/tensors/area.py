@@ -12,6 +12,7 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=grids.in_shape,
     blank_calls=grids.blank_calls,
     note=differences.note,
     steps_off=distance.steps_off,

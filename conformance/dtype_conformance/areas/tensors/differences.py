@@ -7,13 +7,14 @@ from dtype_spec.calls import Values
 
 
 def note(expectation: Expectation, got: Values) -> str:
-    args, [(name, right)] = expectation.step.call.args, expectation.result.items()
+    args = expectation.step.call.args
+    [(name, right)] = expectation.result.items()
     if got[name].shape != right.shape:
         return f"`{name}` has the shape {got[name].shape}, not {right.shape}"
-    wrong = np.argwhere(expectation.wrong_items(got)[name])
-    if not len(wrong):
+    wrong = expectation.wrong_items(got)[name]
+    if not wrong.any():
         return ""
-    index = tuple(wrong[0].tolist())
+    index = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     own = [index[args["axis"]]]
     if args["block_size"]:
         own = list(index)

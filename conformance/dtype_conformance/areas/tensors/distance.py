@@ -10,7 +10,8 @@ from dtype_reference.dtypes import Array, lookup
 
 def steps_off(seen: Observation) -> Array | None:
     """In codes, or in values of the tensor's real dtype."""
-    args, [(name, right)] = seen.step.call.args, seen.expectation.result.items()
+    args = seen.step.call.args
+    [(name, right)] = seen.expectation.result.items()
     got = seen.answer.result[name]
     if got.shape != right.shape:
         return None

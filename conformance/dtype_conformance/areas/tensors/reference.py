@@ -47,6 +47,6 @@ def dequantize_tensor(
     precision = real_dtype if rounds == "difference" else "float32"
     differences = dequantized(values, np.ones_like(scales), zero_points, precision)
     one = 1 if dtype.startswith(("int", "uint")) else int(encode(dtype, 1.0))
-    factors = dequantized(np.full_like(values, one), scales, zero_points * 0, "float32")
+    factors = dequantized(np.full_like(values, one), scales, np.zeros_like(zero_points), "float32")
     products = differences.astype(np.float64) * factors
     return decode(real_dtype, encode(real_dtype, products)).astype(np.float32)

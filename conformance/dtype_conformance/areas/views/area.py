@@ -23,6 +23,8 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=grids.in_shape,
+    blank_calls=grids.blank_calls,
     conventions=CONVENTIONS._replace(probes=_probes),
     note=differences.note,
     steps_off=distance.steps_off,
