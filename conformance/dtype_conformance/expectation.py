@@ -1,7 +1,7 @@
 """What is acceptable for a call. Every command judges with this, so it needs NumPy alone."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -27,6 +27,9 @@ class Breach(NamedTuple):
     note: str  # this breach, with its numbers
     wrong: Array | None = None  # a flag for each element of the input, if only some are to blame
     steps: float = math.inf  # how far off the worst is, where steps of its dtype measure that
+    # Where the answers are random: by name, the least and the most that each size of it can be.
+    sizes: Mapping[str, tuple[float, float]] = {}
+    is_borderline: bool = False  # another run of the same implementation may not show it
 
 
 # From a call's arguments and its result: how the result breaks the rule, or None if it does not.

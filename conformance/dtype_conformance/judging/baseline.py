@@ -1,23 +1,34 @@
-"""A baseline: the failures that are known, and the checks that must stay supported."""
+"""A baseline: the failures that are known, and the checks that must stay supported.
+
+A known failure is pinned by its fingerprint, and any other way of failing is red. Random answers
+are pinned by an estimate of their fault instead, and only a fault that is surely worse is red.
+
+A baseline is meant to stay green while its implementation stays the same. So a known failure may
+stand for another check too: for the same check in a shape, if the baseline is older than shapes,
+and for a check in which the same random fault is only just large enough to show.
+"""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, get_args
 
 import msgspec
 
 from dtype_conformance.display.words import some
+from dtype_conformance.judging.estimates import ESTIMATE, Estimate, read_estimate
 from dtype_conformance.judging.result import Result
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.files import read_toml
+from dtype_spec.schema import Shape
 
-BASELINE_VERSION = 2
+# Version 3 added estimates, and came with the checks in shapes.
+BASELINE_VERSION = 3
 # What version 1 means by a known failure: the check may fail or crash in any way.
 ANY_FAILURE = "any failure"
 
-_PINNED = re.compile(r"(failed|crashed), \d+ of \d+ wrong, (\w+-)\w+")
+_PINNED = re.compile(rf"(failed|crashed), \d+ of \d+ wrong, (\w+-)\w+(; {ESTIMATE})?")
 _HEADER = """\
 # A dtypeproof baseline. Say in `reason` why failures are accepted, and set `varies = true` if
 # their answers change from run to run. `--update-baseline` keeps both, but not comments.
@@ -51,15 +62,26 @@ class Known(NamedTuple):
     def is_crash(self) -> bool:
         return self.how.startswith("crashed")
 
+    @property
+    def estimate(self) -> Estimate | None:
+        return read_estimate(self.how)
+
+    @property
+    def may_pass(self) -> bool:
+        return self.varies or (self.estimate is not None and self.estimate.is_borderline)
+
     def accepts(self, result: Result) -> bool:
         if self.how == ANY_FAILURE:
             return True
-        if self.varies or self.is_outdated(result):
+        if self.varies or self.has_other_inputs(result):
             return result.verdict == "failed" or self.is_crash
-        return self.how == _how(result)
+        seen = read_estimate(result.fingerprint)
+        if self.estimate and seen:
+            return not seen.is_worse_than(self.estimate)
+        return self.how == _how(result).partition(";")[0]
 
-    def is_outdated(self, result: Result) -> bool:
-        """Whether the check has had its inputs changed since it was pinned."""
+    def has_other_inputs(self, result: Result) -> bool:
+        """Whether the check's inputs are not those that were pinned."""
         pinned = _PINNED.fullmatch(self.how)
         return pinned is not None and not result.fingerprint.startswith(pinned[2])
 
@@ -70,29 +92,66 @@ class Baseline:
     known: dict[str, Known] = field(default_factory=dict)
     passing: set[str] = field(default_factory=set)
     path: Path | None = field(default=None, compare=False)
+    version: int = BASELINE_VERSION
     outdated: list[str] = field(default_factory=list)  # the changed checks that `mark` has met
 
     def mark(self, result: Result) -> None:
         """Record in the result how it stands against this baseline."""
         result.departure, result.known = self.departure(result), None
-        if result.is_failure and not result.departure:
-            known = self.known[result.id]
+        if result.is_failure and not result.departure and (known := self.known_for(result)):
             result.known = known.reason
-            if known.is_outdated(result):
+            if self._lacks_a_pin(result):
                 self.outdated.append(result.id)
+
+    def known_for(self, failure: Result) -> Known | None:
+        """The known failure that this one is held to."""
+        if failure.id in self.known:
+            return self.known[failure.id]
+        return self._without_its_shape(failure) or self._with_the_same_fault(failure)
+
+    def _without_its_shape(self, failure: Result) -> Known | None:
+        check = PurePosixPath(failure.id)
+        if self.version >= 3 or check.name not in get_args(Shape) or failure.id in self.passing:
+            return None
+        plain_checks = (str(parent) for parent in check.parents)
+        known = next((self.known[plain] for plain in plain_checks if plain in self.known), None)
+        # Nothing says how it fails in this shape.
+        return known and known._replace(varies=True)
+
+    def _with_the_same_fault(self, failure: Result) -> Known | None:
+        """Of a borderline failure: one of its rule and its target dtype that is no smaller."""
+        seen = read_estimate(failure.fingerprint)
+        if seen is None or not seen.is_borderline:
+            return None
+        for check, known in self.known.items():
+            is_related = check.startswith(f"{failure.rule}/{failure.dtypes[-1]}/")
+            if is_related and known.estimate and not seen.is_worse_than(known.estimate):
+                return known._replace(varies=True)
+        return None
+
+    def _lacks_a_pin(self, failure: Result) -> bool:
+        """Whether an update would hold this accepted failure more closely."""
+        known = self.known.get(failure.id)
+        if known is None:
+            return self._without_its_shape(failure) is not None
+        if known.has_other_inputs(failure):
+            return True
+        is_random = read_estimate(failure.fingerprint) is not None
+        return is_random and known.estimate is None and not known.varies
 
     def departure(self, result: Result) -> str | None:
         """How this result departs from the baseline, if it does."""
-        known = self.known.get(result.id)
         if result.is_failure:
+            known = self.known_for(result)
             if known is None:
                 return "new failure"
             return None if known.accepts(result) else "known failure that now fails differently"
         if not result.judged:
             return None
+        known = self.known.get(result.id)
         if result.verdict == "unsupported":
             return "lost support" if known or result.id in self.passing else None
-        return "known failure that now passes" if known and not known.varies else None
+        return "known failure that now passes" if known and not known.may_pass else None
 
     def notes(self, all_checks: list[str]) -> list[str]:
         """What a later release has changed, which is no fault of the implementation."""
@@ -127,7 +186,7 @@ def read_baseline(path: Path) -> Baseline:
                 )
             known[check] = Known(group.reason, how, group.varies, group.finding)
     passing = {start + end for start, ends in file.passing.items() for end in ends.split()}
-    return Baseline(file.profile, known, passing, path)
+    return Baseline(file.profile, known, passing, path, file.version)
 
 
 def updated(
@@ -148,7 +207,8 @@ def updated(
         if known.varies and result.judged and not old.departure(result):
             new.known[result.id] = known
         elif result.is_failure:
-            new.known[result.id] = known._replace(how=_how(result), finding=titles[result.id])
+            reason = (old.known_for(result) or known).reason
+            new.known[result.id] = Known(reason, _how(result), known.varies, titles[result.id])
         elif result.verdict == "passed":
             new.passing.add(result.id)
     return new

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from dtype_conformance.expectation import Observation
+from dtype_conformance.judging.estimates import estimate_of
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.targets.pieces import part, part_of_result
 from dtype_spec.calls import Call
@@ -12,8 +13,13 @@ from dtype_spec.operations import OPERATIONS
 
 
 def fingerprint(check: Check, faults: list[Observation]) -> str:
-    """A digest of what the check asks, and one of the wrong inputs with their answers."""
-    return f"{_digest(_questions(check))}-{_digest(_wrong_answers(faults))}"
+    """A digest of what the check asks, and one of the wrong inputs with their answers.
+
+    Random answers have no digest of their own, so the size of their fault follows.
+    """
+    digests = f"{_digest(_questions(check))}-{_digest(_wrong_answers(faults))}"
+    estimate = estimate_of(faults)
+    return f"{digests}; {estimate}" if estimate else digests
 
 
 def _questions(check: Check) -> Iterator[object]:

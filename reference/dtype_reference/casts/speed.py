@@ -23,6 +23,13 @@ def top_bit(values: Array) -> Array:
     return np.asarray(field - 1023)
 
 
+def runs(codes: Array) -> tuple[Array, Array]:
+    """The code of each run of equal codes in a flat array, and the length of that run."""
+    is_first = np.append(codes.size > 0, codes[1:] != codes[:-1])
+    starts = np.flatnonzero(is_first)
+    return codes[starts], np.diff(starts, append=codes.size)
+
+
 def convert_quickly(convert: Convert, source: DType, target: DType, codes: Array) -> Array:
     """`convert(codes)`. A long cast works out each distinct answer once, and looks the rest up."""
     sticky_bits = _sticky_bits(source, target)

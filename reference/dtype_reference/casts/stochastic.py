@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from dtype_reference.casts.casting import to_float
 from dtype_reference.casts.exact import leading_exponent, read
 from dtype_reference.casts.rounding import Rounding, divide, takes_above
+from dtype_reference.casts.speed import runs
 from dtype_reference.dtypes import Array, checked_values, code_type, format_of, lookup, whole_number
 
 # How each variant rounds f * 2**N.
@@ -37,14 +38,22 @@ def stochastic_cast_from_bits(
     if noise.shape != inputs.shape:
         raise ValueError(f"`random` must have the shape {inputs.shape}, not {noise.shape}")
 
-    number = read(old, inputs.ravel())
+    # Equal inputs differ only in their noise, so all else is worked out once for each run of them.
+    firsts, lengths = runs(inputs.ravel())
+    number = read(old, firsts)
     step_exponent = np.maximum(leading_exponent(number), fmt.min_exponent) - fmt.mantissa_bits
     steps, remainder = divide(number, step_exponent)
     chances = remainder >> (64 - random_bits)
     chances += takes_above(VARIANTS[variant], number.negative, chances, remainder << random_bits)
-    goes_above = chances + noise.ravel() >= 2**random_bits
 
-    # The neighbour needs no more rounding, but it may overflow.
-    neighbour = number._replace(significand=steps + goes_above, exponent=step_exponent)
-    results = to_float(neighbour, fmt, "nearest-even", "nonsaturate", "keep")
-    return results.astype(code_type(new)).reshape(inputs.shape)
+    def neighbour(whole_steps: Array) -> Array:
+        """It needs no more rounding, but it may overflow."""
+        exact = number._replace(significand=whole_steps, exponent=step_exponent)
+        code = to_float(exact, fmt, "nearest-even", "nonsaturate", "keep")
+        return code.astype(code_type(new)).repeat(lengths)
+
+    goes_above = chances.repeat(lengths) + noise.ravel() >= 2**random_bits
+    below, above = neighbour(steps), neighbour(steps + 1)
+    # `np.where` takes ten times as long over flags that follow no pattern.
+    results = below * ~goes_above + above * goes_above
+    return np.reshape(results, inputs.shape)

@@ -1,7 +1,14 @@
 """What the engine is told of stochastic rounding."""
 
 from dtype_conformance.area import Area, Fuzzing
-from dtype_conformance.areas.stochastic import conditions, conventions, grids, names, shrinking
+from dtype_conformance.areas.stochastic import (
+    conditions,
+    conventions,
+    grids,
+    names,
+    shapes,
+    shrinking,
+)
 
 
 def _fuzzing() -> Fuzzing:
@@ -12,6 +19,7 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=shapes.in_shape,
     blank_calls=grids.blank_calls,
     conventions=conventions.CONVENTIONS,
     conditions=conditions.CONDITIONS,

@@ -1,5 +1,7 @@
 """Measure how many random bits a stochastic cast uses, and the bias that follows."""
 
+import numpy as np
+
 from dtype_conformance.area import Ask, Conventions
 from dtype_conformance.areas.stochastic.draws import read_draws
 from dtype_conformance.areas.stochastic.inputs import small_fractions
@@ -16,7 +18,7 @@ def _measure(bare: Call, ask: Ask) -> dict[str, str] | None:
     old, new = lookup(source).format, lookup(target).format
     if bare.op != "stochastic_cast" or not (old and new):
         return None
-    args = bare.args | {"codes": small_fractions(source, target)}
+    args = bare.args | {"codes": np.repeat(*small_fractions(source, target))}
     if not args["codes"].size:
         return None
     answer = ask(Call(bare.op, args))

@@ -11,6 +11,8 @@ from dtype_reference.dtypes import Array
 # The chance that the draws of one call rule out the way in which they were really made.
 FALSE_ALARM = 1e-14
 MOST_BITS = 32
+# The chance that a bias is outside the bounds that are given for it.
+_OUT_OF_BOUNDS = 1e-9
 
 
 class Scheme(NamedTuple):
@@ -37,9 +39,24 @@ IDEAL = Scheme(MOST_BITS, "C")
 
 def fitting_schemes(draws: Draws, least_bits: int = 1) -> list[Scheme]:
     """Those that the draws do not rule out, with the fewest bits first."""
-    schemes = [Scheme(bits, v) for bits in range(least_bits, MOST_BITS + 1) for v in "CBA"]
-    aways = draws.aways
-    return [scheme for scheme in schemes if fits(scheme, draws, aways)]
+    return [scheme for scheme in _schemes(least_bits) if fits(scheme, draws)]
+
+
+def is_near_a_fit(draws: Draws, least_bits: int) -> bool:
+    """Whether other draws of the same cast might fit: these stray under twice as far as may be."""
+    return any(fits(scheme, draws, leeway=2) for scheme in _schemes(least_bits))
+
+
+def _schemes(least_bits: int) -> list[Scheme]:
+    return [Scheme(bits, variant) for bits in range(least_bits, MOST_BITS + 1) for variant in "CBA"]
+
+
+def bias_bounds(draws: Draws) -> dict[str, tuple[float, float]]:
+    """How far the true odds lie from the fractions, by Hoeffding's bound."""
+    seen = np.abs(draws.aways / draws.counts - draws.fractions)
+    doubt = np.sqrt(math.log(2 * draws.counts.size / _OUT_OF_BOUNDS) / (2 * draws.counts))
+    least, most = np.maximum(seen - doubt, 0), seen + doubt
+    return {"worst bias": (least.max(), most.max()), "mean bias": (least.mean(), most.mean())}
 
 
 def surprise(probabilities: Array, aways: Array, counts: Array) -> Array:
@@ -51,11 +68,11 @@ def surprise(probabilities: Array, aways: Array, counts: Array) -> Array:
     return total
 
 
-def fits(scheme: Scheme, draws: Draws, aways: Array) -> bool:
-    """Each run is tested on both sides, and so is their sum, by Hoeffding's bound."""
-    limit = math.log(2 * (draws.counts.size + 1) / FALSE_ALARM)
+def fits(scheme: Scheme, draws: Draws, leeway: float = 1) -> bool:
+    """Each input is tested on both sides, and so is their sum, by Hoeffding's bound."""
+    limit = leeway**2 * math.log(2 * (draws.counts.size + 1) / FALSE_ALARM)
     probabilities = np.ldexp(scheme.chances(draws.fractions), -scheme.bits)
-    excess = aways.sum() - (probabilities * draws.counts).sum()
+    excess = draws.aways.sum() - (probabilities * draws.counts).sum()
     if 2 * excess**2 / draws.counts.sum() > limit:
         return False
-    return bool((surprise(probabilities, aways, draws.counts) <= limit).all())
+    return bool((surprise(probabilities, draws.aways, draws.counts) <= limit).all())

@@ -1,4 +1,10 @@
-"""The reference's stochastic casts. Its noise is seeded, so its answers never vary."""
+"""The reference's stochastic casts.
+
+Each call seeds its noise with its own number. So no two calls share their noise, and yet a run that
+makes the same calls gets the same answers.
+"""
+
+import itertools
 
 import numpy as np
 
@@ -7,16 +13,18 @@ from dtype_reference.dtypes import Array
 
 _BITS = 32
 # A whole call's working arrays would not stay in the processor's cache.
-_CHUNK = 1 << 15
+_CHUNK = 1 << 17
+
+_calls = itertools.count()
 
 
 def stochastic_cast(source: str, target: str, codes: Array) -> Array:
-    noise = np.random.PCG64(codes.size).random_raw(codes.size) >> (64 - _BITS)
-    edges = range(_CHUNK, codes.size, _CHUNK)
-    chunks = zip(np.split(codes, edges), np.split(noise, edges), strict=True)
-    return np.concatenate(
-        [stochastic.stochastic_cast_from_bits(source, target, *chunk, _BITS) for chunk in chunks]
-    )
+    generator = np.random.default_rng(next(_calls))
+    results = []
+    for chunk in np.split(codes, range(_CHUNK, codes.size, _CHUNK)):
+        noise = generator.integers(2**_BITS, size=chunk.size, dtype=np.uint32)
+        results.append(stochastic.stochastic_cast_from_bits(source, target, chunk, noise, _BITS))
+    return np.concatenate(results)
 
 
 def stochastic_cast_from_bits(

@@ -1,7 +1,7 @@
 """What the engine is told of sizes, packing and tensors."""
 
 from dtype_conformance.area import Area, Fuzzing
-from dtype_conformance.areas.storage import drawings, grids
+from dtype_conformance.areas.storage import drawings, grids, shapes, shrinking
 
 
 def _fuzzing() -> Fuzzing:
@@ -12,6 +12,9 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=shapes.in_shape,
+    blank_calls=shapes.blank_calls,
+    smaller=shrinking.smaller,
     draw=drawings.draw,
     fuzzing=_fuzzing,
 )

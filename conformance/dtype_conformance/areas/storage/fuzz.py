@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.strategies import DrawFn
 
 from dtype_conformance.area import Fuzzing, Strategies
+from dtype_conformance.areas.storage.grids import at_width, with_bit_flipped
 from dtype_conformance.expectation import right_answer
 from dtype_conformance.fuzz.arrays import counts, elements, shapes, streams
 from dtype_conformance.planning.grids import step
@@ -57,7 +58,7 @@ def _pack_into(draw: DrawFn, point: GridPoint, offsets: st.SearchStrategy[int]) 
 
 def _repack(draw: DrawFn, point: GridPoint) -> Step:
     source, count = point.args["source"], draw(counts)
-    target = f"{source.rstrip('0123456789')}{draw(st.integers(1, 32))}"
+    target = at_width(source, draw(st.integers(1, 32)))
     return step(point, target=target, data=draw(streams(source, count)), count=count)
 
 
@@ -79,8 +80,7 @@ def _on_tensor(draw: DrawFn, point: GridPoint, shape: tuple[int, ...], data: byt
     if op == "bool_fill":
         args["values"] = draw(elements(point.args["dtype"], count))
     if op == "tensors_equal":
-        flipped = int.from_bytes(data, "little") ^ 1 << draw(st.integers(0, 8 * len(data) - 1))
-        args["other"] = flipped.to_bytes(len(data), "little")
+        args["other"] = with_bit_flipped(data, draw(st.integers(0, 8 * len(data) - 1)))
     return step(point, shape=shape, data=data, **args)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import combinations_with_replacement, product
+from itertools import combinations, product
 
 import numpy as np
 
 from dtype_conformance.area import Families
 from dtype_conformance.planning.grids import noise, noise_words, step
-from dtype_reference import nbytes, tensor_nbytes
+from dtype_reference import field_mask, nbytes, tensor_nbytes
 from dtype_reference.dtypes import Array, limits, lookup
 from dtype_reference.storage.sizes import whole_bytes
 from dtype_spec.calls import Step
@@ -28,9 +28,11 @@ def values(dtype: str, count: int) -> Array:
     element = lookup(dtype)
     low, high = limits(element)
     words = noise_words(f"{dtype} {count}", count)
-    numbers: Array = words >> 64 - element.bits if low else words & min(high, 2**63 - 1)
-    numbers[count // 2 :][:1] = low
-    numbers[count // 3 :][:1] = min(high, 2**63 - 1)
+    high = min(high, 2**63 - 1)
+    numbers: Array = words >> (64 - element.bits) if low else words & high
+    if count:
+        numbers[count // 2] = low
+        numbers[count // 3] = high
     return numbers
 
 
@@ -41,8 +43,23 @@ def stream(dtype: str, count: int, offset: int = 0) -> bytes:
     if dtype == "bool":
         return bytes(byte & 1 for byte in data)
     if bits % 8:
-        data[-1] |= 0xFF << bits % 8 & 0xFF
+        data[-1] |= field_mask(bits % 8, 8)
     return bytes(data)
+
+
+def inverted(data: bytes) -> bytes:
+    return np.invert(np.frombuffer(data, np.uint8)).tobytes()
+
+
+def with_bit_flipped(data: bytes, bit: int) -> bytes:
+    flipped = bytearray(data)
+    flipped[bit // 8] ^= 1 << (bit % 8)
+    return bytes(flipped)
+
+
+def at_width(dtype: str, bits: int) -> str:
+    """The integer dtype of the same kind with another width."""
+    return f"{dtype.rstrip('0123456789')}{bits}"
 
 
 def _once(point: GridPoint) -> Iterator[Step]:
@@ -92,34 +109,38 @@ def _dirty(point: GridPoint, offsets: tuple[int, ...] = (0,)) -> Iterator[Step]:
     for count, offset in product((0, 1, 3, 17), offsets):
         # A spare byte after the range shows a write that runs on.
         data = stream(dtype, count, offset) + b"\xa5"
-        for dirt in data, bytes(~byte & 0xFF for byte in data):
+        for dirt in data, inverted(data):
             yield step(point, data=dirt, values=values(dtype, count), offset=offset)
 
 
 def _widths(point: GridPoint) -> Iterator[Step]:
     source = point.args["source"]
     for count, width in product((0, 3, 9), range(1, 33)):
-        target = f"{source.rstrip('0123456789')}{width}"
-        yield step(point, target=target, data=stream(source, count), count=count)
+        yield step(point, target=at_width(source, width), data=stream(source, count), count=count)
 
 
 def _fields(point: GridPoint) -> Iterator[Step]:
-    for start, end in combinations_with_replacement(range(9), 2):
-        if start < end and point.grid.op == "field_mask":
+    for start, end in combinations(range(9), 2):
+        if point.grid.op == "field_mask":
             yield step(point, start=start, end=end)
-        elif start < end:
+        else:
             yield from (step(point, byte=byte, start=start, end=end) for byte in (0xFF, 0xA6))
 
 
 def _indices(point: GridPoint) -> Iterator[Step]:
     for count in FEW_LENGTHS:
         data = stream("bool1", count)
-        for index, dirt in product(range(count), (data, bytes(~byte & 0xFF for byte in data))):
+        for index, dirt in product(range(count), (data, inverted(data))):
             if point.grid.op == "bool_get":
                 yield step(point, shape=(count,), data=dirt, index=index)
             else:
                 yield step(point, shape=(count,), data=dirt, index=index, value=False)
                 yield step(point, shape=(count,), data=dirt, index=index, value=True)
+
+
+def _matrix(point: GridPoint) -> Iterator[Step]:
+    for index in range(15):
+        yield step(point, shape=(3, 5), data=with_bit_flipped(bytes(2), index), index=index)
 
 
 def _fills(point: GridPoint) -> Iterator[Step]:
@@ -141,8 +162,7 @@ def _one_bit_apart(point: GridPoint) -> Iterator[Step]:
         size = nbytes(dtype, count)
         data = noise(dtype, size)
         for bit in range(8 * size):
-            other = (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(size, "little")
-            yield step(point, shape=(count,), data=data, other=other)
+            yield step(point, shape=(count,), data=data, other=with_bit_flipped(data, bit))
 
 
 FAMILIES: Families = {
@@ -165,6 +185,7 @@ FAMILIES: Families = {
     ("field_mask", "fields"): _fields,
     ("field_value", "fields"): _fields,
     ("bool_get", "indices"): _indices,
+    ("bool_get", "matrix"): _matrix,
     ("bool_set", "indices"): _indices,
     ("bool_fill", "lengths"): _fills,
     ("copy_tensor", "shapes"): _tensors,

@@ -1,5 +1,7 @@
 """The reference's sizes, packing and tensors."""
 
+import numpy as np
+
 import dtype_reference as reference
 from dtype_reference import Config, Tensor
 from dtype_reference.dtypes import Array
@@ -49,7 +51,7 @@ def copy_tensor(dtype: str, shape: Shape, data: bytes, onto: str) -> tuple[str, 
     # The source is a transposed view, as no other operation shows the shape of one.
     source, copy = Tensor(dtype, shape[::-1], data).transpose(), Tensor(onto, (1,))
     copy.copy_from(source)
-    source.data[:] = bytes(~byte & 0xFF for byte in data)
+    source.data[:] = np.invert(np.frombuffer(data, np.uint8)).tobytes()
     return copy.dtype, copy.shape, copy.data
 
 
