@@ -62,4 +62,4 @@ def layout_named(layout: str | PackedLayout) -> PackedLayout:
 def _wrapped(codes: Array, offset: int, bits: int) -> Array:
     """The low bits of each code plus the offset, as int64."""
     sums = codes.astype(np.int64) + offset
-    return sums & (2**bits - 1)
+    return np.asarray(sums & (2**bits - 1))

@@ -110,7 +110,7 @@ def rounded_to(real_dtype: str, numbers: Array) -> Array:
     _, exponents = np.frexp(in_float32)
     leading_bits = np.maximum(exponents - 1, fmt.min_exponent)
     steps = np.ldexp(1.0, leading_bits - fmt.mantissa_bits)
-    rounded = np.rint(in_float32 / steps) * steps
+    rounded: Array = np.rint(in_float32 / steps) * steps
     overflows = np.abs(rounded) >= 2.0 ** (fmt.bias + 1)
     return np.where(overflows, np.copysign(np.inf, rounded), rounded)
 

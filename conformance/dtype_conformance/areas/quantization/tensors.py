@@ -128,10 +128,10 @@ def _hard_reals(point: GridPoint) -> Iterator[Array]:
     # The ends make the scale 1, and so the halves ties. 0.49999997 + 0.5 is 1 in float32.
     target = lookup(point.args.get("target") or point.args["dtype"])
     low, high = limits(narrowed(target, point.args.get("value_bits")))
-    least = -high if low else -0.5
-    greatest = high if low else high - 0.5
-    halves = np.clip([-2.5, -1.5, -0.5, 0.49999997, 0.5, 1, 1.5, 2, 2.5], least, greatest)
-    yield np.array([least, *halves, greatest])
+    first = -high if low else -0.5
+    last = high if low else high - 0.5
+    halves = np.clip([-2.5, -1.5, -0.5, 0.49999997, 0.5, 1, 1.5, 2, 2.5], first, last)
+    yield np.array([first, *halves, last])
 
 
 def _extremes(point: GridPoint) -> Iterator[Step]:
