@@ -106,7 +106,7 @@ class Session:
         pairs = [(expectations.get(id(s)) or check.expectation(s), a) for s, a in answered]
         pairs += [(Expectation(step), answer) for step, answer in unsteady]
         outcome = judge(check, pairs, gaps + declined, is_judged)
-        if check.point and check.point.shape and outcome.observations:
+        if check.shape and outcome.observations:
             # A few large calls would fill the memory, and each would slow the diagnosis.
             return outcome._replace(observations=cut_down(check, outcome.observations, self._rerun))
         return outcome

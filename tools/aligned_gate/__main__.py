@@ -57,7 +57,7 @@ def main(*patterns: str) -> int:
         @cache
         def aligned_checks(profile: str) -> list[Check]:
             session = Session(host, spec, profile)
-            checks = [c for c in session.checks() if c.point and c.point.shape == "aligned"]
+            checks = [c for c in session.checks() if c.shape == "aligned"]
             return [check for check in checks if session.profile.judges(check.rule_id)]
 
         for name in tried:

@@ -9,6 +9,7 @@ from tools.diagnosis_score.truth import Truth
 
 from dtype_conformance.finding.grouping import Cause
 from dtype_conformance.planning.checks import Check, select_checks
+from dtype_conformance.planning.shapes import LARGE_SHAPES
 from dtype_conformance.session import Session
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.implementation import Implementation
@@ -46,8 +47,12 @@ class ThirdParty(Implementation):
         return op in self._planted.ops and has_dtypes
 
     def checks(self) -> list[Check]:
-        """The checks that it supports. Leaving out the others only saves time."""
-        points = {id_: p for id_, p in SPEC.grid_points.items() if self.supports(p.grid.op, p.args)}
+        """The checks that it supports. Leaving out the others, and layers, only saves time."""
+        points = {
+            id_: point
+            for id_, point in SPEC.grid_points.items()
+            if self.supports(point.grid.op, point.args) and point.shape not in LARGE_SHAPES
+        }
         checks = select_checks(
             replace(SPEC, grid_points=points), SPEC.profiles[self._planted.profile]
         )

@@ -60,6 +60,8 @@ def run(
     require_matches(spec, profile, selected, {"-k": pattern})
     # A condition has no fixed answer to write down.
     judged = [c for c in selected if profile.judges(c.rule_id) and not c.condition]
+    # One check in a kernel's shape can take megabytes, so it must be asked for by that shape.
+    judged = [c for c in judged if not c.shape or any(c.shape in p.lower() for p in pattern)]
     checks = [check for check in judged if grids or not check.is_grid]
     if not judged:
         raise NoVerdictError(f"profile {profile.name} has no judged check among those selected")

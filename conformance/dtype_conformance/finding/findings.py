@@ -53,7 +53,7 @@ def _finding(
         subject=results[0].subject,
         example=examples[checks[0]],
         dtypes=list(dict.fromkeys(dtype for result in results for dtype in result.dtypes)),
-        wrong=sum(int(seen.wrong.sum()) for seen in failures),
+        wrong=sum(_wrong_count(outcomes[c], seen) for c, seen in cause.observations.items()),
         inputs=sum(result.inputs for result in results),
         steps=int(steps) if math.isfinite(steps) else None,
         description=cause.description,
@@ -67,6 +67,13 @@ def _finding(
             finding.example = example(small, result.judged)
         finding.language, finding.reproduction = reproduce(small, result.judged)
     return finding
+
+
+def _wrong_count(outcome: Outcome, failures: list[Observation]) -> int:
+    """Of a check in a shape, only a part that was cut down is kept."""
+    if outcome.check.shape:
+        return outcome.result.wrong
+    return sum(int(seen.wrong.sum()) for seen in failures)
 
 
 def _is_crash(seen: Observation) -> bool:

@@ -34,6 +34,11 @@ class Check(NamedTuple):
     condition: Condition | None = None
     point: GridPoint | None = None  # that `steps` makes the inputs of
 
+    @property
+    def shape(self) -> str:
+        """Its name in `planning/shapes.py`, if the check is in one of those."""
+        return self.point.shape if self.point else ""
+
     def expectation(self, step: Step) -> Expectation:
         """What is acceptable for one of its steps, which has every option set."""
         return Expectation(step, self.either, self.rule.bits, self.condition)

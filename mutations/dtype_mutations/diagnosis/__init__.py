@@ -11,6 +11,7 @@ from dtype_mutations.diagnosis.description import describe
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.faults import Candidate, Fault, known_faults
 from dtype_mutations.diagnosis.grouping import group_unexplained
+from dtype_mutations.diagnosis.kernels import name_kernel_faults
 from dtype_mutations.diagnosis.matching import Matcher
 from dtype_mutations.diagnosis.random_answers import is_random_failure, random_causes
 from dtype_mutations.diagnosis.record import Inputs, Record
@@ -30,13 +31,24 @@ def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome
     outcomes = list(outcomes)
     at_random = list(filter(is_random_failure, outcomes))
     others = [outcome for outcome in outcomes if not is_random_failure(outcome)]
-    causes = _matched_with_mutants(host, Evidence(session, others), session)
+    evidence = Evidence(session, others)
+    causes, unexplained = _matched_with_mutants(host, evidence, session)
+    unexplained |= {record: record.wrong for record in evidence.too_large}
+    for fault, inputs in name_kernel_faults(unexplained, session).items():
+        causes.append(Cause(fault.id, fault.title, _narrowed(inputs), fix=fault.fix))
+        unexplained = {record: own for record, own in unexplained.items() if record not in inputs}
+    for group in group_unexplained(unexplained):
+        title, description = describe(group, evidence)
+        causes.append(Cause(None, title, _narrowed(group), description))
     return causes + random_causes(at_random, session.asker.probe)
 
 
-def _matched_with_mutants(host: MutantHost, evidence: Evidence, session: Session) -> list[Cause]:
+def _matched_with_mutants(
+    host: MutantHost, evidence: Evidence, session: Session
+) -> tuple[list[Cause], Inputs]:
+    """The causes that are listed mutants, and the wrong inputs that none of those accounts for."""
     if not evidence.reported:
-        return []
+        return [], {}
     matcher = Matcher(host)
     accounts = Search(evidence, matcher, known_faults(session.spec)).run()
     faults: dict[str, Fault] = {}
@@ -55,10 +67,7 @@ def _matched_with_mutants(host: MutantHost, evidence: Evidence, session: Session
         Cause(fault.id, fault.title, _narrowed(named[fault.id]), "", fault.fix, fault.public_bug)
         for fault in faults.values()
     ]
-    for group in group_unexplained(unexplained):
-        title, description = describe(group, evidence)
-        causes.append(Cause(None, title, _narrowed(group), description))
-    return causes
+    return causes, unexplained
 
 
 def _by_fault(

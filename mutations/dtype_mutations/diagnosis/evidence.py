@@ -27,6 +27,8 @@ _MAX_LOST_PROCESSES = 2
 _PROBE_CALLS = 4
 _PROBE_PIECES = (32, 15)
 _PROBE_INPUTS = sum(_PROBE_PIECES)
+# A failure that needs more elements than this is no fault of a formula.
+_MOST_ELEMENTS = 2**16
 # A run does not keep the answers of a check that passed.
 _NOT_KEPT = Answer("result", {})
 
@@ -43,11 +45,14 @@ class Evidence:
         self._crashed: set[Signature] = set()
         self._lost_processes = 0
         self._given: dict[Signature, list[Check]] = defaultdict(list)
+        self.too_large: list[Record] = []  # failures that are put to no mutant
         for outcome in outcomes:
-            self._note(outcome)
-            # A check in a shape is too large to put to a mutant, unless it was cut down.
-            if outcome.observations or not (outcome.check.point and outcome.check.point.shape):
-                self._given[signature_of(outcome.check)].append(outcome.check)
+            check, result, observations = outcome
+            if not check.shape or _is_cut_down(observations):
+                self._note(outcome)
+                self._given[signature_of(check)].append(check)
+            elif result.is_failure:
+                self.too_large.append(Record(check, observations))
         self.reported = list(self._failed.values())  # the failures of the run itself
         self._cases = select_checks(replace(session.spec, grid_points={}), session.profile)
         self._points: dict[Signature, dict[str, GridPoint]] = {}
@@ -169,7 +174,7 @@ class Evidence:
         records = []
         for check in self._checks(signature):
             is_supported = self._verdicts.get(check.id) not in ("unsupported", "unspecified")
-            is_plain_grid = check.point and not check.point.shape
+            is_plain_grid = check.point and not check.shape
             if is_plain_grid and is_supported and (record := self._ask(check, _few_steps(check))):
                 records.append(record)
         return records
@@ -219,3 +224,8 @@ def _few_elements(call: Call) -> Array:
 
 def _spread(items: list[_Item], count: int) -> list[_Item]:
     return [items[index] for index in sample(np.arange(len(items)), count)]
+
+
+def _is_cut_down(observations: list[Observation]) -> bool:
+    sizes = [OPERATIONS[seen.step.call.op].size(seen.step.call.args) for seen in observations]
+    return bool(sizes) and max(sizes) <= _MOST_ELEMENTS

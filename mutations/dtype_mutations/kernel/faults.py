@@ -44,6 +44,11 @@ class KernelFault(NamedTuple):
     # Its answer is None where the call does not meet the fault.
     plant: Callable[[Ask], Callable[[Call], Answer | None]]
 
+    @property
+    def family(self) -> str:
+        """With its size, as in "tail-lost-16"."""
+        return self.id.split("/")[1]
+
 
 class _Place(NamedTuple):
     """One axis of one array of an operation."""

@@ -4,18 +4,18 @@ There are thousands of these, so each check's inputs and right answers are made 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from dtype_conformance.adapters import reference
-from dtype_conformance.expectation import Expectation, right_answer
+from dtype_conformance.expectation import Expectation
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.shapes import LARGE_SHAPES
 from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
-from dtype_conformance.targets.pieces import ask_steps, cut
 from dtype_mutations.kernel.faults import KernelFault
+from dtype_mutations.kernel.planting import FaultyAnswers
 from dtype_mutations.report import MutantResult
-from dtype_spec.calls import Answer, Call
+from dtype_spec.calls import Answer
 from dtype_spec.model import Spec
 
 
@@ -54,7 +54,7 @@ def _cheapest_first(checks: list[Check]) -> list[Check]:
     seen: Counter[object] = Counter()
     ranks = {}
     for check in checks:
-        grid, shape = (check.point.grid_id, check.point.shape) if check.point else (check.id, "")
+        grid, shape = check.point.grid_id if check.point else check.id, check.shape
         ranks[check.id] = seen[grid, shape], shape in LARGE_SHAPES
         seen[grid, shape] += 1
     return sorted(checks, key=lambda check: ranks[check.id])
@@ -63,37 +63,13 @@ def _cheapest_first(checks: list[Check]) -> list[Check]:
 def _killed_by(session: Session, check: Check, faults: list[KernelFault]) -> list[str]:
     steps, _ = session.options.plan(check)
     expectations = [check.expectation(step) for step in steps]
-    calls = [call for step in steps for call in cut(step)]
-    kept: dict[int, Answer | None] = dict.fromkeys(map(id, calls))
-
-    def ask(call: Call) -> Answer:
-        """Only the check's own calls are remembered."""
-        if id(call) not in kept:
-            return right_answer(call)
-        kept[id(call)] = answer = kept[id(call)] or right_answer(call)
-        return answer
-
-    killed = []
-    for fault in faults:
-        faulty = list(map(fault.plant(ask), calls))
-        if any(faulty):
-            answers = [own or ask(call) for own, call in zip(faulty, calls, strict=True)]
-            if _fails(expectations, answers):
-                killed.append(fault.id)
-    return killed
+    faulty = FaultyAnswers(steps)
+    return [fault.id for fault in faults if _fails(expectations, faulty.with_fault(fault) or ())]
 
 
-def _fails(expectations: list[Expectation], answers: list[Answer]) -> bool:
-    """Only a wrong result counts, as the reference may refuse an argument that was changed."""
-    unread = iter(answers)
-    for expectation in expectations:
-        for step, answer in ask_steps(
-            lambda calls: [next(unread) for _ in calls], [expectation.step]
-        ):
-            is_whole = step is expectation.step
-            if is_whole and answer.status == "result" and expectation.wrong(answer).any():
-                return True
-    return False
+def _fails(expectations: list[Expectation], answers: Sequence[Answer | None]) -> bool:
+    pairs = zip(expectations, answers, strict=False)
+    return any(expectation.wrong(answer).any() for expectation, answer in pairs if answer)
 
 
 def _result(fault: KernelFault, killer: str | None) -> MutantResult:
