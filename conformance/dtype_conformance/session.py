@@ -12,7 +12,7 @@ from dtype_conformance.finding.reproduction import Reproduction, reproduction
 from dtype_conformance.finding.shrinking import cut_down
 from dtype_conformance.judging.baseline import Baseline
 from dtype_conformance.judging.result import Result
-from dtype_conformance.judging.verdicts import Outcome, judge
+from dtype_conformance.judging.verdicts import Outcome, judge, observe
 from dtype_conformance.planning.checks import (
     Check,
     case_check,
@@ -87,11 +87,20 @@ class Session:
         return checks
 
     def run(self, check: Check) -> Outcome:
+        seen, gaps = self.observe(check)
+        outcome = judge(check, seen, gaps, self.profile.judges(check.rule_id))
+        if check.shape and outcome.observations:
+            # A few large calls would fill the memory, and each would slow the diagnosis.
+            return outcome._replace(observations=cut_down(check, seen, self._rerun))
+        return outcome
+
+    def observe(self, check: Check) -> tuple[list[Observation], list[str]]:
+        """Each step that is answered, and why any other is not."""
         steps, gaps = self.options.plan(check)
         is_judged = self.profile.judges(check.rule_id)
         unsteady = self.options.take_unsteady()
         if not steps:
-            return judge(check, [], gaps, is_judged)
+            return [], gaps
         expectations = {id(step): check.expectation(step) for step in steps}
 
         def work_out_answers(asked: Sequence[Step]) -> None:
@@ -105,16 +114,12 @@ class Session:
         # A step whose pieces fared differently has come back as several new ones.
         pairs = [(expectations.get(id(s)) or check.expectation(s), a) for s, a in answered]
         pairs += [(Expectation(step), answer) for step, answer in unsteady]
-        outcome = judge(check, pairs, gaps + declined, is_judged)
-        if check.shape and outcome.observations:
-            # A few large calls would fill the memory, and each would slow the diagnosis.
-            return outcome._replace(observations=cut_down(check, outcome.observations, self._rerun))
-        return outcome
+        return [observe(right, answer, is_judged) for right, answer in pairs], gaps + declined
 
     def _rerun(self, check: Check, step: Step) -> Observation | None:
         with self._never_costing_the_verdict("an example was not made smaller"):
             if not self.asker.why_given_up(check.ops):
-                seen = self.run(check.with_steps([step])).observations
+                seen, _ = self.observe(check.with_steps([step]))
                 return next((one for one in seen if one.wrong.any()), None)
         return None
 

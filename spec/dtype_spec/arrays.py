@@ -288,6 +288,8 @@ def _without_spare_bits(codes: Array, dtype: str) -> Array:
 
 
 def _is_nan(codes: Array, dtype: str) -> Array:
+    if dtype == "float32":  # the commonest by far
+        return np.isnan(codes.view(np.float32))
     return read(lookup(dtype), codes).nan
 
 

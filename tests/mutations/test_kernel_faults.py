@@ -2,7 +2,13 @@
 
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from types import SimpleNamespace
 
+import numpy as np
+import pytest
+
+import dtype_reference
+import dtypeproof
 from dtype_mutations.kernel.faults import exemptions, faults_of, is_exempt, kernel_faults
 from dtype_mutations.kernel.runner import run_kernel_faults
 from dtype_spec.operations import OPERATIONS
@@ -32,3 +38,35 @@ def test_without_the_shapes_some_survive(spec):
     assert survivors(points) == set()
     plain = {id_: point for id_, point in points.items() if not point.shape}
     assert survivors(plain) >= {"index-16", "index-20", "tail-lost-128", "kept"}
+
+
+def rows_wrap(values):
+    return values[np.arange(len(values)) % 256]
+
+
+def columns_lost(values):
+    whole = values.shape[1] // 64 * 64
+    values[:, whole or None :] *= whole == 0
+    return values
+
+
+def columns_lost_and_more(values):
+    return columns_lost(values) + (values.shape[1] > 384)
+
+
+@pytest.mark.parametrize(
+    ("change", "title"),
+    [
+        (rows_wrap, "It repeats the first 256 rows of `values`, in place of those that follow"),
+        (columns_lost, "It leaves zeros in the columns of `values` that follow the last whole 64"),
+        (columns_lost_and_more, None),
+    ],
+)
+def test_a_diagnosis_names_a_kernel_fault_only_if_it_gives_every_answer(change, title):
+    def unpack_layout(layout, data, shape):
+        return change(dtype_reference.unpack_layout(layout, data, shape))
+
+    adapter = SimpleNamespace(unpack_layout=unpack_layout)
+    report = dtypeproof.check(adapter, patterns="layout/unpack/bitsandbytes/*/ragged")
+    named = [finding.title for finding in report.findings if finding.fault]
+    assert (report.ok, named) == (False, [title] if title else [])

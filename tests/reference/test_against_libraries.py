@@ -47,8 +47,8 @@ def test_ml_dtypes(name, wide):
     assert not differing_kinds(name, wide, lambda codes: ml_dtypes.cast(name, wide, codes))
 
 
-@pytest.mark.parametrize("target", gfloat.FORMATS)
-@pytest.mark.parametrize("rounding", gfloat.MODES)
+@pytest.mark.parametrize("target", gfloat._FORMATS)
+@pytest.mark.parametrize("rounding", gfloat._MODES)
 def test_gfloat(target, rounding):
     for overflow in ["saturate"] + ["nonsaturate"] * (target not in NO_NAN):
         options = {"rounding": rounding, "overflow": overflow}

@@ -88,8 +88,7 @@ def _likeliest_first(checks: list[Check], killer: Case) -> list[Check]:
 
 
 def _kills(session: Session, check: Check) -> bool:
-    # Without its point, a failure is not cut down.
-    seen = session.run(check._replace(point=None)).observations
+    seen, _ = session.observe(check)
     return any(one.wrong.any() and one.answer.status in ("result", "refused") for one in seen)
 
 

@@ -17,7 +17,9 @@ def fingerprint(check: Check, faults: list[Observation]) -> str:
 
     Random answers have no digest of their own, so the size of their fault follows.
     """
-    digests = f"{_digest(_questions(check))}-{_digest(_wrong_answers(faults))}"
+    halves = _questions(check), _wrong_answers(faults)
+    # `repr` takes seconds for a layer, but the baselines of other checks hold what it gives.
+    digests = "-".join(_digest(_leaves(half) if check.shape else half) for half in halves)
     estimate = estimate_of(faults)
     return f"{digests}; {estimate}" if estimate else digests
 
@@ -53,6 +55,14 @@ def _arguments(call: Call) -> Iterable[object]:
     defaults = {option.name: option.default for option in operation.options}
     dumped = operation.dump_args(call.args, "binary")
     return [value for name, value in dumped.items() if value != defaults.get(name)]
+
+
+def _leaves(parts: Iterable[object]) -> Iterator[object]:
+    for item in parts:
+        if isinstance(item, dict | list | tuple):
+            yield from _leaves(item.values() if isinstance(item, dict) else item)
+        else:
+            yield item.encode() if isinstance(item, str) else item
 
 
 def _digest(parts: Iterable[object]) -> str:

@@ -20,17 +20,16 @@ class Outcome(NamedTuple):
     observations: list[Observation]  # kept only of a failure, as they can be large
 
 
-def judge(
-    check: Check, answered: list[tuple[Expectation, Answer]], gaps: list[str], judged: bool
-) -> Outcome:
-    """`gaps` says why any step was not answered. An open rule is not `judged`, but for a crash."""
-    seen = []
-    for expectation, answer in answered:
-        if judged:
-            wrong = expectation.wrong(answer)
-        else:
-            wrong = np.full(input_count(expectation.step.call), answer.is_fatal)
-        seen.append(Observation(expectation, answer, wrong))
+def observe(expectation: Expectation, answer: Answer, judged: bool) -> Observation:
+    """An open rule is not `judged`, but for a crash."""
+    if judged:
+        return Observation(expectation, answer, expectation.wrong(answer))
+    wrong = np.full(input_count(expectation.step.call), answer.is_fatal)
+    return Observation(expectation, answer, wrong)
+
+
+def judge(check: Check, seen: list[Observation], gaps: list[str], judged: bool) -> Outcome:
+    """`gaps` says why any step was not answered."""
     result = Result(check.id, check.rule_id, "passed", check.ops[0], check.dtypes, judged=judged)
     result.inputs = sum(observation.wrong.size for observation in seen)
     if faults := [observation for observation in seen if np.count_nonzero(observation.wrong)]:

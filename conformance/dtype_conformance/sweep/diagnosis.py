@@ -6,7 +6,7 @@ from dtype_conformance.areas.casts.boundaries import boundary_codes
 from dtype_conformance.areas.casts.input_kinds import KINDS
 from dtype_conformance.finding.finding import Finding
 from dtype_conformance.finding.grouping import Cause
-from dtype_conformance.judging.verdicts import judge
+from dtype_conformance.judging.verdicts import judge, observe
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.grids import noise_words, sample
 from dtype_conformance.session import Diagnose, Session
@@ -53,7 +53,8 @@ def diagnose_sweep(
         if inputs.size:
             check = _check(session, question, inputs)._replace(id=f"sweep/0x{inputs[0]:X}")
             [step] = check.steps()
-            outcomes.append(judge(check, [(check.expectation(step), answer)], [], judged=True))
+            observation = observe(check.expectation(step), answer, judged=True)
+            outcomes.append(judge(check, [observation], [], judged=True))
             causes.append(Cause(None, title, {check.id: outcomes[-1].observations}))
 
     findings = session.findings(outcomes, causes)

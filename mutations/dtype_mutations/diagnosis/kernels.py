@@ -63,10 +63,7 @@ def _ragged_answers(record: Record, session: Session) -> list[Observation]:
         is_alike = point.grid.op == op and OPERATIONS[op].dtypes(point.args) == dtypes
         if point.shape != "ragged" or not is_alike:
             continue
-        if check := grid_check(session.spec, session.profile, point_id):
-            steps, _ = session.options.plan(check)
-            answered, _ = session.asker.ask(steps, samples_first=True, meanwhile=list)
-            pairs = [(check.expectation(step), answer) for step, answer in answered]
-            if pairs:
-                return [Observation(right, answer, right.wrong(answer)) for right, answer in pairs]
+        check = grid_check(session.spec, session.profile, point_id)
+        if check and (seen := session.observe(check)[0]):
+            return seen
     return []
