@@ -10,7 +10,7 @@ nox.options.sessions = ["lint", "types", "imports", "tests", "mutants"]
 nox.options.reuse_venv = "yes"
 
 SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "tests/sweep"
-FIRST_RELEASE = "824c4cd"
+LAST_RELEASE = "1f6a892"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
     "torch,torchao,tvm-ffi"
@@ -72,9 +72,16 @@ def conformance(session: nox.Session) -> None:
 
 @nox.session
 def mutants(session: nox.Session) -> None:
-    """Each listed mutant is killed by its case."""
+    """Each listed mutant is killed by its case, and each kernel fault by some check."""
     install(session, "-e", ".")
     session.run("dtypeproof", "mutate")
+
+
+@nox.session
+def aligned(session: nox.Session) -> None:
+    """The listed mutants are killed through a kernel that takes only whole tiles too."""
+    install(session, "-e", ".")
+    session.run("python", "-m", "tools.aligned_gate", *session.posargs)
 
 
 @nox.session
@@ -127,11 +134,9 @@ def diagnosis(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """The ratios of docs/performance.md. Run it on a quiet machine."""
-    install(session, "-e", ".[gfloat,gguf,ml-dtypes,torch,torchao]")
-    first = f"build/{FIRST_RELEASE}"
-    session.run("python", "-m", "venv", first)
-    packages = f"git+{Path.cwd().as_uri()}@{FIRST_RELEASE}", "ml_dtypes"
-    session.run(f"{first}/bin/pip", "install", "-qc", "constraints.txt", *packages, external=True)
+    install(session, "-e", ".[gfloat,gguf,ml-dtypes,onnxruntime,torch,torchao]")
+    last = f"git+{Path.cwd().as_uri()}@{LAST_RELEASE}"
+    session.install("--no-deps", "--upgrade", "--target", f"build/{LAST_RELEASE}", last)
     session.run("python", "-m", "tools.bench", *session.posargs)
 
 

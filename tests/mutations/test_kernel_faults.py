@@ -67,6 +67,6 @@ def test_a_diagnosis_names_a_kernel_fault_only_if_it_gives_every_answer(change, 
         return change(dtype_reference.unpack_layout(layout, data, shape))
 
     adapter = SimpleNamespace(unpack_layout=unpack_layout)
-    report = dtypeproof.check(adapter, patterns="layout/unpack/bitsandbytes/*/ragged")
+    report = dtypeproof.check(adapter, pattern="layout/unpack/bitsandbytes/*/ragged")
     named = [finding.title for finding in report.findings if finding.fault]
     assert (report.ok, named) == (False, [title] if title else [])

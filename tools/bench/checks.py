@@ -20,21 +20,28 @@ from dtype_spec.calls import Answer, Call
 from dtype_spec.loader import load_spec
 
 HERE = Path(__file__).parent
-FIRST_RELEASE = "824c4cd"
-# `nox -s bench` installs that release here.
-OLD_CHECK = str(HERE.parents[1] / "build" / FIRST_RELEASE / "bin" / "dtypeproof"), "check"
+LAST_RELEASE = "1f6a892"
 CHECK = sys.executable, "-m", "dtypeproof", "check"
+# `nox -s bench` installs that release here. It runs with the same Python and libraries.
+OLD_CHECK = "env", f"PYTHONPATH={HERE.parents[1] / 'build' / LAST_RELEASE}", *CHECK
 
 
 def checks() -> Iterator[Row]:
     # First, as a child starts with its parent's peak, and this process is still small.
-    peaks = _run(CHECK), _run(OLD_CHECK)
-    yield Row("`check` of the reference, peak memory", FIRST_RELEASE, *peaks, "at most", 0.5, "MB")
-    adapter = str(HERE / "all_casts.py")
-    walls = walls_of([*CHECK, adapter], [*OLD_CHECK, adapter])
-    yield Row(
-        "`check` of every cast of ml_dtypes, wall time", FIRST_RELEASE, *walls, "at most", 0.4
-    )
+    work = "`check` of the reference, peak memory"
+    yield Row(work, "the most allowed", _run(CHECK), 250, "at most", 1, "MB")
+    for subject, target, ratio in [
+        ("every cast of ml_dtypes", str(HERE / "all_casts.py"), 0.6),
+        ("an int8 `quantize_tensor` alone", str(HERE / "int8_only.py"), 0.5),
+        ("torch", "torch", 0.6),
+        ("onnxruntime", "onnxruntime", 0.6),
+        ("the reference", "reference", 0.6),
+    ]:
+        walls = walls_of([*CHECK, target], [*OLD_CHECK, target])
+        yield Row(f"`check` of {subject}, wall time", LAST_RELEASE, *walls, "at most", ratio)
+
+
+def overhead() -> Iterator[Row]:
     with replay_of("torch") as replay:
         walls = walls_of([*CHECK, "torch"], replay)
     yield Row("`check torch`, wall time", "its import and its calls", *walls, "at most", 2)

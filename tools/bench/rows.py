@@ -9,7 +9,8 @@ import gfloat
 import ml_dtypes
 import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
-from tools.bench.checks import blocks, checks, source_mutants, stochastic
+from tools.bench.checks import blocks, checks, overhead, source_mutants, stochastic
+from tools.bench.decoding import decoding
 from tools.bench.measures import (
     Row,
     cpu_seconds,
@@ -40,7 +41,7 @@ def sweeps() -> Iterator[Row]:
 
     work = "sweep of ml_dtypes, float32 to bfloat16, `--jobs 1`, CPU time"
     ours, theirs = in_turns(*(partial(cpu_seconds, partial(f, 1)) for f in (sweep, bare)))
-    yield Row(work, "a bare loop", ours, theirs, "at most", 1.3)
+    yield Row(work, "a bare loop", ours, theirs, "at most", 1.2)
     with_gfloat = cpu_seconds(_judge_sample_with_gfloat) * (INPUTS / _GFLOAT_SAMPLE)
     yield Row("the same sweep", "judging with gfloat", ours, with_gfloat, "faster", 60)
     walls = in_turns(*(partial(wall_seconds, partial(f, 2)) for f in (sweep, bare)))
@@ -125,6 +126,8 @@ def tensors() -> Iterator[Row]:
 
 GROUPS = {
     "checks": checks,
+    "overhead": overhead,
+    "decoding": decoding,
     "blocks": blocks,
     "stochastic": stochastic,
     "source-mutants": source_mutants,
