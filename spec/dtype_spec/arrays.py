@@ -87,7 +87,10 @@ class ArrayType(ValueType):
             return bracketed(", ".join(self.show_item(item, dtype) for item in first), value.size)
         # A matrix is mostly runs of one item, once it has been cut down to what shows a fault.
         runs = [(item, len(list(run))) for item, run in groupby(items[:_SCANNED_ITEMS].tolist())]
-        shown = [self.show_item(item, dtype) + f" x{n}" * (n > 1) for item, n in runs[:_SHOWN_RUNS]]
+        shown = []
+        for item, length in runs[:_SHOWN_RUNS]:
+            text = self.show_item(item, dtype)
+            shown.append(f"{text} x{length}" if length > 1 else text)
         more = ", ..." if len(runs) > _SHOWN_RUNS or value.size > _SCANNED_ITEMS else ""
         return f"[{', '.join(shown)}{more}] of shape {value.shape}"
 

@@ -106,8 +106,9 @@ def build_profile(
     """`defined` has the user's own dtypes."""
     parent = parent or replace(_NOTHING, conventions=[_usual(dtype, defined) for dtype in defined])
     own = {rule_id for rule_id, rule in rules.items() if name in rule.profiles}
-    held = own | parent.rules - _matching(table.drops, parent.rules)
-    left_open = {rule_id for rule_id in own if rules[rule_id].open} | parent.open_rules - own
+    inherited = parent.rules - _matching(table.drops, parent.rules)
+    held = own | inherited
+    left_open = {rule_id for rule_id in own if rules[rule_id].open} | (parent.open_rules - own)
     conventions = [_convention(entry, defined) for entry in table.convention]
     return Profile(
         name,

@@ -43,5 +43,7 @@ def run(language: str, folder: Path) -> None:
             undo.callback(path.unlink)
         undo.pop_all()
     stdout.line(f"Wrote {' and '.join(map(str, contents))}. Now run:")
-    for step in [f"cd {shlex.quote(str(folder))}"] * (folder != Path()) + _NEXT_STEPS[language]:
+    if folder != Path():
+        stdout.line(f"  cd {shlex.quote(str(folder))}")
+    for step in _NEXT_STEPS[language]:
         stdout.line(f"  {step}")

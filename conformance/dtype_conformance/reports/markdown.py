@@ -28,12 +28,17 @@ def report_markdown(report: Report, command: Sequence[str] = ()) -> str:
         *(f"Note: {escaped(Prose(note))}" for note in report.notes),
     ]
     for result in report.results:
-        if problem := result.departure or (result.unmet and f"required, but {result.unmet}"):
-            parts += [] if result.is_failure else [f"- {code(result.id)}: {escaped(problem)}"]
+        problem = result.departure or (result.unmet and f"required, but {result.unmet}")
+        if problem and not result.is_failure:
+            parts.append(f"- {code(result.id)}: {escaped(problem)}")
     new = report.new_findings
     if report.findings:
         rows = [
-            [f.severity, Prose(f.title + " (known to the baseline)" * (f not in new)), f.reach]
+            [
+                f.severity,
+                Prose(f.title if f in new else f"{f.title} (known to the baseline)"),
+                f.reach,
+            ]
             for f in report.findings
         ]
         parts.append(table(["severity", "fault", "reach"], rows))

@@ -79,7 +79,8 @@ def print_findings(
         console.line()
         print_title(console, finding)
         console.rows(details(finding, rules[finding.rule], command))
-        console.rows([("checks", some(finding.checks, 12) * with_checks)])
+        if with_checks:
+            console.rows([("checks", some(finding.checks, 12))])
         if finding.reproduction:
             console.line(("  To see it without dtypeproof:", "dim"))
             console.line()

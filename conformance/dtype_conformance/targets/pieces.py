@@ -28,6 +28,12 @@ def ask_steps(
             yield step, own[0]
 
 
+def joined_answer(step: Step, answers: Iterator[Answer]) -> Answer:
+    """The next answers, one for each piece, as one. If any is no result, that is the answer."""
+    *_, (_, answer) = ask_steps(lambda calls: islice(answers, len(calls)), [step])
+    return answer
+
+
 def cut(step: Step) -> list[Call]:
     if len(step.pieces) < 2:
         return [step.call]

@@ -49,7 +49,7 @@ def _fitting(faults: list[KernelFault], seen: Sequence[Observation]) -> list[Ker
     def fits(fault: KernelFault) -> bool:
         answers = faulty.with_fault(fault)
         return answers is not None and all(
-            answer and not one.expectation.differences(one.answer, answer).any()
+            not one.expectation.differences(one.answer, answer).any()
             for one, answer in zip(seen, answers, strict=True)
         )
 

@@ -1,19 +1,17 @@
 """Put the implementation's calls to a known fault, and compare the answers input by input."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from dtype_conformance.expectation import Observation
-from dtype_conformance.targets.pieces import ask_steps, cut
+from dtype_conformance.targets.pieces import cut, joined_answer
 from dtype_mutations.diagnosis.faults import Candidate, ask_with_faults, sources_of
 from dtype_mutations.diagnosis.record import Record
 from dtype_mutations.runner import MutantHost
 from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer, Step
+from dtype_spec.calls import Answer
 from dtype_spec.errors import NoVerdictError
 
 
@@ -56,7 +54,7 @@ class Matcher:
             self._broken.add(candidate)
             return None
         unread = iter(answers)
-        return [_answer_to(step, unread) for step in steps]
+        return [joined_answer(step, unread) for step in steps]
 
     def _load(self, candidate: Candidate) -> None:
         if candidate not in self._sources:
@@ -64,12 +62,6 @@ class Matcher:
         if candidate != self._loaded:
             self._loaded = candidate
             self._host.become(self._sources[candidate])
-
-
-def _answer_to(step: Step, answers: Iterator[Answer]) -> Answer:
-    """The answers to a step's pieces as one. If any piece got no result, that is the answer."""
-    *_, (_, answer) = ask_steps(lambda calls: islice(answers, len(calls)), [step])
-    return answer
 
 
 def _compare(record: Record, answers: list[Answer] | None) -> Match:

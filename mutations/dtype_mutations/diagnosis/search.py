@@ -1,4 +1,19 @@
-"""Find the known faults that account for the failures. Counts bound the work, and no clock."""
+"""Find the known faults that account for the failures.
+
+There are hundreds of known faults and there may be thousands of failed checks, so not every fault
+can be put to every check. The search has four stages:
+
+1. Propose. A probe, which is a few inputs of one failed check, is put to each fault of its area.
+   A fault fits if it gives the implementation's own answers to all of them.
+2. Choose. Of several that fit, `tell_apart` picks one by asking the implementation more.
+3. Weigh. That one is held to every check of each signature (an operation with its dtypes) where
+   it may explain something. It holds only if it is nowhere wrong where the implementation is right.
+   The inputs that it explains are taken out, and the next probe is made from what is left.
+4. Prune. A fault is dropped if the others explain its inputs too, or if it fits only by chance.
+
+Each wrong input of a signature is always in its `Account`, either as explained or as unexplained.
+Counts bound the work, and no clock does, so a busy machine gives the same findings.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -9,7 +9,7 @@ from dtype_mutations.diagnosis.record import Record
 
 # How many other signatures are sampled at once, where the failed ones leave a doubt.
 FIRST_SAMPLES = 12
-# Faults that still answer alike after a sample of this many are taken for twins.
+# Faults that still answer alike after a sample of this many are taken to be the same fault.
 _MAX_SAMPLES = 128
 
 
@@ -40,5 +40,5 @@ def tell_apart(
         fitting = best([*evidence.cases(op), *first])
     while len(fitting) > 1 and (records := next(samples, None)):
         fitting = best(records)
-    # Of twins, one that is known to show in this very operation has the fitter words.
+    # No question tells these apart. Prefer one whose words were written for this operation.
     return max(fitting, key=lambda candidate: op in candidate[-1].ops)

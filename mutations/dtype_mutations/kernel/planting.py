@@ -1,9 +1,9 @@
 """The answers that the reference gives with a kernel fault round it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from dtype_conformance.expectation import right_answer
-from dtype_conformance.targets.pieces import ask_steps, cut
+from dtype_conformance.targets.pieces import cut, joined_answer
 from dtype_mutations.kernel.faults import KernelFault
 from dtype_spec.calls import Answer, Call, Step
 
@@ -16,16 +16,13 @@ class FaultyAnswers:
         self._calls = [call for step in steps for call in cut(step)]
         self._right: dict[int, Answer | None] = dict.fromkeys(map(id, self._calls))
 
-    def with_fault(self, fault: KernelFault) -> list[Answer | None] | None:
-        """An answer for each step, or None if no call meets the fault.
-
-        A step has no answer of its own if the reference refuses some piece that the fault changed.
-        """
+    def with_fault(self, fault: KernelFault) -> list[Answer] | None:
+        """An answer for each step, or None if no call meets the fault."""
         faulty = list(map(fault.plant(self._ask), self._calls))
         if not any(faulty):
             return None
         unread = (own or self._ask(call) for own, call in zip(faulty, self._calls, strict=True))
-        return [_whole_answer(step, unread) for step in self._steps]
+        return [joined_answer(step, unread) for step in self._steps]
 
     def _ask(self, call: Call) -> Answer:
         if id(call) not in self._right:  # the fault has changed it
@@ -33,8 +30,3 @@ class FaultyAnswers:
         answer = self._right[id(call)] or right_answer(call)
         self._right[id(call)] = answer
         return answer
-
-
-def _whole_answer(step: Step, unread: Iterator[Answer]) -> Answer | None:
-    (answered, answer), *_ = ask_steps(lambda calls: [next(unread) for _ in calls], [step])
-    return answer if answered is step and answer.status == "result" else None

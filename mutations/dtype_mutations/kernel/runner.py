@@ -67,9 +67,10 @@ def _killed_by(session: Session, check: Check, faults: list[KernelFault]) -> lis
     return [fault.id for fault in faults if _fails(expectations, faulty.with_fault(fault) or ())]
 
 
-def _fails(expectations: list[Expectation], answers: Sequence[Answer | None]) -> bool:
+def _fails(expectations: list[Expectation], answers: Sequence[Answer]) -> bool:
+    """Only a wrong result counts, as the reference may refuse an argument that was changed."""
     pairs = zip(expectations, answers, strict=False)
-    return any(expectation.wrong(answer).any() for expectation, answer in pairs if answer)
+    return any(right.wrong(answer).any() for right, answer in pairs if answer.status == "result")
 
 
 def _result(fault: KernelFault, killer: str | None) -> MutantResult:

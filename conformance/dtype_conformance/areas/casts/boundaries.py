@@ -91,17 +91,18 @@ def _fractions(width: int, exponent: int, target: DType) -> Array:
 def _patterns(width: int, kept: int, dense: bool, single_bits: bool) -> Array:
     """Fractions of which the target keeps the top `kept` bits: its values, and their midpoints."""
     top_bits = min(max(kept + 1, 2) if dense else 3, width)
-    patterns = [value << width - top_bits for value in range(2**top_bits)]
+    patterns = [value << (width - top_bits) for value in range(2**top_bits)]
     dropped = width - kept
     if 0 < dropped <= width + 1:
-        half, ones = 1 << dropped - 1, (1 << width) - 1
+        half = 2 ** (dropped - 1)
+        ones = 2**width - 1
         # Ties after an even code, after an odd one, and where rounding up carries out.
         ties = [tie & ones for tie in (half, 3 * half, -half, -3 * half)]
         patterns += [*ties, *(tie & ~half for tie in ties)]
         if single_bits:
             low_bits = [1 << bit for bit in range(dropped - 1)]
             patterns += [*low_bits, *(ties[0] + bit for bit in low_bits)]
-            patterns += [ties[1] - bit & ones for bit in low_bits]
+            patterns += [(ties[1] - bit) & ones for bit in low_bits]
     elif single_bits:
         patterns += _single_bits(width).tolist()
     return np.array(patterns, np.uint64)

@@ -46,7 +46,7 @@ def _scattered(random: np.random.Generator, seeds: Array, bits: int, count: int)
     """Seeds with noise in a run of their bits, so that some keep a tie and others an exponent."""
     ends = np.sort(random.integers(-bits // 4, bits + bits // 4, (2, count)).clip(0, bits), axis=0)
     low, high = np.uint64(1) << ends.astype(np.uint64)
-    noise = random.integers(2**64, size=count, dtype=np.uint64) & high - low
+    noise = random.integers(2**64, size=count, dtype=np.uint64) & (high - low)
     return np.asarray(random.choice(seeds, count) ^ noise.astype(seeds.dtype))
 
 
