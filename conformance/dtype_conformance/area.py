@@ -35,7 +35,9 @@ Ask = Callable[[Call], Answer]
 Families = Mapping[tuple[str, str], Callable[[GridPoint], Iterable[Step]]]
 # By operation and family name: any one call of the kind that the family lists a few of.
 Strategies = Mapping[tuple[str, str], Callable[["DrawFn", GridPoint], Step]]
-
+# Of a fault that has no name: a title, if it has a better one than the diagnosis, and sentences. It
+# is given the failures, all that was seen of the first one's dtypes, and what came, such as "zero".
+Describe = Callable[[list[Observation], list[Observation], str], tuple[str, list[str]] | None]
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
 
@@ -118,11 +120,7 @@ class Area:
     # Smaller calls that may show the same fault. An elementwise call needs none.
     smaller: Callable[[Call], Iterable[Call]] | None = None
     variations: Sequence[Variation] = ()
-    # Of a fault that has no name: a title and some sentences, from its failures and from all that
-    # was seen of the first one's operation and dtypes.
-    describe: Callable[[list[Observation], list[Observation]], tuple[str, list[str]] | None] = (
-        _nothing
-    )
+    describe: Describe = _nothing
     # Of answers that vary, so that no mutant's can be set beside them: what a wrong one shows, and
     # then the faults that would cause it too. Each is a listed mutant's id, or a title.
     name_random: Callable[[Observation, Ask], Sequence[str]] = _none_at_all

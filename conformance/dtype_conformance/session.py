@@ -1,7 +1,7 @@
 """The whole path of a check: plan, ask, judge, find and report."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
 from dtype_conformance.expectation import Expectation, Observation
@@ -57,6 +57,8 @@ class Session:
         self.baseline, self.required = baseline, listed(required)
         self._profile_name = profile_name
         self.asker = Asker(implementation)
+        # What a diagnosis starts here is ended once its causes have become findings.
+        self.until_findings = ExitStack()
         self._declined: set[object] = set()
         self._must_be_judged: set[str] = set()
 
@@ -188,7 +190,8 @@ class Session:
                 return reproduction(self.implementation, seen, is_judged)
             return Reproduction()
 
-        return findings_of(outcomes, causes, self._rerun, reproduce)
+        with self.until_findings:
+            return findings_of(outcomes, causes, self._rerun, reproduce)
 
     @contextmanager
     def _never_costing_the_verdict(self, loss: str) -> Iterator[None]:

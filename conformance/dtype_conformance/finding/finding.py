@@ -9,6 +9,8 @@ from dtype_conformance.display.words import plural, some
 from dtype_conformance.judging.result import Example
 
 Severity = Literal["crash", "wrong", "rounding"]
+# A value that is further off than this is simply another value.
+_MOST_TOLD_STEPS = 1000
 
 
 class Finding(Struct, kw_only=True):
@@ -25,6 +27,7 @@ class Finding(Struct, kw_only=True):
     wrong: int = 0  # the inputs that it accounts for
     inputs: int = 0  # all the inputs of its checks
     steps: int | None = None  # its largest error, if steps of the result's dtype measure that
+    needs_extremes: bool = False  # it was seen only with numbers beyond 2^48, or under 2^-48
     description: str = ""  # what was seen, if the fault has no name
     fix: str = ""
     public_bug: str = ""
@@ -38,13 +41,19 @@ class Finding(Struct, kw_only=True):
         if self.inputs and self.severity != "crash":
             share = f"{float(f'{100 * self.wrong / self.inputs:.2g}'):g}%"
             parts.append(f"{self.wrong:,} of {plural(self.inputs, 'checked input')} ({share})")
-        if self.steps and self.steps > 2**53:  # steps are counted in a float
-            parts.append(f"off by up to {self.steps:.1e} steps")
-        elif self.steps:
+        if self.steps and self.steps <= _MOST_TOLD_STEPS:
             parts.append(f"off by up to {plural(self.steps, 'step')}")
+        if self.needs_extremes:
+            parts.append("only with extreme numbers")
         return "; ".join(filter(None, [", ".join(parts), some(self.dtypes, 4)]))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     ranks = get_args(Severity)
-    return sorted(findings, key=lambda f: (ranks.index(f.severity), -len(f.checks), f.title))
+
+    def rank(finding: Finding) -> tuple[bool, int, int, str]:
+        """What ordinary data can meet comes first."""
+        severity = ranks.index(finding.severity)
+        return finding.needs_extremes, severity, -len(finding.checks), finding.title
+
+    return sorted(findings, key=rank)

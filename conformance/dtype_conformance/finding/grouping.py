@@ -1,10 +1,12 @@
 """Failures, grouped by their cause."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dtype_conformance.expectation import Observation
 from dtype_conformance.judging.verdicts import Outcome
+from dtype_spec.calls import Answer, Step
 
 
 class Cause(NamedTuple):
@@ -17,6 +19,8 @@ class Cause(NamedTuple):
     description: str = ""
     fix: str = ""
     public_bug: str = ""
+    # What the named fault answers. The finding's example must be an input that it gives.
+    answer: Callable[[Step], Answer] | None = None
 
 
 def with_the_rest_by_rule(causes: list[Cause], outcomes: list[Outcome]) -> list[Cause]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Observation
+from dtype_conformance.judging.mismatch import mismatch
 from dtype_conformance.judging.result import Example
 from dtype_conformance.targets.pieces import length, numbers_of, part, part_of_result, piece_around
 from dtype_conformance.targets.worker import shortened
@@ -26,7 +27,7 @@ def example(observation: Observation, judged: bool = True) -> Example:
     right = expectation.result if judged else {}
     expected, note = "", ""
     if judged and expectation.condition and refusal != "required":
-        expected = "an answer that keeps to the rule"
+        expected = "one of the many answers that the rule allows"
         if breach := expectation.breach(answer):
             note = breach.note
     elif operation.elementwise and answer.status == "result" and length(call):
@@ -37,7 +38,7 @@ def example(observation: Observation, judged: bool = True) -> Example:
         answer = answer._replace(result=part_of_result(answer.result, one))
     elif answer.status == "result":
         own_note = area_of(call.op).note(expectation, answer.result) if right else None
-        note = own_note or _difference_note(right, answer.result)
+        note = own_note or _difference_note(observation, right)
     expected = expected or _show_result(call, right, right)
     if judged and refusal != "never":
         expected = f"{expected}, or a refusal" if refusal == "allowed" else "a refusal"
@@ -74,21 +75,21 @@ def _position_note(observation: Observation, index: int) -> str:
     return f"{place}; the same input is right at other positions"
 
 
-def _difference_note(right: Values, got: Values) -> str:
+def _difference_note(observation: Observation, right: Values) -> str:
     """Point at what the shown values leave out or make hard to see."""
+    got = observation.answer.result
     for name, value in right.items():
-        if not isinstance(value, bytes | np.ndarray):
-            continue
-        ours, theirs = (
-            np.ravel(bytearray(v) if isinstance(v, bytes) else v) for v in (value, got[name])
-        )
-        if ours.size != theirs.size:
-            return f"wrong length: {theirs.size}, not {ours.size}"
-        differing = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
-        if differing.size and ours.size > SHOWN_ITEMS:
-            index = differing[0]
-            return f"the first difference is at index {index}: {theirs[index]}, not {ours[index]}"
-    return ""
+        if isinstance(value, bytes | np.ndarray) and len(value) != len(got[name]):
+            return f"wrong length: {len(got[name])}, not {len(value)}"
+    own = mismatch(observation) if right else None
+    if own is None or own.wrong.size == 1:
+        return ""
+    place = np.argwhere(own.wrong)[0].tolist()
+    theirs, ours = (items[own.wrong][0] for items in (own.got, own.right))
+    outcome = (
+        f"{theirs}, not {ours}" if own.item == "element" else f"{theirs:#04x}, not {ours:#04x}"
+    )
+    return f"{own.item} {place if len(place) > 1 else place[0]} of `{own.name}` is {outcome}"
 
 
 def _shown_arguments(call: Call) -> list[Field]:

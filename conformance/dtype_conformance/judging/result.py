@@ -9,6 +9,13 @@ from dtype_spec.operations import OPERATIONS
 Verdict = Literal["passed", "failed", "crashed", "unsupported", "unspecified"]
 
 
+class WrongMap(Struct):
+    """Where the wrong elements of a matrix lie."""
+
+    shape: tuple[int, int]
+    rows: list[str]  # a mark for each cell: "." if none of it is wrong, "#" if most, or else "+"
+
+
 class Example(Struct, omit_defaults=True):
     """One input and what became of it, in words and as data."""
 
@@ -19,6 +26,7 @@ class Example(Struct, omit_defaults=True):
     note: str = ""
     # As a call in a case file, with the answer under "got". None if it is very long.
     call: dict[str, Any] | None = None
+    map: WrongMap | None = None
 
 
 class Result(Struct, omit_defaults=True):

@@ -8,9 +8,11 @@ from dtype_conformance.display.words import plural
 from dtype_conformance.expectation import Expectation, Observation, input_count
 from dtype_conformance.judging.examples import example
 from dtype_conformance.judging.fingerprint import fingerprint
-from dtype_conformance.judging.result import Result
+from dtype_conformance.judging.mismatch import mismatch, wrong_map
+from dtype_conformance.judging.result import Result, WrongMap
 from dtype_conformance.planning.checks import Check
 from dtype_conformance.planning.conventions import observed
+from dtype_reference.dtypes import Array
 from dtype_spec.calls import Answer
 
 
@@ -53,6 +55,8 @@ def _fail(result: Result, faults: list[Observation]) -> None:
     result.verdict = "crashed" if crashes else "failed"
     result.wrong = sum(int(fault.wrong.sum()) for fault in others)
     result.example = example((crashes or others)[0], result.judged)
+    if not crashes and (own := mismatch(others[0])) and _is_worth_drawing(own.wrong):
+        result.example.map = WrongMap(own.wrong.shape, wrong_map(own.wrong))
     if crashes:
         result.detail = result.example.got
     if crashes and others:
@@ -61,3 +65,7 @@ def _fail(result: Result, faults: list[Observation]) -> None:
             f"it also has {plural(result.wrong, 'input')} wrong: "
             f"for {also.input}, expected {also.expected}, got {also.got}"
         )
+
+
+def _is_worth_drawing(wrong: Array) -> bool:
+    return wrong.ndim == 2 and min(wrong.shape) > 1 and wrong.size >= 64

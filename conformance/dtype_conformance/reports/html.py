@@ -1,5 +1,7 @@
 """Self-contained HTML pages. Whatever a template is given is escaped, so it stays text."""
 
+import re
+
 from dtype_conformance.display.console import printable
 from dtype_conformance.display.words import plural
 
@@ -17,10 +19,17 @@ def render_page(package: str, template: str, **context: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"plural": plural, "printable": printable}
+    environment.filters |= {"plural": plural, "printable": printable, "prose": _with_code}
     return environment.get_template(template).render(context)
 
 
 def _visible(value: object) -> object:
     """Spell out control characters, which could hide or reverse the text around them."""
     return printable(value) if type(value) is str else value
+
+
+def _with_code(text: str) -> object:
+    """What stands between backticks is set as code. All of it is escaped first."""
+    from markupsafe import Markup, escape
+
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(text))))

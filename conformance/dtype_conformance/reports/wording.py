@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dtype_conformance.finding.finding import Finding
 from dtype_conformance.reports.run import RuleText
+from dtype_spec.operations import OPERATIONS
 
 _BRIEF_CHARACTERS = 86
 
@@ -14,10 +15,10 @@ def details(finding: Finding, rule: RuleText, command: Sequence[str] = ()) -> li
     example = finding.example
     return [
         ("call", finding.subject),
+        ("note", example.note),
         ("input", example.input),
         ("expected", example.expected),
         ("got", example.got),
-        ("note", example.note),
         ("reach", finding.reach),
         ("seen", finding.description),
         ("rule", f"{finding.rule}: {rule.text}"),
@@ -29,15 +30,18 @@ def details(finding: Finding, rule: RuleText, command: Sequence[str] = ()) -> li
 
 
 def in_brief(finding: Finding) -> list[tuple[str, str]]:
-    """Each line fits a terminal of 100 columns."""
+    """The note on the first wrong element if there is one, which is never cut, or else the call."""
     example = finding.example
-    outcome = f"{example.got}, not {example.expected}"
-    rows = [
-        ("input", f"{finding.subject}: {example.input}"),
-        ("got", example.got if finding.severity == "crash" else outcome),
-        ("reach", finding.reach),
-    ]
-    return [(label, _cut(text)) for label, text in rows]
+    operation = OPERATIONS.get(finding.subject)
+    if example.note and operation and not operation.elementwise and finding.severity != "crash":
+        rows = [("call", _cut(f"{finding.subject}: {example.input}")), ("note", example.note)]
+    else:
+        rows = [
+            ("input", _cut(f"{finding.subject}: {example.input}")),
+            ("expected", "" if finding.severity == "crash" else _cut(example.expected)),
+            ("got", _cut(example.got)),
+        ]
+    return [*rows, ("reach", _cut(finding.reach))]
 
 
 def _cut(text: str) -> str:

@@ -1,63 +1,145 @@
-"""What was seen of a fault that has no name. Each statement holds for every input it speaks of."""
+"""Describe a fault that has no name. Each statement holds for every input that it speaks of.
 
+A title says what came (`what.py`), and then where in the result (`where.py`) or in which calls
+(`when.py`). Whatever cannot be said simply is left out.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from dtype_conformance.area import area_of
-from dtype_conformance.display.words import listed, span
+from dtype_conformance.display.words import listed, plural, span
 from dtype_conformance.expectation import Observation
-from dtype_conformance.targets.pieces import cut, part_of_result
+from dtype_conformance.finding.findings import steps_off
+from dtype_conformance.judging.mismatch import Mismatch, mismatch
+from dtype_conformance.targets.pieces import cut
 from dtype_conformance.targets.worker import shortened
-from dtype_mutations.diagnosis.conditions import conditions
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.record import Inputs
-from dtype_spec.calls import Call, Values
+from dtype_mutations.diagnosis.what import direction, what
+from dtype_mutations.diagnosis.when import when
+from dtype_mutations.diagnosis.where import where, which
+from dtype_reference.dtypes import Array
+from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
 
 _PRESENT_TENSE = {"raised": "raises", "was": "is", "wrote": "writes", "read": "reads"}
+# A grid's inputs are in order, so a kind of value can look like a place. That is ruled out by a
+# check in a shape, which shuffles them, or by calls of this many lengths.
+_ENOUGH_LENGTHS = 8
 
 
-def describe(group: Inputs, evidence: Evidence) -> tuple[str, str]:
-    """A title, which reads after "it", and a description."""
+class Description(NamedTuple):
+    title: str  # reads after "it"
+    text: str
+    place: str = ""  # the operations, and where their results are wrong, if that has a pattern
+
+
+def described(groups: list[Inputs], evidence: Evidence) -> Iterator[tuple[Inputs, Description]]:
+    """Groups that are wrong in the same places have one cause, and are joined."""
+    by_place: dict[object, list[tuple[Inputs, Description]]] = defaultdict(list)
+    for index, group in enumerate(groups):
+        description = _describe(group, evidence)
+        by_place[description.place or index].append((group, description))
+    for alike in by_place.values():
+        joined: Inputs = {}
+        for group, _ in alike:
+            joined |= {record: own | joined.get(record, False) for record, own in group.items()}
+        yield alike[0] if len(alike) == 1 else (joined, _describe(joined, evidence))
+
+
+def _describe(group: Inputs, evidence: Evidence) -> Description:
+    first = next(iter(group))
     failures = [seen for record, inputs in group.items() for seen in record.narrowed(inputs)]
     # The passing inputs to set beside them are those of the first failure's operation and dtypes.
-    signature = next(iter(group)).signature
-    beside = [seen for record in evidence.records(signature) for seen in record.observations]
-    if described := area_of(signature.op).describe(failures, beside):
-        title, sentences = described
-        return title, " ".join(sentences)
-    ops = list(dict.fromkeys(seen.step.call.op for seen in failures))
-    title = f"{_symptom(failures)} {listed([f'`{op}`' for op in ops], most=3)}"
-    wrong_calls = [call for seen in failures for call in _calls(seen, wrong=True)]
-    right_calls = [call for seen in beside for call in _calls(seen, wrong=False) if call.op in ops]
-    shared = conditions(wrong_calls, right_calls)
-    if deciding := [condition.text for condition in shared if condition.sets_apart]:
-        title += f" when {deciding[0]}"
-    elif len(dtypes := {dtype for record in group for dtype in record.check.dtypes}) <= 2:
-        title += f" for {listed(sorted(dtypes))}" if dtypes else ""
-    sentences = [*_differences(failures), *_wrong_elements(failures)]
-    if shared:
-        sentences.append(f"In every call that fails, {listed([c.text for c in shared])}.")
-    if right_calls:
-        alike = f" with {listed(signature.dtypes)}" if signature.dtypes else ""
+    beside = [seen for record in evidence.records(first.signature) for seen in record.observations]
+    whole = evidence.before_cutting_down(list(group))
+    shown = [*failures, *(seen for seen in whole if seen.wrong.any())]
+    mismatches = _mismatches(shown)
+    value = what(mismatches)
+    side = _side(mismatches, failures)
+    place = _place(shown, mismatches, is_shuffled=any(record.check.shape for record in group))
+
+    wrong_calls = [call for seen in shown for call in _calls(seen, wrong=True)]
+    right_calls = [call for seen in [*beside, *whole] for call in _calls(seen, wrong=False)]
+    ops = list(dict.fromkeys(call.op for call in wrong_calls))
+    right_calls = [call for call in right_calls if call.op == ops[0]]
+    condition = ""
+    if len(ops) == 1 and not place:
+        condition = when(wrong_calls, right_calls, partial(evidence.passes, first.check))
+
+    title, sentences = "", [*_wrong_parts(failures), *_wrong_elements(failures)]
+    if of_the_area := area_of(ops[0]).describe(failures, beside, value or side):
+        title, sentences = of_the_area
+    if condition and title:
+        sentences.append(f"It fails only when {condition}.")
+    if right_calls and not of_the_area:
+        alike = f" with {listed(first.signature.dtypes)}" if first.signature.dtypes else ""
         sentences.append(f"Other calls{alike} pass, {len(right_calls):,} in all.")
-    return title, " ".join(sentences)
+    if title and not place:
+        return Description(title, " ".join(sentences))
+
+    scope = place or (f"only when {condition}" if condition else "")
+    scope = scope or (which(mismatches) if mismatches else "")
+    names = listed([f"`{op}`" for op in ops], most=3)
+    title = f"{_symptom(failures, mismatches, value or side)} {names}"
+    title = f"{title}, {scope}" if scope else title
+    return Description(title, " ".join(sentences), f"{names} {place}" if place else "")
 
 
-def _symptom(failures: Sequence[Observation]) -> str:
+def _mismatches(failures: Sequence[Observation]) -> list[Mismatch]:
+    """One for each failure, or none at all unless they are of one part of the result."""
+    found = [own for own in map(mismatch, failures) if own]
+    is_alike = len({(own.name, own.item) for own in found}) == 1
+    return found if is_alike and len(found) == len(failures) else []
+
+
+def _side(mismatches: list[Mismatch], failures: Sequence[Observation]) -> str:
+    side = direction(mismatches)
+    if mismatches and all(steps_off(seen) <= 1 for seen in failures):
+        return f"values that are one step {side or 'off'}"
+    return f"values that are {side}" if side else ""
+
+
+def _place(failures: Sequence[Observation], mismatches: list[Mismatch], is_shuffled: bool) -> str:
+    flags = []
+    for seen, own in zip(failures, mismatches, strict=False):
+        ends = np.cumsum(seen.step.pieces, dtype=int)[:-1]
+        flags += [piece for piece in np.split(own.wrong, ends) if piece.any()]
+    if flags and (is_shuffled or len({own.size for own in flags}) >= _ENOUGH_LENGTHS):
+        return where(flags, mismatches[0].item)
+    return ""
+
+
+def _symptom(failures: Sequence[Observation], mismatches: list[Mismatch], value: str) -> str:
     """The start of a title, up to the name of the operation."""
     seen = failures[0]
     if seen.answer.status == "refused":
         return "refuses a valid call of"
-    if seen.answer.status == "result":
-        if seen.step.refusal == "required":
-            return "accepts an invalid call of"
-        return "gives a wrong result from"
+    if seen.answer.status != "result":
+        return _mishap(seen)
+    if seen.step.refusal == "required":
+        return "accepts an invalid call of"
+    if breach := seen.expectation.breach(seen.answer):
+        return f"gives a result in which {breach.kind}, from"
+    parts = _differing_parts(failures)
+    if lengths := _wrong_lengths(failures):
+        return f"gives {lengths} from"
+    if len(OPERATIONS[seen.step.call.op].results) == 1:
+        return f"gives {value or ('wrong values' if mismatches else 'a wrong result')} from"
+    if mismatches:
+        return f"gives {value or 'wrong values'} for the `{mismatches[0].name}` of"
+    return f"gives the wrong {listed([f'`{name}`' for name in parts or ['result']], most=3)} from"
+
+
+def _mishap(seen: Observation) -> str:
     # "raised IndexError: ...", "was killed by SIGABRT; its last output was ...", "wrote past ..."
-    what = seen.answer.message.partition(":")[0].partition(";")[0]
-    verb, _, rest = what.partition(" ")
+    event = seen.answer.message.partition(":")[0].partition(";")[0]
+    verb, _, rest = event.partition(" ")
     if verb in _PRESENT_TENSE:
         return f"{_PRESENT_TENSE[verb]} {rest} in"
     if verb == "returned":
@@ -74,47 +156,44 @@ def _calls(seen: Observation, wrong: bool) -> Iterator[Call]:
         start += count
 
 
-def _differences(failures: Sequence[Observation]) -> Iterator[str]:
-    """How the wrong results differ from the right ones, part by part."""
-    first = failures[0].answer
-    if first.status != "result":
-        return
-    pairs: dict[str, list[tuple[Any, Any]]] = {}
+def _differing_parts(failures: Sequence[Observation]) -> dict[str, Observation]:
+    """The name of each part of the result that is ever wrong, with a failure that shows it."""
+    parts: dict[str, Observation] = {}
     for seen in failures:
-        got, wanted = _own_part(seen, seen.answer.result), _own_part(seen, seen.expectation.result)
-        for name in wanted:
-            if name in got and not np.array_equal(got[name], wanted[name]):
-                pairs.setdefault(name, []).append((got[name], wanted[name]))
-    for name, differing in pairs.items():
-        if difference := _difference(differing):
-            yield f"Where `{name}` is wrong, {difference}."
+        if seen.answer.status == "result" and seen.expectation.result:
+            for name, flags in seen.expectation.wrong_items(seen.answer.result).items():
+                if np.any(flags):
+                    parts.setdefault(name, seen)
+    return parts
 
 
-def _own_part(seen: Observation, result: Values) -> Values:
-    return part_of_result(result, seen.wrong) if seen.wrong.size > 1 else result
+def _wrong_lengths(failures: Sequence[Observation]) -> str:
+    """What they give, if each has a part of the wrong size."""
+    excesses, noun = [], "element"
+    for seen in failures:
+        got = seen.answer.result
+        for name, right in seen.expectation.result.items() if got else ():
+            if isinstance(right, bytes) and len(right) != len(got[name]):
+                excesses.append(len(got[name]) - len(right))
+                noun = "byte"
+                break
+            if isinstance(right, np.ndarray) and right.shape != got[name].shape:
+                excesses.append(got[name].size - right.size)
+                break
+    if len(excesses) < len(failures):
+        return ""
+    if min(excesses) <= 0 <= max(excesses):
+        return "a result of the wrong shape"
+    amount = plural(abs(excesses[0]), noun) + " " if len(set(excesses)) == 1 else ""
+    return f"a result that is {amount}too {'long' if excesses[0] > 0 else 'short'}"
 
 
-def _difference(pairs: list[tuple[Any, Any]]) -> str:
-    got, wanted = pairs[0]
-    if isinstance(got, int) and not isinstance(got, bool):
-        return _excess([a - b for a, b in pairs], "too low", "too high")
-    if not isinstance(got, bytes | np.ndarray):
-        return shortened(f"it is for example {got}, not {wanted}")
-    if excess := [len(a) - len(b) for a, b in pairs if len(a) != len(b)]:
-        only_some = "" if len(excess) == len(pairs) else "in some calls "
-        return only_some + _excess(excess, "too short", "too long")
-    if all(np.array_equal(a[:-1], b[:-1]) for a, b in pairs) and max(len(a) for a, _ in pairs) > 2:
-        return "only its end differs"
-    if isinstance(got, np.ndarray) and got.dtype.kind == "i":
-        differences = [(a - b)[a != b] for a, b in pairs]
-        ends = [int(end) for own in differences for end in (own.min(), own.max())]
-        return _excess(ends, "too low", "too high")
-    return ""
-
-
-def _excess(differences: list[int], under: str, over: str) -> str:
-    direction = under if max(differences) < 0 else over if min(differences) > 0 else "off"
-    return f"it is {direction} by {span(list(map(abs, differences))).removeprefix('from ')}"
+def _wrong_parts(failures: Sequence[Observation]) -> Iterator[str]:
+    """Of parts that are no arrays, which a title says little of."""
+    for name, seen in _differing_parts(failures).items():
+        got, right = seen.answer.result[name], seen.expectation.result[name]
+        if not isinstance(right, bytes | np.ndarray):
+            yield shortened(f"Where `{name}` is wrong, it is for example {got}, not {right}.")
 
 
 def _wrong_elements(failures: Sequence[Observation]) -> Iterator[str]:
@@ -127,6 +206,6 @@ def _wrong_elements(failures: Sequence[Observation]) -> Iterator[str]:
             yield f"The wrong `{name}` are {span(ends)}."
 
 
-def _wrong_part(seen: Observation, name: str) -> Any:
-    array = seen.step.call.args[name]
+def _wrong_part(seen: Observation, name: str) -> Array:
+    array: Array = seen.step.call.args[name]
     return array[seen.wrong[: len(array)]]

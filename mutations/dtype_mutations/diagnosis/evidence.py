@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dtype_conformance.expectation import Observation, input_count
+from dtype_conformance.expectation import Observation, input_count, right_answer
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.checks import Check, select_checks
 from dtype_conformance.planning.grids import empty_steps, sample
@@ -53,6 +53,8 @@ class Evidence:
                 self._given[signature_of(check)].append(check)
             elif result.is_failure:
                 self.too_large.append(Record(check, observations))
+                if result.verdict == "crashed":
+                    self._crashed.add(signature_of(check))
         self.reported = list(self._failed.values())  # the failures of the run itself
         self._cases = select_checks(replace(session.spec, grid_points={}), session.profile)
         self._points: dict[Signature, dict[str, GridPoint]] = {}
@@ -108,6 +110,22 @@ class Evidence:
         if probe and not probe.wrong.any() and not record.check.is_grid:
             return Record(record.check, [seen])
         return probe
+
+    def before_cutting_down(self, failed: list[Record]) -> list[Observation]:
+        """All the answers to one of these checks in each shape, which show where and when best."""
+        checks = {record.check.shape: record.check for record in reversed(failed)}
+        alive = [check for shape, check in checks.items() if shape and self._may_ask(check)]
+        return [seen for check in alive for seen in self._session.observe(check)[0]]
+
+    def passes(self, check: Check, call: Call) -> bool | None:
+        """Whether one more call is right by the check's rule. None if it is invalid or declined."""
+        if self._lost_processes >= _MAX_LOST_PROCESSES or right_answer(call).status != "result":
+            return None
+        answer = self._session.asker.probe(call)
+        self._lost_processes += answer.is_fatal
+        if answer.status == "unsupported":
+            return None
+        return not check.expectation(Step(call)).wrong(answer).any()
 
     def _select_checks(self, signature: Signature) -> list[Check]:
         """Planning all the grids takes a second, so each signature's are planned when needed."""
@@ -189,11 +207,13 @@ class Evidence:
             return Record(check, outcome.observations)
         return None
 
+    def _may_ask(self, check: Check) -> bool:
+        if self._lost_processes >= _MAX_LOST_PROCESSES or signature_of(check) in self._crashed:
+            return False
+        return not self._session.asker.why_given_up(check.ops)
+
     def _run(self, check: Check) -> Outcome | None:
-        may_ask = self._lost_processes < _MAX_LOST_PROCESSES
-        if not may_ask or signature_of(check) in self._crashed:
-            return None
-        if self._session.asker.why_given_up(check.ops):
+        if not self._may_ask(check):
             return None
         outcome = self._session.run(check)
         if outcome.result.verdict == "crashed":

@@ -51,6 +51,8 @@ def _symptoms(record: Record, seen: Observation) -> tuple[Hashable, ...]:
         return ((answer.status, _wording(answer.message)),)
     if seen.step.refusal == "required":
         return (("accepted", record.check.rule_id),)
+    if breach := seen.expectation.breach(answer):
+        return (("breach", AREA_OF[op], breach.kind),)
     # The same rule joins dtypes, and the same dtypes join rules and operations. A cast that is
     # one step off has another fault than one that is far off, unless a rule shows both.
     is_near = OPERATIONS[op].converts and steps_off(seen) <= 1

@@ -11,7 +11,7 @@ from dtype_mutations.diagnosis.faults import Candidate, ask_with_faults, sources
 from dtype_mutations.diagnosis.record import Record
 from dtype_mutations.runner import MutantHost
 from dtype_reference.dtypes import Array
-from dtype_spec.calls import Answer
+from dtype_spec.calls import Answer, Step
 from dtype_spec.errors import NoVerdictError
 
 
@@ -37,13 +37,17 @@ class Matcher:
     def match(self, candidate: Candidate, record: Record) -> Match:
         matches = self._matches.setdefault(record, {})
         if candidate not in matches:
-            matches[candidate] = _compare(record, self._answers(candidate, record))
+            steps = [seen.step for seen in record.observations]
+            matches[candidate] = _compare(record, self._answers(candidate, steps))
         return matches[candidate]
 
-    def _answers(self, candidate: Candidate, record: Record) -> list[Answer] | None:
+    def answer(self, candidate: Candidate, step: Step) -> Answer:
+        [answer] = self._answers(candidate, [step]) or [Answer("crashed", {})]
+        return answer
+
+    def _answers(self, candidate: Candidate, steps: list[Step]) -> list[Answer] | None:
         if candidate in self._broken:
             return None
-        steps = [seen.step for seen in record.observations]
         calls = [call for step in steps for call in cut(step)]
         try:
             self._load(candidate)

@@ -28,7 +28,7 @@ from dtype_mutations.diagnosis.record import Record, Signature
 from dtype_mutations.diagnosis.telling_apart import tell_apart
 from dtype_spec.operations import AREA_OF
 
-# For each area, how many failed checks are put to all its faults, and then to pairs of them.
+# For each operation, how many failed checks are put to all faults of its area, and then to pairs.
 _MAX_SEARCHES = 24
 _MAX_PAIR_SEARCHES = 4
 # How many small checks are looked at before whole signatures are.
@@ -49,10 +49,11 @@ class Search:
         for signature in dict.fromkeys(record.signature for record in self._evidence.reported):
             unexplained = {record: record.wrong for record in self._evidence.failed(signature)}
             self._accounts[signature] = Account([], {}, unexplained)
-        by_area = defaultdict(list)
+        by_op = defaultdict(list)
         for record in self._records_to_explain():
-            by_area[AREA_OF[record.signature.op]].append(record)
-        for area, records in by_area.items():
+            by_op[record.signature.op].append(record)
+        for op, records in by_op.items():
+            area = AREA_OF[op]
             faults = [f for f in self._faults if not f.ops or area in map(AREA_OF.get, f.ops)]
             for record, probe in islice(self._open(records), _MAX_SEARCHES):
                 if not self._try(self._meeting(record), record, probe):

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dtype_conformance.areas.casts.distance import steps_between
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
 from dtype_conformance.display.words import listed, span
 from dtype_conformance.expectation import Observation
 from dtype_reference import decode
-from dtype_reference.dtypes import Array, lookup
+from dtype_reference.dtypes import Array
 from dtype_spec.calls import Values
 
 _KIND_WORDS = {
@@ -37,45 +36,32 @@ def _has_wrong_codes(seen: Observation) -> bool:
 
 
 def describe(
-    failures: Sequence[Observation], same_cast: Sequence[Observation]
+    failures: Sequence[Observation], same_cast: Sequence[Observation], value: str
 ) -> tuple[str, list[str]] | None:
-    """A title and some sentences. `same_cast` is all that was seen of the first failure's cast."""
+    """It has a title if the wrong inputs are of few kinds."""
     if not all(map(_has_wrong_codes, failures)):
         return None
     kinds: set[int] = set()
-    results: set[str] = set()
-    directions: set[str] = set()
-    signs: set[bool] = set()
-    magnitudes, steps = [], []
-    has_negative = False
+    numbers = []
     for seen in failures:
         source, target = _dtypes(seen)
         codes = seen.step.call.args["codes"][seen.wrong]
         kinds.update(np.unique(classify(source, target, codes)).tolist())
-        numbers = decode(source, codes)
-        has_negative |= bool((numbers < 0).any())
-        numbers = numbers[np.isfinite(numbers)]
-        signs.update(np.unique(np.signbit(numbers)).tolist())
-        magnitudes += _ends(np.abs(numbers))
-        got, wanted = (decode(target, codes) for codes in _got_and_wanted(seen))
-        results.add(_result(got))
-        directions.add(_direction(got, wanted))
-        steps += _ends(_steps_off(seen))
-    inputs = _listed(kinds, has_negative)
-    result = results.pop() if len(results) == 1 else ""
-    how = f"to {result}" if result else "one step off" if max(steps) <= 1 else "wrongly"
+        numbers.append(decode(source, np.unique(codes)))
+    wrong = np.unique(np.concatenate(numbers))
+    finite = wrong[np.isfinite(wrong)]
+    inputs = _listed(kinds, has_negative=bool((wrong < 0).any()))
     sentences = [f"The wrong inputs are {inputs}."]
-    if magnitudes:
+    if finite.size:
+        signs = set(np.signbit(finite).tolist())
         sign = "of both signs" if len(signs) > 1 else "negative" if signs.pop() else "positive"
-        sentences.append(f"The finite ones are {sign}, of magnitude {span(magnitudes)}.")
-    if result:
-        sentences.append(f"Each gives {result}.")
-    elif np.isfinite(max(steps)):
-        direction = directions.pop() if len(directions) == 1 else "off"
-        unit = "step" if max(steps) == 1 else "steps"
-        sentences.append(f"Each result is {span(steps)} {unit} {direction}.")
+        sentences.append(f"The finite ones are {sign}, of magnitude {span(_ends(np.abs(finite)))}.")
     sentences += _what_passes(failures[0], same_cast)
-    return f"casts {inputs if len(kinds) <= 2 else 'several kinds of number'} {how}", sentences
+    if wrong.size == finite.size <= 2 and finite.all():
+        inputs = listed([f"{number:.9g}" for number in finite])
+    elif len(kinds) > 2:
+        return "", sentences
+    return f"casts {inputs} {f'to {value}' if value else 'wrongly'}", sentences
 
 
 def _what_passes(first: Observation, same_cast: Sequence[Observation]) -> Iterator[str]:
@@ -103,36 +89,6 @@ def _options(seen: Observation) -> Values:
 
 def _dtypes(seen: Observation) -> tuple[str, str]:
     return seen.step.call.args["source"], seen.step.call.args["target"]
-
-
-def _got_and_wanted(seen: Observation) -> tuple[Array, Array]:
-    """The codes for the wrong inputs, without their spare high bits."""
-    got = seen.answer.result["codes"][seen.wrong]
-    mask = got.dtype.type(2 ** lookup(_dtypes(seen)[1]).bits - 1)
-    return got & mask, seen.expectation.result["codes"][seen.wrong]
-
-
-def _steps_off(seen: Observation) -> Array:
-    return steps_between(lookup(_dtypes(seen)[1]), *_got_and_wanted(seen))
-
-
-def _result(got: Array) -> str:
-    for name, test in ("NaN", np.isnan), ("infinity", np.isinf), ("zero", np.logical_not):
-        if test(got).all():
-            return name
-    return ""
-
-
-def _direction(got: Array, wanted: Array) -> str:
-    for direction, holds in (
-        ("too near zero", np.abs(got) < np.abs(wanted)),
-        ("too far from zero", np.abs(got) > np.abs(wanted)),
-        ("too low", got < wanted),
-        ("too high", got > wanted),
-    ):
-        if holds.all():
-            return direction
-    return "off"
 
 
 def _ends(numbers: Array) -> list[float]:

@@ -6,7 +6,7 @@ from dtype_conformance.display.words import listed
 from dtype_conformance.expectation import Observation
 
 
-def _describe(failures: list[Observation], _: list[Observation]) -> tuple[str, list[str]] | None:
+def _describe(failures: list[Observation], *_: object) -> tuple[str, list[str]] | None:
     """An operation that answers yes or no can be wrong in only one way."""
     if all(s.step.call.op == "dlpack_round_trip" and s.answer.result for s in failures):
         dtypes = sorted({seen.step.call.args["dtype"] for seen in failures})

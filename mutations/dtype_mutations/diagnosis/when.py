@@ -1,0 +1,137 @@
+"""When a call fails: the simplest condition on its arguments that sets the failing calls apart.
+
+A condition holds in every failing call, and most calls in which it holds do fail. Where a failing
+call can be moved to the other side of it, that call is made, and must pass. Otherwise there must
+be enough calls on each side.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from dtype_conformance.targets.pieces import length, part
+from dtype_spec.calls import Call
+from dtype_spec.operations import OPERATIONS
+
+_ENOUGH_CALLS = 4
+_LEAST_FAILING_SHARE = 0.75
+_MOST_QUESTIONS = 4
+_MULTIPLES = 2, 4, 8, 16, 32, 64, 128, 256
+
+# Whether the implementation gets a call right. None if the call is not valid, or is declined.
+Passes = Callable[[Call], bool | None]
+_Test = Callable[[Any], bool]
+# The name of an argument, and what of it is measured: "value", "length", "rows" and so on.
+_Feature = tuple[str, str]
+_Features = dict[_Feature, Any]
+
+
+def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
+    """A phrase that reads after "only when", or ""."""
+    failing, passing = list(map(_features, wrong)), list(map(_features, right))
+    questions = 0
+    for is_peculiar, feature, words, holds in _conditions(failing, passing):
+        values = [own[feature] for own in passing if feature in own]
+        # Most functions are right on an empty array, which says nothing of where they are wrong.
+        outside = [v for v in values if not holds(v) and (feature[1] == "value" or v != 0)]
+        inside_count = len(wrong) + sum(map(holds, values))
+        if not outside or len(wrong) < _LEAST_FAILING_SHARE * inside_count:
+            continue
+        verdict = None
+        if questions < _MOST_QUESTIONS and (moved := _other_side(wrong[0], feature, outside)):
+            verdict = passes(moved)
+            questions += verdict is not None
+        is_well_seen = is_peculiar or min(len(wrong), len(outside)) >= _ENOUGH_CALLS
+        if verdict or (verdict is None and is_well_seen):
+            return f"{_subject(feature)} {words}"
+    return ""
+
+
+def _features(call: Call) -> _Features:
+    dtypes = OPERATIONS[call.op].with_dtypes(OPERATIONS[call.op].dtypes(call.args))
+    features: _Features = {}
+    for name, value in call.args.items():
+        if name in dtypes:
+            continue
+        shape = (
+            value if name == "shape" else np.shape(value) if isinstance(value, np.ndarray) else ()
+        )
+        if len(shape) > 1:
+            features |= {(name, "rows"): shape[0], (name, "columns"): shape[-1]}
+        if shape:
+            features[name, "rank"] = len(shape)
+        if isinstance(value, bytes | np.ndarray):
+            features[name, "length"] = value.size if isinstance(value, np.ndarray) else len(value)
+        else:
+            features[name, "value"] = value
+    return features
+
+
+def _subject(feature: _Feature) -> str:
+    name, measure = feature
+    if measure == "value":
+        return f"`{name}`"
+    return f"the {'number of ' if measure in ('rows', 'columns') else ''}{measure} of `{name}`"
+
+
+def _conditions(
+    failing: list[_Features], passing: list[_Features]
+) -> list[tuple[bool, _Feature, str, _Test]]:
+    """Those that hold in every failing call, the simplest first."""
+    found = []
+    for feature in failing[0]:
+        if all(feature in own for own in failing):
+            values = {own[feature] for own in failing}
+            others = {own[feature] for own in passing if feature in own}
+            for rank, words, holds in _tests(values, others, is_size=feature[1] != "value"):
+                if all(map(holds, values)):
+                    found.append((rank, feature, words, holds))
+    found.sort(key=lambda condition: condition[0])
+    return [(rank == 0, feature, words, holds) for rank, feature, words, holds in found]
+
+
+def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[int, str, _Test]]:
+    """Each has a rank. What has rank 0 is so peculiar that one call is enough to show it."""
+    first = next(iter(values))
+    if isinstance(first, tuple):
+        yield 0, "is empty", lambda value: value == ()
+        yield 0, "has a negative number", lambda value: min(value or (), default=0) < 0
+        yield 0, "has a 0", lambda value: 0 in (value or ())
+    elif not isinstance(first, int) or isinstance(first, bool):
+        yield 1, f"is {str(first).lower()}", lambda value: bool(value == first)
+    else:
+        yield 0 if is_size and first <= 1 else 1, f"is {first}", lambda value: value == first
+        yield 2, "is negative", lambda value: value < 0
+        if not is_size:
+            yield 2, "is not 0", lambda value: value != 0
+        for size in _MULTIPLES if len(values) >= _ENOUGH_CALLS else ():
+            yield 3, "is odd" if size == 2 else f"is no multiple of {size}", _multiple(size, False)
+        for size in _MULTIPLES[::-1] if len(values) >= _ENOUGH_CALLS else ():
+            yield 3, "is even" if size == 2 else f"is a multiple of {size}", _multiple(size, True)
+        # Nothing is known of what lies between a failing call and the nearest one that passes.
+        low, high = min(values), max(values)
+        under = max((other for other in others if other < low), default=None)
+        over = min((other for other in others if other > high), default=None)
+        if is_size and under is not None and under < _ENOUGH_CALLS:
+            under = None  # very short arrays are often right by chance
+        if under is not None:
+            yield 4, f"is over {under:,}", lambda value: value > under
+        if over is not None:
+            yield 4, f"is under {over:,}", lambda value: value < over
+        if under is not None and over is not None:
+            yield 5, f"is over {under:,} and under {over:,}", lambda value: under < value < over
+
+
+def _multiple(size: int, is_multiple: bool) -> _Test:
+    return lambda value: (value % size == 0) == is_multiple
+
+
+def _other_side(call: Call, feature: _Feature, outside: list[Any]) -> Call | None:
+    """The call with only this changed, to a value that passing calls have."""
+    name, measure = feature
+    if measure == "value":
+        return Call(call.op, call.args | {name: outside[-1]})
+    if measure == "length" and name in OPERATIONS[call.op].elementwise and length(call):
+        return part(call, np.arange(max(outside)) % length(call))
+    return None

@@ -1,0 +1,133 @@
+"""Where the wrong items lie: a simple region that holds them all, and is itself mostly wrong."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dtype_conformance.display.words import listed
+from dtype_conformance.judging.mismatch import Mismatch
+from dtype_reference.dtypes import Array
+
+# At least this share of a region is wrong. A wrong bit has even odds of being right by chance.
+_LEAST_SHARE = 0.4
+# Had the place played no part, so many items outside the region would have been wrong too.
+_LEAST_MISSING = 12
+_SIZES = range(2, 257)
+_PERIODS = 2, 3, 4, 8, 16, 32, 64, 128, 256
+
+# From the indices of an axis and its length: which are in the region.
+_Region = Callable[[Array, int], Array]
+
+
+class _Line(NamedTuple):
+    """One axis of one call."""
+
+    length: int
+    across: int  # how many items have each index
+    places: Array  # the indices at which any item is wrong
+
+
+def where(flags: Sequence[Array], item: str) -> str:
+    """A phrase such as "in the rows from 256 on", or "". `flags` has an array for each call."""
+    wrong_count = sum(map(np.count_nonzero, flags))
+    best, best_share = "", _LEAST_SHARE
+    for noun, lines in _axes(flags, item):
+        everything = sum(line.length * line.across for line in lines)
+        for words, region in _regions(noun, lines):
+            if not all(region(line.places, line.length).all() for line in lines):
+                continue
+            inside = sum(_count(region, line) for line in lines)
+            share = wrong_count / inside
+            # The simpler regions come first, and a later one must fit clearly better.
+            if share > best_share and share * (everything - inside) >= _LEAST_MISSING:
+                best, best_share = words, share * 1.02
+    return best
+
+
+def which(mismatches: Sequence[Mismatch]) -> str:
+    """As `where`, but the region is told by the right values."""
+    if not all(own.right.size and own.item == "element" for own in mismatches):
+        return ""
+    right = np.concatenate([own.numbers(own.right.ravel()) for own in mismatches])
+    wrong = np.concatenate([own.wrong.ravel() for own in mismatches])
+    best, best_share = "", _LEAST_SHARE
+    for words, inside in _kinds_of_value(right, right[wrong]):
+        if inside[wrong].all():
+            share = wrong.sum() / inside.sum()
+            if share > best_share and share * (~inside).sum() >= _LEAST_MISSING:
+                best, best_share = f"where the right value is {words}", share * 1.1
+    return best
+
+
+def _kinds_of_value(right: Array, at_fault: Array) -> Iterator[tuple[str, Array]]:
+    yield "NaN", np.isnan(right)
+    yield "infinite", np.isinf(right)
+    yield "negative", np.signbit(right)
+    yield "positive", right > 0
+    if np.isfinite(at_fault).all():
+        if (values := np.unique(at_fault)).size <= 2:
+            yield " or ".join(f"{value:.9g}" for value in values), np.isin(right, values)
+        least, greatest = np.abs(at_fault).min(), np.abs(at_fault).max()
+        yield f"{least:.9g} or more in magnitude", np.abs(right) >= least
+        yield f"{greatest:.9g} or less in magnitude", np.abs(right) <= greatest
+        low, high = at_fault.min(), at_fault.max()
+        yield f"from {low:.9g} to {high:.9g}", (right >= low) & (right <= high)
+
+
+def _axes(flags: Sequence[Array], item: str) -> Iterator[tuple[str, list[_Line]]]:
+    if any(own.ndim > 1 for own in flags):
+        yield "column", [_line(own.reshape(-1, own.shape[-1]).T) for own in flags]
+        yield "row", [_line(own.reshape(len(own), -1)) for own in flags]
+    yield item, [_line(own.reshape(-1, 1)) for own in flags]
+
+
+def _line(matrix: Array) -> _Line:
+    length, across = matrix.shape
+    return _Line(length, across, np.flatnonzero(matrix.any(axis=1)))
+
+
+def _count(region: _Region, line: _Line) -> int:
+    return int(region(np.arange(line.length), line.length).sum()) * line.across
+
+
+def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
+    first = min(int(line.places[0]) for line in lines)
+    last = max(int(line.places[-1]) for line in lines)
+    from_the_end = max(line.length - int(line.places[0]) for line in lines)
+    if first == last:
+        yield f"in {noun} {first}", lambda index, _: index == first
+    count = "" if from_the_end == 1 else f"{from_the_end:,} "
+    words = f"in the last {count}{noun}{'s' if count else ''}"
+    yield words, lambda index, length: index >= length - from_the_end
+    yield f"in the {noun}s from {first:,} on", lambda index, _: index >= first
+    yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
+    # Where every call ends alike, many sizes of tile leave the same tail.
+    if len({line.length for line in lines}) > 1:
+        for size in sorted(_SIZES, key=lambda size: size.bit_count() > 1):
+            yield f"in the {noun}s after the last whole {size}", _tail(size)
+    for period in _PERIODS:
+        if any(line.length >= 2 * period for line in lines):
+            remainders = np.unique(np.concatenate([line.places % period for line in lines]))
+            yield _of_each(noun, remainders.tolist(), period), _periodic(remainders, period)
+
+
+def _tail(size: int) -> _Region:
+    return lambda index, length: index >= length - length % size
+
+
+def _periodic(remainders: Array, period: int) -> _Region:
+    return lambda index, _: np.isin(index % period, remainders)
+
+
+def _of_each(noun: str, remainders: list[int], period: int) -> str:
+    first, last = remainders[0], remainders[-1]
+    if period == 2:
+        return f"in the {'odd' if first else 'even'} {noun}s"
+    if len(remainders) == 1:
+        return f"in {noun} {first} of each {period}"
+    if len(remainders) == last - first + 1:
+        return f"in {noun}s {first} to {last} of each {period}"
+    if len(remainders) <= 4:
+        return f"in {noun}s {listed(list(map(str, remainders)))} of each {period}"
+    return f"in {len(remainders)} of each {period} {noun}s"
