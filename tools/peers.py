@@ -18,6 +18,8 @@ BASELINES = Path(__file__).parents[1] / "tests" / "peers" / "baselines"
 REPORTS = Path(__file__).parents[1] / "build" / "peers"
 # jax compiles for the processor that it finds, and a baseline must hold on any x86-64 with AVX2.
 ONE_INSTRUCTION_SET = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
+# These libraries do not claim these standards. The runs test our rules, and are not published.
+UNCLAIMED = "ggml-as-ocp-mx", "gguf-as-ocp-mx", "onnxruntime-standard"
 
 
 class Peer(NamedTuple):
@@ -28,9 +30,10 @@ class Peer(NamedTuple):
 
 def peers(old_python: str) -> list[Peer]:
     """The slowest come first, so that the cores finish together."""
-    plain = "jax", "torch", "onnx", "onnxruntime", "gfloat", "ml_dtypes", "numpy", "pyarrow"
+    plain = "torch", "onnx", "onnxruntime", "gfloat", "ml_dtypes", "numpy", "pyarrow"
     return [
         *(Peer(f"mlir-{n}", ("mlir-tosa",), f"mlir-opt-{n}") for n in (19, 22)),
+        Peer("jax", ("jax", "--profile", "jax")),
         *(Peer(name, (name,)) for name in (*plain, "apytypes", "tvm-ffi")),
         *(Peer(name, (name,)) for name in ("torchao", "compressed-tensors", "mlx", "gguf", "ggml")),
         *(
@@ -78,7 +81,7 @@ def main(old_python: str, *flags: str) -> None:
     if departed := [peer.baseline for peer, ok in zip(everyone, met, strict=True) if not ok]:
         sys.exit(f"Not as their baselines expect: {', '.join(departed)}")
     if "--update-baseline" in flags:
-        PAGE.write_text(findings_page(REPORTS), "utf-8")
+        PAGE.write_text(findings_page(REPORTS, UNCLAIMED), "utf-8")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from tools.findings_page import PAGE, findings_page
-from tools.peers import REPORTS, peers
+from tools.peers import REPORTS, UNCLAIMED, peers
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
@@ -55,7 +55,7 @@ def test_the_readme_shows_what_is_printed_of_torch(cli):
 
 
 def test_the_page_of_findings_is_current():
-    assert PAGE.read_text("utf-8") == findings_page(REPORTS)
+    assert PAGE.read_text("utf-8") == findings_page(REPORTS, UNCLAIMED)
 
 
 def test_torch_has_its_abort_first_and_its_double_rounding_once():

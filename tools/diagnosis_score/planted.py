@@ -3,7 +3,7 @@
 import contextlib
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -13,6 +13,7 @@ from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_mutations.catalogue import REFERENCE, load_catalogue
 from dtype_mutations.diagnosis.faults import Fault, known_faults, sources_of
 from dtype_mutations.worker import mutant_adapter
+from dtype_spec.calls import Values
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtype_spec.operations import AREA_OF, OPERATIONS
@@ -22,7 +23,7 @@ FAULTS = known_faults(SPEC)
 _MUTANTS = load_catalogue()
 _LISTED = [fault for fault in FAULTS if fault.patches]
 # Like a real library, each implementation has only some dtypes: these, and those of its killers.
-_DTYPES = frozenset(
+DTYPES = frozenset(
     {"bool", "bool1", "int8", "uint4", "int32", "sym3", "asym12"}
     | {"float64", "float32", "bfloat16", "float8_e4m3fn"}
     | {"mxfp4", "nvfp4", "ggml_q4_0"}
@@ -36,6 +37,7 @@ class Planted(NamedTuple):
     profile: str
     ops: frozenset[str]
     dtypes: frozenset[str]
+    change: Callable[[Values], Values] | None = None  # what is then done to each result
 
 
 def listed(seed: int) -> Iterator[Planted]:
@@ -60,6 +62,32 @@ def pairs(seed: int, same_operation: bool) -> Iterator[Planted]:
 
 def unlisted(seed: int) -> Iterator[Planted]:
     """mutmut's mutants of the reference."""
+    changes = mutmut_changes()
+    for change in random.Random(seed).sample(changes, len(changes)):
+        yield Planted(change.name, change.sources(), (), "strict", frozenset(OPERATIONS), DTYPES)
+
+
+class Change(NamedTuple):
+    file: str
+    module: Any  # as libcst reads it
+    mutation: Any
+
+    @property
+    def name(self) -> str:
+        """The file, and the first line that changes, before and after."""
+        lines = zip(*(t.splitlines() for t in (self.module.code, self._text())), strict=False)
+        old, new = next((pair for pair in lines if pair[0] != pair[1]), ("", ""))
+        return f"{self.file}: {old.strip()}  =>  {new.strip()}"
+
+    def sources(self) -> dict[str, str]:
+        return {self.file: self._text()}
+
+    def _text(self) -> str:
+        nodes = self.mutation.original_node, self.mutation.mutated_node
+        return str(self.module.deep_replace(*nodes).code)
+
+
+def mutmut_changes() -> list[Change]:
     from mutmut.mutation.file_mutation import create_mutations
 
     changes = []
@@ -69,11 +97,8 @@ def unlisted(seed: int) -> Iterator[Planted]:
         for path in sorted(REFERENCE.rglob("*.py")):
             module, mutations, _, _ = create_mutations(str(path), path.read_text("utf-8"))
             file = path.relative_to(REFERENCE).as_posix()
-            changes += [(file, index, module, change) for index, change in enumerate(mutations)]
-    for file, index, module, change in random.Random(seed).sample(changes, len(changes)):
-        mutated: Any = module.deep_replace(change.original_node, change.mutated_node)
-        name = f"{file}, change {index}"
-        yield Planted(name, {file: mutated.code}, (), "strict", frozenset(OPERATIONS), _DTYPES)
+            changes += [Change(file, module, mutation) for mutation in mutations]
+    return changes
 
 
 def with_faults(*faults: Fault) -> Planted | None:
@@ -93,7 +118,7 @@ def with_faults(*faults: Fault) -> Planted | None:
     if not profiles:
         return None
     ops = frozenset(op for call in calls for op in OPERATIONS if AREA_OF[op] == AREA_OF[call.op])
-    dtypes = _DTYPES.union(*(OPERATIONS[op].dtypes(args) for op, args in calls))
+    dtypes = DTYPES.union(*(OPERATIONS[op].dtypes(args) for op, args in calls))
     return Planted(" + ".join(f.id for f in faults), sources, faults, profiles[0], ops, dtypes)
 
 

@@ -40,7 +40,12 @@ class ThirdParty(Implementation):
 
     def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
         for call in calls:
-            yield self._adapter.answer(call) if self.supports(*call) else Answer("unsupported", {})
+            answer = (
+                self._adapter.answer(call) if self.supports(*call) else Answer("unsupported", {})
+            )
+            if self._planted.change and answer.result:
+                answer = answer._replace(result=self._planted.change(answer.result))
+            yield answer
 
     def supports(self, op: str, args: Values) -> bool:
         has_dtypes = self._planted.dtypes.issuperset(OPERATIONS[op].dtypes(args))

@@ -20,6 +20,8 @@ from dtype_conformance.targets.worker import STRAY_ACCESSES
 from dtype_spec.calls import Step
 from dtype_spec.operations import OPERATIONS
 
+# An example in these is the hardest to dispute, as IEEE 754 covers them.
+_IEEE_FLOATS = frozenset({"float16", "float32", "float64"})
 # For a failure, and whether its rule is judged: lines that show it without dtypeproof.
 Reproduce = Callable[[Observation, bool], Reproduction]
 
@@ -44,9 +46,11 @@ def _finding(
         check: example(seen, outcomes[check].result.judged) for check, seen in shown.items()
     }
 
-    def precedence(check: str) -> tuple[bool, bool, int]:
-        is_known = outcomes[check].result.known is not None
-        return is_known, not _is_crash(shown[check]), examples[check].size
+    def precedence(check: str) -> tuple[bool, bool, int, bool]:
+        result = outcomes[check].result
+        is_known = result.known is not None
+        is_ieee = _IEEE_FLOATS.issuperset(result.dtypes)
+        return is_known, not _is_crash(shown[check]), examples[check].size, not is_ieee
 
     checks = sorted(examples, key=precedence)
     for check_id in checks if cause.answer else ():

@@ -13,7 +13,7 @@ from dtype_conformance.targets.pieces import numbers_of, part
 from dtype_reference.dtypes import Array
 from dtype_spec.operations import OPERATIONS
 
-_MOST_NAMED = 3
+_MOST_NAMED = 4
 # No weight, activation or gradient is further from 1 than this factor, and no tensor is as long.
 _ORDINARY = 2.0**48
 

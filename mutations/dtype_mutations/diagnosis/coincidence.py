@@ -47,7 +47,10 @@ def is_coincidence(
         return False
     # One refusal is like any other, so a fault that only refuses must account for them all.
     only_refuses = all(_refusals(record)[own].all() for record, own in explained.items())
-    for op in sorted({record.signature.op for record in explained}):
+    ops = {record.signature.op for record in explained}
+    if only_refuses and any(fault.ops and fault.ops.isdisjoint(ops) for fault in candidate):
+        return True  # its words are of another operation
+    for op in sorted(ops):
         unexplained = (r for a in accounts for r in a.unexplained if r.signature.op == op)
         cases = (r for r in evidence.cases(op) if r.signature.op == op)
         for record in chain(unexplained, cases, _samples(op, evidence, unrun_only=True)):

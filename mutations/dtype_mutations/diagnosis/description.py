@@ -62,15 +62,18 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     mismatches = _mismatches(shown)
     value = what(mismatches)
     side = _side(mismatches, failures)
-    place = _place(shown, mismatches, is_shuffled=any(record.check.shape for record in group))
+    place = _place(mismatches, is_shuffled=any(record.check.shape for record in group))
 
     wrong_calls = [call for seen in shown for call in _calls(seen, wrong=True)]
     right_calls = [call for seen in [*beside, *whole] for call in _calls(seen, wrong=False)]
     ops = list(dict.fromkeys(call.op for call in wrong_calls))
-    right_calls = [call for call in right_calls if call.op == ops[0]]
-    condition = ""
-    if len(ops) == 1 and not place:
-        condition = when(wrong_calls, right_calls, partial(evidence.passes, first.check))
+    # The passing calls are of the first failure's operation, and so the condition is too.
+    wrong_calls, right_calls = (
+        [c for c in calls if c.op == ops[0]] for calls in (wrong_calls, right_calls)
+    )
+    condition = (
+        "" if place else when(wrong_calls, right_calls, partial(evidence.passes, first.check))
+    )
 
     title, sentences = "", [*_wrong_parts(failures), *_wrong_elements(failures)]
     if of_the_area := area_of(ops[0]).describe(failures, beside, value or side):
@@ -83,6 +86,8 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     if title and not place:
         return Description(title, " ".join(sentences))
 
+    if condition and len(ops) > 1:
+        condition += f" in `{ops[0]}`"
     scope = place or (f"only when {condition}" if condition else "")
     scope = scope or (which(mismatches) if mismatches else "")
     names = listed([f"`{op}`" for op in ops], most=3)
@@ -92,10 +97,18 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
 
 
 def _mismatches(failures: Sequence[Observation]) -> list[Mismatch]:
-    """One for each failure, or none at all unless they are of one part of the result."""
-    found = [own for own in map(mismatch, failures) if own]
+    """One for each failing call, the smallest first. None unless all are of one part."""
+    found = []
+    for seen in failures:
+        if not (whole := mismatch(seen)):
+            return []
+        ends = np.cumsum(seen.step.pieces, dtype=int)[:-1]
+        pieces = (np.split(array, ends) for array in (whole.wrong, whole.right, whole.got))
+        for wrong, right, got in zip(*pieces, strict=True):
+            if wrong.any():
+                found.append(whole._replace(wrong=wrong, right=right, got=got))
     is_alike = len({(own.name, own.item) for own in found}) == 1
-    return found if is_alike and len(found) == len(failures) else []
+    return sorted(found, key=lambda own: own.wrong.size) if is_alike else []
 
 
 def _side(mismatches: list[Mismatch], failures: Sequence[Observation]) -> str:
@@ -105,11 +118,8 @@ def _side(mismatches: list[Mismatch], failures: Sequence[Observation]) -> str:
     return f"values that are {side}" if side else ""
 
 
-def _place(failures: Sequence[Observation], mismatches: list[Mismatch], is_shuffled: bool) -> str:
-    flags = []
-    for seen, own in zip(failures, mismatches, strict=False):
-        ends = np.cumsum(seen.step.pieces, dtype=int)[:-1]
-        flags += [piece for piece in np.split(own.wrong, ends) if piece.any()]
+def _place(mismatches: list[Mismatch], is_shuffled: bool) -> str:
+    flags = [own.wrong for own in mismatches]
     if flags and (is_shuffled or len({own.size for own in flags}) >= _ENOUGH_LENGTHS):
         return where(flags, mismatches[0].item)
     return ""

@@ -1,19 +1,22 @@
 """What the wrong items are, in the simplest words that are true of every one of them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
 from dtype_conformance.judging.mismatch import Mismatch
 from dtype_reference.dtypes import Array
 
-# With fewer wrong items than this, a factor, a neighbour or an order fits by chance.
+# With fewer than these, a factor, a neighbour or an order fits by chance.
+_ENOUGH_VALUES = 3
 _ENOUGH_ITEMS = 8
 _FACTOR_WORDS = {0.25: "a quarter of", 0.5: "half", 2.0: "twice", 4.0: "four times"}
 _SHIFTS = 1, 2, 4, 8, 16, 32, 64, 128
-# An order is known by the bits of an index that it flips.
-_FLIPS = 1, 2, 3, 4, 7, 8, 15, 16, 31, 32
+_TILES = 4, 8, 16, 32, 64, 128
 
+# From the flat indices of a result, in its shape, to those that its values come from.
 _Move = Callable[[Array], Array]
 
 
@@ -67,7 +70,7 @@ def _one_value(got: Array, right: Array) -> str:
 def _simple_change(got: Array, right: Array) -> str:
     if (got == -right).all():
         return "the wrong sign"
-    if np.unique(right).size < min(_ENOUGH_ITEMS, got.size) // 2 or got.size < 2:
+    if np.unique(right).size < _ENOUGH_VALUES:
         return ""
     excess = got - right
     if np.isfinite(excess[0]) and excess[0] and (excess == excess[0]).all():
@@ -97,60 +100,73 @@ def _moved_bits(got: Array, right: Array) -> str:
 
 def _moved(mismatches: Sequence[Mismatch]) -> str:
     """The right values, in other places."""
-    if sum(np.count_nonzero(own.wrong) for own in mismatches) < _ENOUGH_ITEMS:
+    wrong_count = sum(np.count_nonzero(own.wrong) for own in mismatches)
+    if wrong_count < _ENOUGH_ITEMS:
         return ""
-    # A lone item has nowhere to come from, and is wrong for another reason.
-    if any(own.wrong.size < 2 for own in mismatches):
-        return ""
-    has_rows = all(own.wrong.ndim > 1 for own in mismatches)
-    for words, move in _moves(mismatches[0].item, has_rows):
-        if all(_is_moved(own, move) for own in mismatches):
+    for words, move in _moves(mismatches):
+        # A value from outside the array can be anything, but most must come from inside.
+        counts = takewhile(lambda count: count >= 0, (_moved_count(m, move) for m in mismatches))
+        fitting = list(counts)
+        if len(fitting) == len(mismatches) and 2 * sum(fitting) > wrong_count:
             return words
     if all(np.array_equal(_sorted_bits(own.got), _sorted_bits(own.right)) for own in mismatches):
         return "the right values in another order"
     return ""
 
 
-def _moves(item: str, has_rows: bool) -> Iterator[tuple[str, _Move]]:
-    """Each takes the flat indices of a result, in its shape, to where their values come from."""
-    for axis, noun in [(-1, "column"), (0, "row")] if has_rows else [(-1, item)]:
-        for flip in _FLIPS:
-            is_reversed = flip > 1 and (flip + 1).bit_count() == 1
-            order = f"each {flip + 1} {noun}s reversed"
-            if not is_reversed:
-                order = f"the halves of each {2 * flip} {noun}s swapped"
-            if flip == 1:
-                order = f"each pair of {noun}s swapped"
-            yield f"the right values with {order}", _along(axis, np.bitwise_xor, flip)
-        for shift in _SHIFTS:
-            places = "" if shift == 1 else f"{shift} places "
-            yield f"the value of the {noun} {places}before", _along(axis, np.subtract, shift)
-            yield f"the value of the {noun} {places}after", _along(axis, np.add, shift)
+def _moves(mismatches: Sequence[Mismatch]) -> Iterator[tuple[str, _Move]]:
+    has_rows = any(own.wrong.ndim > 1 for own in mismatches)
+    axes = {"column": -1, "row": 0} if has_rows else {}
+    for noun, axis in (axes | {mismatches[0].item: None}).items():
+        first = min(_first_wrong(own.wrong, axis) for own in mismatches)
+        for words, source in _sources(noun, first):
+            yield words, partial(_along, axis, source)
     yield "the right values in reverse order", lambda indices: indices[..., ::-1]
     if has_rows:
         yield "the right values transposed", lambda indices: indices.T.reshape(indices.shape)
 
 
-def _along(axis: int, change: np.ufunc, amount: int) -> _Move:
-    """An index that leaves the array is -1."""
-
-    def move(indices: Array) -> Array:
-        sources = change(np.arange(indices.shape[axis]), amount)
-        moved: Array = np.moveaxis(indices.take(sources, axis, mode="clip"), axis, 0)
-        moved[(sources < 0) | (sources >= indices.shape[axis])] = -1
-        return np.moveaxis(moved, 0, axis)
-
-    return move
+def _first_wrong(wrong: Array, axis: int | None) -> int:
+    return int(wrong.argmax() if axis is None else np.nonzero(wrong)[axis].min())
 
 
-def _is_moved(own: Mismatch, move: _Move) -> bool:
-    """A value from outside the array can be anything, but most must come from inside."""
+def _sources(noun: str, first: int) -> Iterator[tuple[str, _Move]]:
+    """For each index of one axis, the index whose value it has."""
+    for shift in _SHIFTS:
+        places = "" if shift == 1 else f"{shift} places "
+        yield f"the value of the {noun} {places}before", partial(np.add, -shift)
+        yield f"the value of the {noun} {places}after", partial(np.add, shift)
+    yield f"the right values with each pair of {noun}s swapped", partial(np.bitwise_xor, 1)
+    for size in _TILES:
+        order = "the right values with"
+        yield f"{order} each {size} {noun}s reversed", partial(np.bitwise_xor, size - 1)
+        swapped = partial(np.bitwise_xor, size // 2)
+        yield f"{order} the halves of each {size} {noun}s swapped", swapped
+    if first > 1:
+        yield f"the first {first:,} {noun}s over again", lambda index: index % first
+    for size in sorted([*_TILES, *(3 * size // 2 for size in _TILES)]):
+        yield f"the first value of each {size} {noun}s", partial(_start_of_tile, size)
+
+
+def _start_of_tile(size: int, index: Array) -> Array:
+    return np.asarray(index - index % size)
+
+
+def _along(axis: int | None, source: _Move, indices: Array) -> Array:
+    """The move of one axis, or of the flat array. An index that leaves the array is -1."""
+    line = indices.ravel() if axis is None else np.moveaxis(indices, axis, 0)
+    sources = source(np.arange(len(line)))
+    moved: Array = line.take(sources, 0, mode="clip")
+    moved[(sources < 0) | (sources >= len(line))] = -1
+    return moved.reshape(indices.shape) if axis is None else np.moveaxis(moved, 0, axis)
+
+
+def _moved_count(own: Mismatch, move: _Move) -> int:
+    """How many wrong items come from inside the array, or -1 if one of those does not fit."""
     sources = move(np.arange(own.wrong.size).reshape(own.wrong.shape))[own.wrong]
     is_inside = sources >= 0
-    if own.wrong.size >= 4 * _ENOUGH_ITEMS and 2 * is_inside.sum() < sources.size:
-        return False
     moved = own.right.ravel()[sources[is_inside]]
-    return bool(is_inside.any() and own.got[own.wrong][is_inside].tobytes() == moved.tobytes())
+    return moved.size if own.got[own.wrong][is_inside].tobytes() == moved.tobytes() else -1
 
 
 def _sorted_bits(items: Array) -> Array:

@@ -30,8 +30,8 @@ _Features = dict[_Feature, Any]
 def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
     """A phrase that reads after "only when", or ""."""
     failing, passing = list(map(_features, wrong)), list(map(_features, right))
-    questions = 0
-    for is_peculiar, feature, words, holds in _conditions(failing, passing):
+    questions, unconfirmed = 0, ""
+    for needed, feature, words, holds in _conditions(failing, passing):
         values = [own[feature] for own in passing if feature in own]
         # Most functions are right on an empty array, which says nothing of where they are wrong.
         outside = [v for v in values if not holds(v) and (feature[1] == "value" or v != 0)]
@@ -42,10 +42,11 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
         if questions < _MOST_QUESTIONS and (moved := _other_side(wrong[0], feature, outside)):
             verdict = passes(moved)
             questions += verdict is not None
-        is_well_seen = is_peculiar or min(len(wrong), len(outside)) >= _ENOUGH_CALLS
-        if verdict or (verdict is None and is_well_seen):
+        if verdict:
             return f"{_subject(feature)} {words}"
-    return ""
+        if verdict is None and not unconfirmed and min(len(wrong), len(outside)) >= needed:
+            unconfirmed = f"{_subject(feature)} {words}"
+    return unconfirmed
 
 
 def _features(call: Call) -> _Features:
@@ -77,8 +78,8 @@ def _subject(feature: _Feature) -> str:
 
 def _conditions(
     failing: list[_Features], passing: list[_Features]
-) -> list[tuple[bool, _Feature, str, _Test]]:
-    """Those that hold in every failing call, the simplest first."""
+) -> list[tuple[int, _Feature, str, _Test]]:
+    """Those that hold in every failing call, the simplest first, with the calls that each needs."""
     found = []
     for feature in failing[0]:
         if all(feature in own for own in failing):
@@ -88,27 +89,27 @@ def _conditions(
                 if all(map(holds, values)):
                     found.append((rank, feature, words, holds))
     found.sort(key=lambda condition: condition[0])
-    return [(rank == 0, feature, words, holds) for rank, feature, words, holds in found]
+    return [(min(rank + 1, _ENOUGH_CALLS), name, words, test) for rank, name, words, test in found]
 
 
 def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[int, str, _Test]]:
-    """Each has a rank. What has rank 0 is so peculiar that one call is enough to show it."""
+    """Each has a rank. What has a low one is so peculiar that few calls are enough to show it."""
     first = next(iter(values))
     if isinstance(first, tuple):
         yield 0, "is empty", lambda value: value == ()
         yield 0, "has a negative number", lambda value: min(value or (), default=0) < 0
         yield 0, "has a 0", lambda value: 0 in (value or ())
     elif not isinstance(first, int) or isinstance(first, bool):
-        yield 1, f"is {str(first).lower()}", lambda value: bool(value == first)
+        yield 3, f"is {str(first).lower()}", lambda value: bool(value == first)
     else:
-        yield 0 if is_size and first <= 1 else 1, f"is {first}", lambda value: value == first
-        yield 2, "is negative", lambda value: value < 0
+        yield min(2 * first, 3) if is_size else 3, f"is {first}", lambda value: value == first
+        yield 4, "is negative", lambda value: value < 0
         if not is_size:
-            yield 2, "is not 0", lambda value: value != 0
+            yield 4, "is not 0", lambda value: value != 0
         for size in _MULTIPLES if len(values) >= _ENOUGH_CALLS else ():
-            yield 3, "is odd" if size == 2 else f"is no multiple of {size}", _multiple(size, False)
+            yield 5, "is odd" if size == 2 else f"is no multiple of {size}", _multiple(size, False)
         for size in _MULTIPLES[::-1] if len(values) >= _ENOUGH_CALLS else ():
-            yield 3, "is even" if size == 2 else f"is a multiple of {size}", _multiple(size, True)
+            yield 5, "is even" if size == 2 else f"is a multiple of {size}", _multiple(size, True)
         # Nothing is known of what lies between a failing call and the nearest one that passes.
         low, high = min(values), max(values)
         under = max((other for other in others if other < low), default=None)
@@ -116,11 +117,11 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
         if is_size and under is not None and under < _ENOUGH_CALLS:
             under = None  # very short arrays are often right by chance
         if under is not None:
-            yield 4, f"is over {under:,}", lambda value: value > under
+            yield 6, f"is over {under:,}", lambda value: value > under
         if over is not None:
-            yield 4, f"is under {over:,}", lambda value: value < over
+            yield 6, f"is under {over:,}", lambda value: value < over
         if under is not None and over is not None:
-            yield 5, f"is over {under:,} and under {over:,}", lambda value: under < value < over
+            yield 7, f"is over {under:,} and under {over:,}", lambda value: under < value < over
 
 
 def _multiple(size: int, is_multiple: bool) -> _Test:

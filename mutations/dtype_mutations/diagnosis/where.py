@@ -13,6 +13,7 @@ from dtype_reference.dtypes import Array
 _LEAST_SHARE = 0.4
 # Had the place played no part, so many items outside the region would have been wrong too.
 _LEAST_MISSING = 12
+_MOST_FROM_THE_END = 8
 _SIZES = range(2, 257)
 _PERIODS = 2, 3, 4, 8, 16, 32, 64, 128, 256
 
@@ -97,9 +98,9 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
     from_the_end = max(line.length - int(line.places[0]) for line in lines)
     if first == last:
         yield f"in {noun} {first}", lambda index, _: index == first
-    count = "" if from_the_end == 1 else f"{from_the_end:,} "
-    words = f"in the last {count}{noun}{'s' if count else ''}"
-    yield words, lambda index, length: index >= length - from_the_end
+    if from_the_end <= _MOST_FROM_THE_END:
+        nouns = noun if from_the_end == 1 else f"{from_the_end} {noun}s"
+        yield f"in the last {nouns}", lambda index, length: index >= length - from_the_end
     yield f"in the {noun}s from {first:,} on", lambda index, _: index >= first
     yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
     # Where every call ends alike, many sizes of tile leave the same tail.
