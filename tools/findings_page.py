@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,7 +68,7 @@ def _name(report: Run) -> str:
     return report.library.split()[0]
 
 
-def _by_cause(reports: list[Run]) -> dict[Cause, list[_Seen]]:
+def _by_cause(reports: Sequence[Run]) -> dict[Cause, list[_Seen]]:
     known = [Cause(**entry) for entry in tomllib.loads(CAUSES.read_text("utf-8"))["cause"]]
     causes = defaultdict(list)
     for report in reports:

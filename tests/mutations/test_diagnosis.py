@@ -171,7 +171,7 @@ def test_a_constant_gets_no_name(pattern, functions):
         (
             BFLOAT16,
             to_bfloat16(lambda b: np.where(b >> 23 == 127, b >> 16, nearest_even(b))),
-            ["positive, of magnitude from 1.0039", "1 step too near zero", "pass"],
+            ["positive, of magnitude from 1.0039", "one step too near zero", "pass"],
         ),
         (
             BFLOAT16,
@@ -181,14 +181,15 @@ def test_a_constant_gets_no_name(pattern, functions):
         (
             "size/sym3/counts",
             sized(lambda count: (count * 3 + 7 * (not 100 <= count < 2000)) // 8),
-            ["`count` is from 100 to 1027", "too low by 1"],
+            ["values that are 1 too low", "only when `count` is over 99 and under "],
         ),
     ],
 )
 def test_a_fault_that_is_only_like_a_known_one_is_described(pattern, functions, seen):
     [finding] = findings(pattern, functions)
     assert (finding.fault, finding.fix) == (None, "")
-    assert [words for words in seen if words not in finding.description] == [], finding.description
+    said = f"{finding.title}. {finding.description}"
+    assert [words for words in seen if words not in said] == [], said
 
 
 @pytest.mark.parametrize("pattern", ["convert", "convert-empty"])

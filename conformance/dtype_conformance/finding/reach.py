@@ -19,11 +19,11 @@ _ORDINARY = 2.0**48
 
 
 def dtypes_affected(cause: Cause, outcomes: Mapping[str, Outcome]) -> str:
-    """The end of a title, such as ", for int4", if few dtypes fail and others are seen to pass."""
+    """The end of a title, such as ", for int4", if few dtypes fail rules that others pass."""
     own = [outcomes[check].result for check in cause.observations]
-    ops, failing = {result.op for result in own}, {result.dtypes for result in own}
-    results = (outcome.result for outcome in outcomes.values())
-    passing = {r.dtypes for r in results if r.op in ops and r.verdict == "passed"} - failing
+    asked, failing = {(r.op, r.rule) for r in own}, {result.dtypes for result in own}
+    passed = (outcome.result for outcome in outcomes.values() if outcome.result.verdict == "passed")
+    passing = {result.dtypes for result in passed if (result.op, result.rule) in asked} - failing
     counts = {len(dtypes) for dtypes in failing | passing}
     if counts not in ({1}, {2}):
         return ""

@@ -1,0 +1,133 @@
+"""A fault that the catalogue lacks gets a title that says what is wrong, where and when."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import dtype_reference as reference
+import dtypeproof
+from dtype_conformance.judging.mismatch import wrong_map
+from dtype_conformance.reports.wording import in_brief
+
+IN_TILES = [f"tensor-values/int4/no-zero-points-block32/{s}" for s in ("aligned", "ragged")]
+
+
+def require(is_supported):
+    if not is_supported:
+        raise NotImplementedError
+
+
+def findings(pattern, profile=None, **functions):
+    return dtypeproof.check(SimpleNamespace(**functions), profile, pattern).findings
+
+
+def dequantizer(change):
+    def dequantize_tensor(dtype, values, scales, zero_points, axis, block_size):
+        require(dtype == "int4" and values.ndim == 2)
+        right = reference.dequantize_tensor(dtype, values, scales, zero_points, axis, block_size)
+        rows, columns = np.indices(right.shape)
+        return change(right, rows, columns).astype(np.float32)
+
+    return dequantize_tensor
+
+
+@pytest.mark.parametrize(
+    ("change", "what", "where"),
+    [
+        (lambda x, r, c: x * (c % 128 < 32), "zero", ", in columns 32 to 127 of each 128"),
+        (
+            lambda x, r, c: x / (1 + (c % 32 >= 16)),
+            "half the right value",
+            ", in columns 16 to 31 of each 32",
+        ),
+        (lambda x, r, c: np.where(r >= 100, -x, x), "the wrong sign", ", in the rows from 100 on"),
+        (lambda x, r, c: np.roll(x, 1, axis=1), "the value of the column before", ""),
+        (
+            lambda x, r, c: x[r, np.minimum(c ^ 7, c.max())],
+            "the right values with each 8 columns reversed",
+            "",
+        ),
+    ],
+)
+def test_a_title_says_what_and_where(change, what, where):
+    [finding] = findings(IN_TILES, dequantize_tensor=dequantizer(change))
+    assert finding.title == f"It gives {what} from `dequantize_tensor`{where}"
+
+
+def test_a_condition_is_told_only_if_a_call_on_its_other_side_passes():
+    def unpacker(is_wrong):
+        def unpack(dtype, data, count, offset=0):
+            require(dtype == "uint3")
+            return reference.unpack(dtype, data, count, offset) + is_wrong(count, offset)
+
+        return unpack
+
+    [finding] = findings("unpack/uint3/", unpack=unpacker(lambda count, offset: offset == 5))
+    assert finding.title.endswith(
+        "values that are 1 too high from `unpack`, only when `offset` is 5"
+    )
+    [finding] = findings("unpack/uint3/", unpack=unpacker(lambda count, offset: True))
+    assert "when" not in finding.title + finding.description
+
+
+def test_the_answer_for_a_sibling_dtype_is_one_finding():
+    def cast(source, target, codes):
+        require((source, target) == ("float32", "float8_e4m3fn"))
+        return reference.cast(source, "float8_e4m3fnuz", codes, overflow="saturate")
+
+    [finding] = findings("cast/*/float8_e4m3fn/from-float32", cast=cast)
+    assert finding.title == (
+        "It gives the answer that is right for float8_e4m3fnuz, when it is asked for float8_e4m3fn"
+    )
+    assert finding.severity == "wrong"
+
+
+def test_a_result_that_went_through_float16_is_not_blamed_on_a_table():
+    def block_decode(dtype, codes, scales, tensor_scale):
+        require(dtype == "nf4")
+        with np.errstate(all="ignore"):
+            narrow = reference.block_decode(dtype, codes, scales, tensor_scale).astype(np.float16)
+        return narrow.astype(np.float32)
+
+    [finding] = findings("block/*/nf4/", block_decode=block_decode)
+    assert finding.title == "It rounds its results to float16"
+
+
+def test_a_title_names_its_dtypes_only_if_others_pass():
+    def nbytes(dtype, count):
+        require(dtype in ("uint3", "uint5"))
+        return count * 3 // 8 if dtype == "uint3" else (count * 5 + 7) // 8
+
+    [finding] = findings("size/*/counts", nbytes=nbytes)
+    assert finding.title == "It rounds the byte count down, for uint3"
+
+
+def test_what_ordinary_numbers_meet_comes_before_what_needs_extreme_ones():
+    def cast(source, target, codes):
+        require((source, target) == ("float32", "bfloat16"))
+        right = reference.cast(source, target, codes)
+        is_tie = (codes & 0xFFFF == 0x8000) & (codes >> 23 == 127)
+        return np.where(codes >> 23 == 250, 0, np.where(is_tie, right ^ 1, right)).astype(np.uint16)
+
+    found = findings("cast/*/bfloat16/from-float32", cast=cast)
+    assert [(f.severity, f.needs_extremes) for f in found] == [("rounding", False), ("wrong", True)]
+    assert "only with extreme numbers" in found[1].reach
+    assert "steps" not in found[1].reach
+
+
+def test_the_brief_view_and_the_map_show_the_place():
+    lost = dequantizer(lambda x, r, c: x * (r < 100))
+    [finding] = findings(IN_TILES, dequantize_tensor=lost)
+    assert dict(in_brief(finding))["note"].startswith("element [100, ")
+    drawn = finding.example.map
+    assert set(drawn.rows[0]) == {"."}
+    assert set(drawn.rows[-1]) == {"#"}
+
+
+def test_a_map_loses_no_wrong_element():
+    wrong = np.zeros((383, 385), bool)
+    wrong[382, 384] = True
+    rows = wrong_map(wrong)
+    assert rows[-1][-1] != "."
+    assert "".join(rows).count(".") == len(rows) * len(rows[0]) - 1
