@@ -7,6 +7,8 @@ from dtype_conformance.areas.blocks import (
     differences,
     distance,
     grids,
+    repeats,
+    shapes,
     shrinking,
 )
 
@@ -25,8 +27,10 @@ def _explanations() -> Explanations:
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=shapes.in_shape,
+    blank_calls=shapes.blank_calls,
     conventions=conventions.CONVENTIONS,
-    conditions=conditions.CONDITIONS,
+    conditions=repeats.skipping_repeats(conditions.CONDITIONS),
     note=differences.note,
     steps_off=distance.steps_off,
     smaller=shrinking.smaller,

@@ -110,6 +110,13 @@ def _short(dtype: str, rows: int) -> Iterator[Values]:
     return (noisy(dtype, rows, length) for length in short_lengths(block_of(dtype).size))
 
 
+def _signed_zeros(dtype: str) -> Iterator[Values]:
+    """Zeros alone, so that a fault in any other product is not laid to their rule."""
+    zeros = np.flatnonzero(values_by_code(dtype) == 0).astype(np.uint8)
+    args = noisy(dtype, 4, 4 * block_of(dtype).size)
+    yield args | {"codes": zeros[args["codes"] % len(zeros)]}
+
+
 def _tensor_scales(dtype: str, are_powers_of_two: bool) -> Iterator[Values]:
     for tensor_scale in np.abs(weights.any_peaks("tensor", 12, range(-90, 90))):
         if are_powers_of_two:
@@ -123,6 +130,7 @@ ARGUMENTS: dict[str, Callable[[str], Iterator[Values]]] = {
     "shapes": _shapes,
     "short-block": partial(_short, rows=1),
     "short-rows": partial(_short, rows=3),
+    "signed-zeros": _signed_zeros,
     "tensor-powers-of-two": partial(_tensor_scales, are_powers_of_two=True),
     "tensor-scales": partial(_tensor_scales, are_powers_of_two=False),
 }

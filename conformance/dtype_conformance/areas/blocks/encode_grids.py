@@ -1,12 +1,13 @@
 """Families of numbers to encode. Each serves `block_encode` and `ggml_encode` alike."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from dtype_conformance.areas.blocks import weights
-from dtype_conformance.areas.blocks.formats import block_size
+from dtype_conformance.areas.blocks.formats import block_size, levels
 from dtype_conformance.areas.blocks.pinned import settled
 from dtype_conformance.planning.grids import noise_words
 from dtype_reference import decode, encode
@@ -72,6 +73,19 @@ def _zeros(dtype: str) -> Iterator[Array]:
     yield np.zeros((3, 2 * size), np.float32)
 
 
+def _ties_and_zeros(dtype: str) -> Iterator[Array]:
+    """Each midpoint of two levels, beside a peak and its opposite, and a block of each zero."""
+    size, known = block_size(dtype), levels(dtype).astype(np.float32)
+    midpoints = (known[:-1] + known[1:]) / 2
+    count = math.ceil(len(midpoints) / (size - 2))
+    blocks = np.empty((count, size), np.float32)
+    blocks[:, 1:-1] = np.resize(midpoints, (count, size - 2))
+    blocks[:, 0] = np.abs(known).max()
+    blocks[:, -1] = -blocks[:, 0]
+    zeros = np.zeros((1, size), np.float32)
+    yield np.concatenate([blocks, -blocks / 4, zeros, -zeros])
+
+
 def repeats(dtype: str, rows: int, per_row: int, label: str = "") -> Array:
     """A few blocks of unlike sizes, each of which comes again among other neighbours."""
     size = block_size(dtype)
@@ -99,6 +113,7 @@ MATRICES: dict[str, Callable[[str], Iterator[Array]]] = {
     "short-block": partial(_short, rows=1),
     "short-rows": partial(_short, rows=3),
     "zeros": _zeros,
+    "ties-and-zeros": _ties_and_zeros,
     "repeats": _repeats,
     "same-weights": _same_weights,
 }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dtype_conformance.areas.blocks.formats import block_size
+from dtype_conformance.planning.shapes import TILE
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Call, Values
 
@@ -29,15 +30,24 @@ def _fewer_blocks(args: Values, size: int) -> Iterator[Values]:
     widths = {"reals": size} if "reals" in args else {"codes": size, "scales": 1}
     rows, columns = args["reals" if "reals" in args else "codes"].shape
     for half in _halves(rows):
-        yield {name: args[name][half] for name in widths}
+        yield {name: args[name][half].copy() for name in widths}
     for half in _halves(math.ceil(columns / size)):
-        yield {name: args[name][:, half.start * n : half.stop * n] for name, n in widths.items()}
+        kept = {name: slice(half.start * n, half.stop * n) for name, n in widths.items()}
+        yield {name: args[name][:, own].copy() for name, own in kept.items()}
     if "reals" in args and rows == 1 and columns <= size:
         yield from ({"reals": reals} for reals in _with_more_zeros(args["reals"]))
 
 
 def _halves(count: int) -> list[slice]:
-    return [slice(0, count // 2), slice(count // 2, count)] if count > 1 else []
+    """A long axis is cut between tiles, so that a kernel still takes the parts, and a tail stays.
+
+    Most faults show everywhere, so the first tile comes before the halves.
+    """
+    if count <= TILE:
+        return [slice(0, count // 2), slice(count // 2, count)] if count > 1 else []
+    middle = max(count // 2 // TILE, 1) * TILE
+    halves = [slice(0, middle), slice(middle, count)]
+    return [slice(0, TILE), *halves] if middle > TILE else halves
 
 
 def _with_more_zeros(reals: Array) -> Iterator[Array]:
