@@ -117,7 +117,7 @@ def test_nearest_codes_under_a_bad_scale_fail_the_bound_alone(off_by):
 @pytest.mark.parametrize(
     ("spoil", "note"),
     [
-        (lambda codes, scales, one: (codes.T, scales, one), "`codes` has the shape"),
+        (lambda codes, scales, one: (codes.T[1:], scales, one), "`codes` has the shape"),
         (lambda codes, scales, one: (codes, scales.ravel(), one), "`scales` has the shape"),
         (lambda codes, scales, one: (codes, scales - 1, 2.0), "has none"),
         (lambda codes, scales, one: (codes, scales, np.nan), "has none"),
@@ -154,7 +154,7 @@ def test_a_decoder_may_give_its_zeros_either_sign_but_for_one_rule():
 
     patterns = ["block/decode", "block/negative-zero", "ggml/decode/*/counts"]
     failed, _ = failures(patterns, block_decode=block_decode, ggml_decode=ggml_decode)
-    assert [result.rule for result in failed] == ["block/negative-zero"]
+    assert {result.rule for result in failed} == {"block/negative-zero"}
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def _gathered(point: GridPoint, pool: Values, shape: Shape, label: str) -> Step:
         # Late in a layer, but not in its last tile. In the other shapes, in the tail of each axis.
         place = count * 5 // 7 if point.shape == "layer" else count - 1
         indices = np.insert(indices, place, _length(pool))
-        pool = pool | {"reals": _with_a_peak(pool["reals"])}
+        pool = pool | {"reals": _with_a_peak(pool["reals"], (columns - 1) % size)}
 
     if point.grid.op == "ggml_decode":
         small, large = (_as_bytes(blocks, size) for blocks in (pool["data"], pool["data"][indices]))
@@ -146,11 +146,11 @@ def _gathered(point: GridPoint, pool: Values, shape: Shape, label: str) -> Step:
     return step(point, **large)._replace(pool=Pool(small, large_arrays, gather))
 
 
-def _with_a_peak(blocks: Array) -> Array:
-    """One more block, whose last number is far the largest of all."""
+def _with_a_peak(blocks: Array, column: int) -> Array:
+    """One more block, in which one number is far the largest of all."""
     with_peak = np.concatenate([blocks, blocks[:1]])
     amax = float(np.abs(blocks).max())
-    with_peak[-1, -1] = -min(_PEAK_FACTOR * amax, LARGEST)
+    with_peak[-1, column] = -min(_PEAK_FACTOR * amax, LARGEST)
     return with_peak
 
 
