@@ -96,6 +96,8 @@ def _releases(seen: list[_Seen]) -> str:
 def _section(cause: Cause, seen: list[_Seen]) -> str:
     report, finding = seen[0]
     heading, details = markdown.finding_markdown(finding, report.rules[finding.rule]).split("\n", 1)
+    # How far it reaches depends on the machine, as a slow library is spared the largest calls.
+    details = re.sub(r"\n- \*\*Reach:.*", "", details)
     sentences = [
         f"It is seen in {_releases(seen)}, against profile {report.profile}.",
         cause.remark,

@@ -70,7 +70,7 @@ def test_each_permitted_convention_has_an_outcome(export):
         ("padding/bool1/n3", "bits", {"data": [3, 8]}),
         ("unpack/bool1/offset-4", "requires", ["offset"]),
         ("size/bool1/past-float32", "refusal", "allowed"),
-        ("odt/code-range/sym3", "outcomes", []),
+        ("odt/convert-refused/int32-under-sym3", "outcomes", []),
     ],
 )
 def test_a_call_keeps_its_allowances(export, check, key, value):

@@ -69,12 +69,13 @@ def test_an_adapter_that_calls_the_reference_is_noted(leans):
     assert any("calls `nbytes` of dtypeproof's reference" in n for n in report.notes) == leans
 
 
-def test_a_slow_library_is_spared_a_layer_and_not_taken_to_hang(write):
-    adapter = """
+@pytest.mark.parametrize("seconds", ["codes.size * 5e-6", "codes.size**2 * 2.2e-11"])
+def test_a_slow_library_is_spared_a_layer_and_not_taken_to_hang(write, seconds):
+    adapter = f"""
         import time
         import numpy as np
         def cast(source, target, codes):
-            time.sleep(codes.size * 5e-6)
+            time.sleep({seconds})
             return codes.view(np.float32).astype(np.float16)
         """
     report = dtypeproof.check(write("slow.py", adapter), pattern=f"even{PAIR}/layer", timeout=4)

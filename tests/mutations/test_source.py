@@ -222,7 +222,7 @@ def test_a_linked_folder_that_is_too_large_is_left_out_and_named(
     mutate, write, project, monkeypatch
 ):
     monkeypatch.setattr(tree, "MAX_BYTES", 2**20)
-    (project / "data").symlink_to(write("data/large", " " * 2**20).parent)
+    (project / "data").symlink_to(write("data/large", "x" * 2**20).parent)
     assert mutate(TWO, "--test", "grep 1 value.txt")[0].exit_code == 0
     done, _ = mutate(TWO, "--test", "test -f data/large")
     assert (done.exit_code, "data (it is over the limit" in done.output) == (2, True)

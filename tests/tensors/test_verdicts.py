@@ -36,7 +36,7 @@ def test_a_declared_layout_is_checked_without_a_case_of_its_own(write):
         spec,
         pack_layout=lambda layout, values: pack_pairs(layout, values[::-1]),
     )
-    assert swapped.summary["failed"] == 1
+    assert swapped.summary["failed"] == len(swapped.results) == 5
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,8 @@ def test_a_cast_that_is_wrong_only_on_a_reversed_view_fails_only_there():
     report = check("view-rounding/bfloat16/*-float32", cast_view=cast_view)
     assert report.summary["passed"] >= 4
     assert [r.id for r in report.results if r.is_failure] == [
-        "cast/view-rounding/bfloat16/reversed-float32"
+        "cast/view-rounding/bfloat16/reversed-float32",
+        "cast/view-rounding/bfloat16/reversed-float32/aligned",
     ]
 
 

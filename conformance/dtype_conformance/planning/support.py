@@ -7,7 +7,8 @@ a library that declines tiny calls, or odd shapes, is still asked the rest. The 
 answered is made twice, as a fault of the very first call would show in no check.
 
 A correct implementation in pure Python may need minutes for a layer, which would be taken for a
-hang. So before a large shape, an aligned call is timed.
+hang. So before a large shape, an aligned call is timed. If that is not quick, a longer one is
+timed too, to see how the time grows.
 """
 
 import math
@@ -19,8 +20,9 @@ from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Expectation
 from dtype_conformance.planning.checks import steps_of
 from dtype_conformance.planning.shapes import LARGE_SHAPES, MOST_ELEMENTS
-from dtype_conformance.targets.asking import Asker
+from dtype_conformance.targets.asking import QUICK_SECONDS, Asker
 from dtype_conformance.targets.implementation import Implementation
+from dtype_conformance.targets.pieces import part
 from dtype_spec.calls import Answer, Call, Step, Values
 from dtype_spec.model import GridPoint
 from dtype_spec.operations import OPERATIONS
@@ -28,12 +30,16 @@ from dtype_spec.profiles import Profile
 
 # A large call is made only if it should take no more than this share of the time that it is given.
 _SHARE_OF_THE_LIMIT = 1 / 3
+# An object in this process has no limit, but nobody wants to wait minutes for one call.
+_LIMIT_IN_PROCESS = 30
+_MIDDLE_COUNT = 2**17
 
 
 class Support:
     def __init__(self, profile: Profile, implementation: Implementation, asker: Asker) -> None:
         self._profile, self._implementation, self._asker = profile, implementation, asker
-        self._time_limit = implementation.seconds_allowed()
+        allowed = implementation.seconds_allowed()
+        self._time_limit = allowed if math.isfinite(allowed) else _LIMIT_IN_PROCESS
         # Blank calls that got two different answers, for the check at hand to judge.
         self.unsteady: list[tuple[Call, Answer]] = []
         self._answered: set[object] = set()
@@ -71,7 +77,7 @@ class Support:
             self.unsteady.append((call, first))
 
     def _why_too_slow(self, point: GridPoint) -> str | None:
-        if point.shape not in LARGE_SHAPES or math.isinf(self._time_limit):
+        if point.shape not in LARGE_SHAPES:
             return None
         if _signature(point) not in self._seconds_for_a_layer:
             self._seconds_for_a_layer[_signature(point)] = self._estimate(point)
@@ -82,16 +88,44 @@ class Support:
         return f"such a call would take it about {seconds:.0f} s: allow it with --timeout {timeout}"
 
     def _estimate(self, point: GridPoint) -> float:
-        for step in steps_of(replace(point, shape="aligned")):
-            call = self._as_usual(point, step.call.args)
-            elements = OPERATIONS[call.op].element_count(call.args)
-            return self._asker.seconds_for(call) * MOST_ELEMENTS / elements
-        return 0
+        aligned = next(iter(steps_of(replace(point, shape="aligned"))), None)
+        if aligned is None:
+            return 0
+        count, seconds = self._timed(point, aligned.call)
+        growth = 1.0
+        # Shifting one long Python integer for each element takes time with the square of the count.
+        if seconds > QUICK_SECONDS and seconds * (_MIDDLE_COUNT / count) < self._time_limit / 10:
+            middle = _shortened(next(iter(steps_of(point))).call)
+            if OPERATIONS[middle.op].element_count(middle.args) >= 2 * count:
+                more, longer = self._timed(point, middle)
+                growth = math.log(max(longer / seconds, 1), more / count)
+                count, seconds = more, longer
+        return float(seconds * (MOST_ELEMENTS / count) ** min(max(growth, 1), 2))
+
+    def _timed(self, point: GridPoint, call: Call) -> tuple[int, float]:
+        sent = self._as_usual(point, call.args)
+        return OPERATIONS[sent.op].element_count(sent.args), self._asker.seconds_for(sent)
 
     def _as_usual(self, point: GridPoint, args: Values) -> Call:
         op = point.grid.op
         usual = self._profile.usual_options(op, point.args)
         return self._implementation.as_sent(Call(op, usual | point.args | args))
+
+
+def _shortened(call: Call) -> Call:
+    """A part of a large call, with up to `_MIDDLE_COUNT` elements if it can be cut so."""
+    operation, smaller = OPERATIONS[call.op], area_of(call.op).smaller
+    if operation.elementwise:
+        return part(call, slice(_MIDDLE_COUNT))
+
+    def count(call: Call) -> int:
+        return operation.element_count(call.args)
+
+    while smaller and count(call) > _MIDDLE_COUNT:
+        if (half := max(smaller(call), key=count, default=None)) is None:
+            break
+        call = half
+    return call
 
 
 def _signature(point: GridPoint) -> object:

@@ -17,7 +17,7 @@ FIRST_ASKED = (0, 1, 2, 3, 4, 8, 16, 32, 64, 128)
 # The size of an ordinary call of a kernel, in items.
 _ORDINARY_SIZE = 128 * 128
 # A call is timed this often, unless it is seen to be this quick.
-_TIMINGS, _QUICK_SECONDS = 3, 0.005
+_TIMINGS, QUICK_SECONDS = 3, 0.005
 
 Answered = list[tuple[Step, Answer]]
 # Work on some steps that can be done while the implementation answers them.
@@ -68,7 +68,7 @@ class Asker:
     def seconds_for(self, call: Call) -> float:
         """The least time that it takes. A first call may compile, and a machine may be busy."""
         times: list[float] = []
-        while len(times) < _TIMINGS and min(times, default=math.inf) > _QUICK_SECONDS:
+        while len(times) < _TIMINGS and min(times, default=math.inf) > QUICK_SECONDS:
             started = time.monotonic()
             if self.probe(call).status != "result":
                 return 0
