@@ -6,8 +6,10 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.findings import steps_off
+from dtype_conformance.judging.mismatch import mismatch
 from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_reference.dtypes import BUILT_IN, Array
 from dtype_spec.operations import AREA_OF, OPERATIONS
@@ -29,7 +31,39 @@ def group_unexplained(unexplained: Inputs) -> list[Inputs]:
     for record, inputs, symptoms in parts:
         group = groups[id(joined[symptoms[0]])]
         group[record] = inputs | group.get(record, False)
-    return list(groups.values())
+    return [part for group in groups.values() for part in _by_wrong_value(group)]
+
+
+def _by_wrong_value(group: Inputs) -> list[Inputs]:
+    """Two faults may break one rule. They are told apart if each gives a simple kind of value."""
+    parts: dict[int, Inputs] = defaultdict(dict)
+    for record, inputs in group.items():
+        steps = zip(record.observations, record.split(inputs), strict=True)
+        kinds = np.concatenate([_kinds_of_value(seen._replace(wrong=own)) for seen, own in steps])
+        if not kinds[inputs].all():
+            return [group]
+        for kind in np.unique(kinds[inputs]):
+            parts[kind][record] = inputs & (kinds == kind)
+    # A rounding fault reaches zero and infinity too, at the ends of the range.
+    failures = [seen for record, inputs in group.items() for seen in record.narrowed(inputs)]
+    return [group] if max(map(steps_off, failures)) <= 1 else list(parts.values())
+
+
+def _kinds_of_value(seen: Observation) -> Array:
+    """For each wrong input, a number for the simple kind of value that it gets, or else 0."""
+    kinds = np.zeros(seen.wrong.size, int)
+    own = mismatch(seen) if seen.wrong.any() else None
+    if own is None or not own.right.size:
+        return kinds
+    got, right = own.numbers(own.got[own.wrong]), own.numbers(own.right[own.wrong])
+    tests = [got == 0, ~np.isfinite(got), got == -right]
+    if not OPERATIONS[seen.step.call.op].elementwise:
+        tests = [test.all(keepdims=True) for test in tests]
+        tests.append(np.array([steps_off(seen) <= 1]))
+    elif (steps := area_of(seen.step.call.op).steps_off(seen)) is not None:
+        tests.append(steps <= 1)
+    kinds[seen.wrong] = np.select(tests, list(range(1, len(tests) + 1)))
+    return kinds
 
 
 def _by_symptoms(record: Record, wrong: Array) -> dict[tuple[Hashable, ...], Array]:

@@ -29,12 +29,13 @@ _Features = dict[_Feature, Any]
 
 def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
     """A phrase that reads after "only when", or ""."""
-    failing, passing = list(map(_features, wrong)), list(map(_features, right))
+    # Most functions are right on an empty array, which says nothing of where they are wrong.
+    passing = [_features(call) for call in right if not OPERATIONS[call.op].is_empty(call.args)]
+    failing = list(map(_features, wrong))
     questions, unconfirmed = 0, ""
     for needed, feature, words, holds in _conditions(failing, passing):
         values = [own[feature] for own in passing if feature in own]
-        # Most functions are right on an empty array, which says nothing of where they are wrong.
-        outside = [v for v in values if not holds(v) and (feature[1] == "value" or v != 0)]
+        outside = [value for value in values if not holds(value)]
         inside_count = len(wrong) + sum(map(holds, values))
         if not outside or len(wrong) < _LEAST_FAILING_SHARE * inside_count:
             continue
