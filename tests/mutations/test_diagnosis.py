@@ -128,11 +128,12 @@ def test_quantisation_with_roundf():
     assert (finding.severity, finding.steps) == ("rounding", 1)
 
 
-def test_two_faults_in_one_cast_are_both_told_the_worse_first():
+def test_two_faults_in_one_cast_are_both_told_and_the_flush_needs_extreme_numbers():
     found = findings(BFLOAT16, to_bfloat16(lambda bits: flushed(bits) + 0x8000 >> 16))
-    assert [finding.severity for finding in found] == ["wrong", "rounding"]
-    assert "subnormal" in found[0].title
-    assert found[1].fault == "rounding/ties-away"
+    assert [finding.severity for finding in found] == ["rounding", "wrong"]
+    assert found[0].fault == "rounding/ties-away"
+    assert "subnormal" in found[1].title
+    assert found[1].needs_extremes
 
 
 @pytest.mark.parametrize("function", [lambda b: b >> 16, lambda b: nearest_even(flushed(b))])

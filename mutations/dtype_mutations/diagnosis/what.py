@@ -73,7 +73,7 @@ def _simple_change(got: Array, right: Array) -> str:
     if np.unique(right).size < _ENOUGH_VALUES:
         return ""
     excess = got - right
-    if np.isfinite(excess[0]) and excess[0] and (excess == excess[0]).all():
+    if excess[0] and excess[0] % 1 == 0 and (excess == excess[0]).all():
         return f"values that are {abs(excess[0]):.9g} too {'high' if excess[0] > 0 else 'low'}"
     # Beside the ends of its range, a float cannot hold the product.
     factor = np.median(got[right != 0] / right[right != 0]) if right.any() else np.nan
