@@ -1,5 +1,7 @@
 """`dtypeproof.check`, as a user's own test or notebook calls it."""
 
+import os
+import subprocess
 import sys
 from types import ModuleType, SimpleNamespace
 
@@ -117,3 +119,24 @@ def test_an_open_rule_may_observe_the_rounding_of_a_view(write):
         """
     [result] = dtypeproof.check("numpy", pattern="own/view", spec=write("own.toml", own)).results
     assert result.detail == "rounding: toward zero"
+
+
+def test_a_failed_assert_shows_the_example_under_pytest(write, tmp_path):
+    source = """
+        import dtypeproof
+
+        class Masks:
+            def nbytes(self, dtype, count):
+                return count // 8
+
+        def test_masks():
+            report = dtypeproof.check(Masks(), pattern="size/bool1/n3")
+            assert report.ok, report
+        """
+    command = [sys.executable, "-m", "pytest", "-p", "dtypeproof.pytest_plugin"]
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    write("test_masks.py", source)
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    _, _, whole = done.stdout.partition("dtypeproof's report")
+    assert "dtype=bool1, count=3" in whole
+    assert "usual fix" in whole

@@ -22,7 +22,7 @@ COMMANDS = {
     "export": "Write a profile's vectors as JSON, or as a self-test for firmware.",
     "fuzz": "Search wide sources, shapes and scales for a disagreement.",
     "init": "Write a starter adapter that runs as it is.",
-    "list": "List the targets, profiles, dtypes, rules, layouts, operations or mutants.",
+    "list": "List the checks, targets, profiles, dtypes, rules, operations and more.",
     "mutate": "Plant listed faults in your source or in ours, and see them caught.",
     "sweep": "Check every input of one cast.",
 }

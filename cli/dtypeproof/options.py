@@ -35,7 +35,7 @@ profile = click.option(
     metavar="NAME",
     help="The standard to follow. [default: the adapter's, or standard]",
 )
-pattern = patterns("-k", "pattern", "Only the ids that hold this text; * is any text.")
+pattern = patterns("-k", "pattern", "Only this operation, or ids with this text; * is any text.")
 spec = file(
     "--spec",
     "Add your own rules, cases and profiles.",

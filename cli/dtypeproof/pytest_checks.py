@@ -10,8 +10,7 @@ from typing import Any
 import pytest
 
 from dtype_conformance.display.console import printable
-from dtype_conformance.planning.checks import Check
-from dtype_conformance.planning.patterns import matches
+from dtype_conformance.planning.checks import Check, required_by
 from dtype_conformance.reports.run import RuleText
 from dtype_conformance.reports.standing import Standing, failure_text, standing
 from dtype_conformance.targets.asking import GivenUpError
@@ -22,7 +21,8 @@ from dtypeproof.options import rerun_command
 
 _ROOT = "dtypeproof"
 _NOTE = "dtypeproof note"
-# A test must end before the next is run, so each failure has a diagnosis of its own, which is slow.
+# A test must end before the next is run, so each failure has a diagnosis of its own and a fresh
+# process for its reproduction. Both are slow.
 _MOST_DIAGNOSED = 10
 
 # A target's name, or else its command.
@@ -97,6 +97,9 @@ class _Checks(pytest.Collector):
         )
         self._rerun = rerun_command(target, *settings)
         checks = self.loaded.checks()
+        self.required = {
+            check.id for text in self.loaded.required for check in required_by(text, checks)
+        }
         self.notes = self.loaded.notes(checks)
         return checks
 
@@ -111,7 +114,7 @@ class _Checks(pytest.Collector):
             self._failures += 1
             is_early = self._failures <= _MOST_DIAGNOSED
             causes = self.loaded.causes([outcome], diagnose if is_early else None)
-            findings = self.loaded.findings([outcome], causes)
+            findings = self.loaded.findings([outcome], causes, reproduces=is_early)
             rules = {check.rule_id: RuleText(check.rule.text, check.rule.source)}
             message += f"\n\n{failure_text(check.id, findings, rules, self._rerun)}"
         return how._replace(message=message)
@@ -122,8 +125,7 @@ class _Item(pytest.Item):
         super().__init__(**node)
         self._checks, self._check = checks, check
         self.extra_keyword_matches.update([check.rule_id])
-        required = checks.loaded.required
-        self.is_required = bool(required) and matches(required, check.id, check.rule_id)
+        self.is_required = check.id in checks.required
 
     def runtest(self) -> None:
         while self._checks.notes:

@@ -7,9 +7,16 @@ Every pytest run in this environment loads this module, so it imports nothing un
 from __future__ import annotations
 
 import os
+import sys
+import traceback
+from collections.abc import Generator
 from pathlib import Path
+from typing import Any
 
 import pytest
+
+# The characters at the start of a value that are still there when pytest has shortened it.
+_KEPT_BY_PYTEST = 100
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -24,6 +31,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--dtypeproof-spec", metavar="DIR", type=Path, action="append", help="Add your own rules.")
     add("--dtypeproof-python", metavar="PATH", type=Path, help="Run the adapter under this Python.")
     add("--dtypeproof-timeout", metavar="SECONDS", type=float, help="The time for one call.")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    """Pytest cuts the middle out of a long `assert report.ok, report`, so show the whole report."""
+    shown = (yield).get_result().longrepr
+    reports = sys.modules.get("dtype_conformance.reports.report")
+    if not (reports and call.excinfo and hasattr(shown, "addsection")):
+        return
+    if not call.excinfo.errisinstance(AssertionError):
+        return
+    *_, (frame, _) = traceback.walk_tb(call.excinfo.tb)
+    message = str(call.excinfo.value)
+    # Its rewritten `assert` keeps each part of the expression in a local variable.
+    values = [*frame.f_locals.values(), *frame.f_globals.values()]
+    texts = [repr(value) for value in values if type(value) is reports.Report]
+    for text in dict.fromkeys(texts):
+        if text.partition("\n")[0][:_KEPT_BY_PYTEST] in message:
+            shown.addsection("dtypeproof's report", text)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -8,7 +8,7 @@ from dtype_conformance.expectation import Expectation, Observation
 from dtype_conformance.finding.finding import Finding
 from dtype_conformance.finding.findings import findings_of
 from dtype_conformance.finding.grouping import Cause, with_the_rest_by_rule
-from dtype_conformance.finding.reproduction import Reproduction, reproduction
+from dtype_conformance.finding.reproduction.trials import Failure, Shown, Trials
 from dtype_conformance.finding.shrinking import cut_down
 from dtype_conformance.judging.baseline import Baseline
 from dtype_conformance.judging.result import Result
@@ -150,6 +150,7 @@ class Session:
                 given_up[check.id] = f"some checks were not run, as {reason}"
         results = [outcome.result for outcome in outcomes]
         conventions = dict(sorted(self.options.found.items()))
+        stricter = list(self._stricter_profiles(results))
         # The verdicts stand. A diagnosis may ask the implementation more, and cannot change them.
         findings = self.findings(outcomes, self.causes(outcomes, diagnose))
         return Report(
@@ -164,7 +165,7 @@ class Session:
             notes=[
                 *self.notes(None if patterns else checks),
                 *unchecked_dtypes(self.spec, [] if patterns else results),
-                *self._stricter_profiles(results),
+                *stricter,
                 *dict.fromkeys(given_up.values()),
             ],
             not_run=list(given_up),
@@ -182,11 +183,17 @@ class Session:
                 causes = diagnose(self, outcomes)
         return with_the_rest_by_rule(causes, outcomes)
 
-    def findings(self, outcomes: list[Outcome], causes: list[Cause]) -> list[Finding]:
-        def reproduce(seen: Observation, is_judged: bool) -> Reproduction:
-            with self._never_costing_the_verdict("a reproduction was not written"):
-                return reproduction(self.implementation, seen, is_judged)
-            return Reproduction()
+    def findings(
+        self, outcomes: list[Outcome], causes: list[Cause], reproduces: bool = True
+    ) -> list[Finding]:
+        """To try their reproductions, the implementation is restarted."""
+        trials = Trials(self.implementation, self._rerun)
+
+        def reproduce(failure: Failure) -> Shown:
+            if reproduces and not self.asker.failed_restart:
+                with self._never_costing_the_verdict("a reproduction was not written"):
+                    return trials.show(failure)
+            return Shown(failure.small)
 
         return findings_of(outcomes, causes, self._rerun, reproduce)
 

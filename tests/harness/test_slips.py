@@ -172,3 +172,22 @@ def test_the_default_limit_allows_a_slow_call_and_shortens_after_a_hang(monkeypa
 def test_a_busy_machine_stretches_only_the_default_limit(monkeypatch):
     monkeypatch.setattr(time_limit.os, "getloadavg", lambda: (1e6, 0.0, 0.0))
     assert (TimeLimit(None).for_call(), TimeLimit(2).for_call()) == (120, 2)
+
+
+@pytest.mark.parametrize(("parameters", "status"), [("x", 2), ("tensor, bits", 0)])
+def test_an_imported_namesake_is_said_to_be_one(check, write, parameters, status):
+    write("helpers.py", f"def pack({parameters}): ...")
+    done = check(f"from helpers import pack{NBYTES}", "-k", "size/bool1/n3")
+    assert done.status == status
+    assert "`pack` is imported from `helpers`, and has the name of an operation" in done.output
+
+
+def test_a_crash_does_not_quote_an_earlier_call(check):
+    source = """
+        import os
+        def nbytes(dtype, count):
+            print("of an earlier call") if count != 3 else os.abort()
+            return (count + 7) // 8
+        """
+    [result] = check(source, "-k", "size/bool1/counts").report["results"]
+    assert result["detail"] == "it was killed by SIGABRT"

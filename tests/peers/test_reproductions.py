@@ -14,7 +14,7 @@ from tools.peers import REPORTS, peers
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
-from dtype_conformance.finding.reproduction import MAX_CHARACTERS, lines_for
+from dtype_conformance.finding.reproduction import lines_for
 from dtype_conformance.finding.reproduction.inlining import inlined
 from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.reports.saved import read_report
@@ -165,7 +165,7 @@ def answered_calls(session):
             answer = session.asker.probe(step.call) if step.call.op in offered else None
             if answer and answer.status == "result":
                 script = lines_for(session.implementation, step.call, answer).text
-                if len(script) < MAX_CHARACTERS:
+                if script:
                     shown.add((check.ops, check.dtypes[-1:]))
                     yield check, step, answer, script
 

@@ -2,32 +2,46 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.finding import Finding, Severity, worst_first
 from dtype_conformance.finding.grouping import Cause
-from dtype_conformance.finding.reproduction import Reproduction
+from dtype_conformance.finding.reproduction.trials import Failure, Shown
 from dtype_conformance.finding.shrinking import Rerun, shrunk
 from dtype_conformance.judging.examples import example
 from dtype_conformance.judging.verdicts import Outcome
+from dtype_conformance.targets.pieces import cut
 from dtype_conformance.targets.worker import STRAY_ACCESSES
+from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
 
-# For a failure, and whether its rule is judged: lines that show it without dtypeproof.
-Reproduce = Callable[[Observation, bool], Reproduction]
+# Lines that show a failure without dtypeproof, if any do.
+Reproduce = Callable[[Failure], Shown]
 
 
 def findings_of(
     outcomes: list[Outcome], causes: list[Cause], rerun: Rerun, reproduce: Reproduce
 ) -> list[Finding]:
     by_id = {outcome.check.id: outcome for outcome in outcomes}
-    return worst_first(_finding(cause, by_id, rerun, reproduce) for cause in causes)
+    # All are shrunk before any is reproduced, so that one fresh process can serve several.
+    found = [_finding(cause, by_id, rerun) for cause in causes]
+    found.sort(key=lambda pair: pair[1].seen.answer.is_fatal)  # as a crash ends that process
+    for finding, failure in found:
+        small, lines, note = reproduce(failure)
+        finding.language, finding.reproduction = lines
+        # The example of an elementwise call is one element already.
+        if small and (
+            small.answer.status != "result" or not OPERATIONS[small.step.call.op].elementwise
+        ):
+            finding.example = example(small, failure.is_judged)
+        finding.example.note = "; ".join(filter(None, [finding.example.note, note]))
+    return worst_first(finding for finding, _ in found)
 
 
-def _finding(
-    cause: Cause, outcomes: dict[str, Outcome], rerun: Rerun, reproduce: Reproduce
-) -> Finding:
+def _finding(cause: Cause, outcomes: dict[str, Outcome], rerun: Rerun) -> tuple[Finding, Failure]:
+    """The finding, and the failure that is its example."""
     failures = [seen for observations in cause.observations.values() for seen in observations]
     steps = max(map(steps_off, failures))
     severity: Severity = "rounding" if steps <= 1 else "wrong"
@@ -60,13 +74,17 @@ def _finding(
         fix=cause.fix,
         public_bug=cause.public_bug,
     )
-    check, result, _ = outcomes[checks[0]]
-    if small := shrunk(check, shown[check.id], rerun):
-        # The example of an elementwise call is one element already.
-        if small.answer.status != "result" or not OPERATIONS[small.step.call.op].elementwise:
-            finding.example = example(small, result.judged)
-        finding.language, finding.reproduction = reproduce(small, result.judged)
-    return finding
+    check, result, observations = outcomes[checks[0]]
+    seen = shown[check.id]
+    small = shrunk(check, seen, rerun)
+    return finding, Failure(check, result.judged, seen, small, _call_before(seen, observations))
+
+
+def _call_before(seen: Observation, observations: list[Observation]) -> Call | None:
+    for earlier, later in pairwise(observations):
+        if later.step is seen.step:
+            return cut(earlier.step)[-1]
+    return None
 
 
 def _wrong_count(outcome: Outcome, failures: list[Observation]) -> int:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dtype_conformance.area import area_of
 from dtype_conformance.fuzz.trials import Probe, Trial
-from dtype_conformance.planning.patterns import Patterns, matches
+from dtype_conformance.planning.patterns import Patterns, selector
 from dtype_conformance.session import Session
 
 
@@ -21,6 +21,7 @@ class Topic(NamedTuple):
 def find_topics(session: Session, patterns: Patterns) -> list[Topic]:
     """A topic for each rule and operation, which an area may split, and any for sequences."""
     topics: dict[tuple[str, Any], list[str]] = defaultdict(list)
+    is_selected = selector(patterns)
     for point_id, point in session.spec.grid_points.items():
         rule, op = point.grid.rule, point.grid.op
         if not session.profile.judges(rule) or op not in session.implementation.greeting.operations:
@@ -28,7 +29,7 @@ def find_topics(session: Session, patterns: Patterns) -> list[Topic]:
         if point.shape:
             continue
         fuzzing = area_of(op).fuzzing()
-        if (op, point.grid.family) in fuzzing.strategies and matches(patterns, point_id, rule):
+        if (op, point.grid.family) in fuzzing.strategies and is_selected(point_id, rule, [op]):
             if (detail := fuzzing.topic(point)) is not None:
                 topics[f"{rule}: {op}{detail}", _single_calls].append(point_id)
             if fuzzing.is_in_sequences(point):

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Condition, Expectation
-from dtype_conformance.planning.patterns import Patterns, listed, matcher, matches
+from dtype_conformance.planning.patterns import Patterns, listed, matches, selector
 from dtype_conformance.planning.shapes import elementwise_in_shape
 from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.calls import Step
@@ -49,20 +49,20 @@ class Check(NamedTuple):
 
 
 def select_checks(spec: Spec, profile: Profile, patterns: Patterns = None) -> list[Check]:
-    """The cases and then the grids, of those whose id or rule matches a pattern."""
-    is_match = matcher(patterns)
-    rules = {rule_id: is_match(rule_id) for rule_id in profile.rules}
+    """The cases and then the grids, of those that a pattern selects."""
+    is_selected = selector(patterns)
 
-    def wanted(check_id: str, rule_id: str) -> bool:
-        return rule_id in rules and (rules[rule_id] or is_match(check_id))
+    def wanted(check_id: str, rule_id: str, ops: list[str]) -> bool:
+        return rule_id in profile.rules and (not patterns or is_selected(check_id, rule_id, ops))
 
-    checks = [
-        case_check(spec, case_id)
-        for case_id, case in spec.cases.items()
-        if wanted(case_id, case.rule) and all(profile.covers(*call) for call in case.outline)
-    ]
+    checks = []
+    for case_id, case in spec.cases.items():
+        is_wanted = wanted(case_id, case.rule, [call.op for call in case.outline])
+        if is_wanted and all(profile.covers(*call) for call in case.outline):
+            checks.append(case_check(spec, case_id))
     for point_id, point in spec.grid_points.items():
-        if wanted(point_id, point.grid.rule) and (check := grid_check(spec, profile, point_id)):
+        is_wanted = wanted(point_id, point.grid.rule, [point.grid.op])
+        if is_wanted and (check := grid_check(spec, profile, point_id)):
             checks.append(check)
     return [check for check in checks if profile.asks(check.rule_id, check.dtypes)]
 
@@ -73,7 +73,8 @@ def require_matches(
     """A pattern that selects nothing is a slip, even beside one that selects something."""
     for flag, patterns in by_flag.items():
         for pattern in listed(patterns):
-            if not any(matches(pattern, check.id, check.rule_id) for check in checks):
+            is_selected = selector(pattern)
+            if not any(is_selected(check.id, check.rule_id, check.ops) for check in checks):
                 raise NoVerdictError(
                     f"profile {profile.name} has no check that matches {flag} {pattern!r}."
                     + _hint(spec, pattern)
@@ -86,10 +87,18 @@ def required_ids(profile: Profile, checks: list[Check], patterns: Patterns) -> s
     """Nothing can pass an open check, so those count only for a pattern that has no other."""
     ids = set()
     for pattern in listed(patterns):
-        matching = [check for check in checks if matches(pattern, check.id, check.rule_id)]
+        matching = required_by(pattern, checks)
         judged = [check for check in matching if profile.judges(check.rule_id)]
         ids |= {check.id for check in judged or matching}
     return ids
+
+
+def required_by(pattern: str, checks: list[Check]) -> list[Check]:
+    """A pattern that some id holds requires only those, as it did in release 0.2.0."""
+    if holding := [check for check in checks if matches(pattern, check.id, check.rule_id)]:
+        return holding
+    is_selected = selector(pattern)
+    return [check for check in checks if is_selected(check.id, check.rule_id, check.ops)]
 
 
 def case_check(spec: Spec, case_id: str) -> Check:
@@ -183,5 +192,5 @@ def _hint(spec: Spec, pattern: str) -> str:
     if others := [name for name, p in spec.profiles.items() if select_checks(spec, p, pattern)]:
         return f" These profiles do: {', '.join(others)}."
     words = {word for id_ in spec.ids() for word in (id_, *id_.split("/"))}
-    close = get_close_matches(pattern.lower(), words, n=1)
+    close = get_close_matches(pattern.lower(), {*words, *OPERATIONS}, n=1)
     return f" Did you mean {close[0]!r}?" if close else ""

@@ -17,7 +17,10 @@ class Report(Run):
     """What a run found. `ok` is its verdict, and `findings` are the faults, the worst first."""
 
     def __repr__(self) -> str:
-        """What the terminal shows, which is what a notebook or a failed `assert` should show."""
+        """What the terminal shows, for a notebook or a failed `assert`.
+
+        Pytest shortens this, so our plugin adds the whole of it to the test's failure.
+        """
         return report_text(self)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from dtype_conformance.finding.finding import Finding, worst_first
-from dtype_conformance.planning.patterns import Patterns, matches
+from dtype_conformance.planning.patterns import Patterns, matches, selector
 from dtype_conformance.reports.report import Report, summarize
 from dtype_conformance.reports.run import REPORT_SCHEMA
 from dtype_spec.errors import NoVerdictError
@@ -60,7 +60,8 @@ def _findings_by_rule(report: Report) -> list[Finding]:
 
 def narrowed(report: Report, pattern: Patterns) -> Report:
     """The report with only the checks that `-k` selects, and with its counts made afresh."""
-    results = [r for r in report.results if matches(pattern, r.id, r.rule)]
+    is_selected = selector(pattern)
+    results = [r for r in report.results if is_selected(r.id, r.rule, [r.op])]
     not_run = [check for check in report.not_run if matches(pattern, check)]
     kept = {result.id for result in results}
     findings = [finding for finding in report.findings if not kept.isdisjoint(finding.checks)]

@@ -10,8 +10,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import IO, cast
 
+from dtype_conformance.targets.worker.last_words import KEPT_BYTES
+
 MAX_LINE_BYTES = 64 * 2**20
-_KEPT_OUTPUT_BYTES = 2**14
 _POLL_SECONDS = 0.2
 _PIPE_BYTES = 2**20
 
@@ -103,16 +104,10 @@ class Child:
         del self._received[:size]
         return data
 
-    def take_output(self) -> str:
-        """The last line that it wrote to stderr since this was last called."""
+    def take_output(self) -> bytes:
+        """The end of what it wrote to stderr since this was last called."""
         output, self._output = self._output, b""
-        lines = output.decode(errors="replace").strip().split("\n")
-        # An uncaught C++ exception gives its cause first, and may add a long stack trace.
-        causes = [line.strip() for line in lines if "what():" in line]
-        # A Python warning ends with a line of source, which says nothing by itself.
-        if len(lines) > 1 and "Warning: " in lines[-2] and lines[-1].startswith("  "):
-            lines.pop()
-        return (causes or lines)[-1][-300:]
+        return output
 
     def stop(self) -> None:
         """End it, and every process that it started."""
@@ -162,7 +157,7 @@ class Child:
 
     def _read_output(self) -> None:
         data = os.read(self._stderr, 2**16)
-        self._output = (self._output + data)[-_KEPT_OUTPUT_BYTES:]
+        self._output = (self._output + data)[-KEPT_BYTES:]
         if not data:
             self._selector.unregister(self._stderr)
 

@@ -10,7 +10,7 @@ from dtype_conformance.targets.child import Child, ChildError, ChildTimeoutError
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.target import Target
 from dtype_conformance.targets.time_limit import CALL_SECONDS, TimeLimit
-from dtype_conformance.targets.worker import PROTOCOL_VERSION, frame
+from dtype_conformance.targets.worker import PROTOCOL_VERSION, frame, last_words, shortened
 from dtype_spec.calls import Answer, Call, Form
 from dtype_spec.errors import NoVerdictError
 
@@ -56,6 +56,7 @@ class Process(Implementation):
             self.stop()
             raise NoVerdictError(f"{self.name} did not load: {greeting.error}")
         self._is_loaded = True
+        self._note_output()
         self.limit.fixed = self.limit.fixed or greeting.timeout
         return greeting
 
@@ -79,8 +80,12 @@ class Process(Implementation):
             if answer.is_fatal:
                 return
         # Until the batch ends, what it prints may be its last words before a crash.
-        if self._child and (output := self._child.take_output()):
-            self.notes.setdefault("output", f"it printed to stdout or stderr: {output}")
+        self._note_output()
+
+    def _note_output(self) -> None:
+        output = last_words.of_all_calls(self._child.take_output()) if self._child else ""
+        if line := last_words.last_line(output):
+            self.notes.setdefault("output", f"it printed to stdout or stderr: {line}")
 
     def seconds_allowed(self) -> float:
         return self.limit.fixed or CALL_SECONDS
@@ -112,9 +117,11 @@ class Process(Implementation):
 
     def abandon(self, error: Exception) -> str:
         """Stop it, and say why in words that read after "it"."""
-        output = self._child.take_output() if self._child else ""
+        output = last_words.of_the_last_call(self._child.take_output()) if self._child else ""
         self.stop()
-        return f"{error}; its last output was: {output}" if output else str(error)
+        if isinstance(error, ChildTimeoutError):
+            return last_words.with_last_line(str(error), output)
+        return shortened(last_words.with_its_cause(str(error), output))
 
     def _answer(self, call: Call, call_id: int, seconds: float) -> Answer:
         try:

@@ -8,6 +8,7 @@ import numpy as np
 from dtype_conformance.display.console import printable
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.reproduction import c, python
+from dtype_conformance.finding.reproduction.limit import MAX_CHARACTERS, TooLongError
 from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.judging.examples import example, simplest_input
 from dtype_conformance.targets import protocol
@@ -17,8 +18,8 @@ from dtype_conformance.targets.worker import PROTOCOL_VERSION
 from dtype_spec.calls import Answer, Call
 from dtype_spec.operations import OPERATIONS
 
-# Past this it is no longer a few lines to paste, and the command that reruns the check must do.
-MAX_CHARACTERS = 20_000
+_EARLIER = "the fault did not show without the first of these two calls"
+_UNTRIED = "this was not tried in a fresh process, so the fault may need an earlier call"
 
 
 class Reproduction(NamedTuple):
@@ -27,19 +28,23 @@ class Reproduction(NamedTuple):
 
 
 def reproduction(
-    implementation: Implementation, seen: Observation, is_judged: bool
+    implementation: Implementation, seen: Observation, is_judged: bool, earlier: Call | None
 ) -> Reproduction:
     """Lines that make this call and print its answer, with a comment on what is right."""
     call = seen.step.call
     place = None
     if OPERATIONS[call.op].elementwise and seen.answer.status == "result" and seen.wrong.size > 1:
         place = simplest_input(call, np.flatnonzero(seen.wrong))
-    language, text = lines_for(implementation, call, seen.answer, place)
-    if not text or len(text) > MAX_CHARACTERS:
+    language, text = lines_for(implementation, call, seen.answer, place, earlier)
+    if not text:
         return Reproduction()
     shown = example(seen, is_judged)
     remarks = [f"expected: {shown.expected or 'any answer'}", f"got:      {shown.got}"]
     remarks += [f"note:     {shown.note}"] if shown.note else []
+    if earlier:
+        remarks.append(f"note:     {_EARLIER}")
+    if not isinstance(implementation, Process):
+        remarks.append(f"note:     {_UNTRIED}")
     if language == "c":
         comments = [f"/* {printable(remark).replace('*/', '* /')} */" for remark in remarks]
     else:
@@ -48,13 +53,29 @@ def reproduction(
 
 
 def lines_for(
-    implementation: Implementation, call: Call, answer: Answer, place: int | None = None
+    implementation: Implementation,
+    call: Call,
+    answer: Answer,
+    place: int | None = None,
+    earlier: Call | None = None,
 ) -> Reproduction:
-    """Of a long answer, only the element at `place` is printed."""
-    sent = implementation.as_sent(call)
+    """Of a long answer, only the element at `place` is printed. Empty if they would be too long."""
+    calls = [earlier, call] if earlier else [call]
+    try:
+        lines = _lines(implementation, calls, answer, place)
+    except TooLongError:
+        return Reproduction()
+    return lines if len(lines.text) <= MAX_CHARACTERS else Reproduction()
+
+
+def _lines(
+    implementation: Implementation, calls: list[Call], answer: Answer, place: int | None
+) -> Reproduction:
+    """`answer` is that of the last call."""
+    sent = [implementation.as_sent(call) for call in calls]
     target = implementation.target if isinstance(implementation, Process) else None
     if target and target.kind == "command":
-        messages = {"protocol": PROTOCOL_VERSION}, protocol.batch([sent], 0, "wire")
+        messages = {"protocol": PROTOCOL_VERSION}, protocol.batch(sent, 0, "wire")
         lines = [protocol.json_line(message).decode().strip() for message in messages]
         return Reproduction(
             "sh", f"printf '%s\\n' {shlex.join(lines)} | {shlex.join(target.words)}"
@@ -66,9 +87,12 @@ def lines_for(
         if target.words == ("reference",):  # which is no library without us
             return Reproduction()
         adapter = adapter_with_stand_ins(target.words[0])
-        if hasattr(adapter, "as_shell_command"):
+        if hasattr(adapter, "as_shell_command"):  # a process for each call, and so no state
             library = implementation.greeting.library
-            return Reproduction("sh", adapter.as_shell_command(library, **sent.args))
-    imports, body = python.calls(implementation, adapter, sent)
+            return Reproduction("sh", adapter.as_shell_command(library, **sent[-1].args))
+    parts = [python.calls(implementation, adapter, call) for call in sent]
+    imports = [line for own_imports, _ in parts for line in own_imports]
+    bodies = [python.with_inputs(body, call) for (_, body), call in zip(parts, calls, strict=True)]
     is_answered = answer.status == "result"
-    return Reproduction("python", python.script(imports, body, call, is_answered, place))
+    script = python.script(imports, "\n\n".join(bodies), calls[-1], is_answered, place)
+    return Reproduction("python", script)

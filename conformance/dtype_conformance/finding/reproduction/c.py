@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.display.console import printable
+from dtype_conformance.finding.reproduction.limit import require_short
 from dtype_conformance.targets.worker import STRAY_ACCESSES, c_abi
 from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Answer, Call, Field, Values
@@ -38,10 +39,26 @@ static void *guarded(size_t size) {{
 """
 
 
-def program(library: str, call: Call, answer: Answer, place: int | None) -> str:
-    operation = OPERATIONS[call.op]
+def program(library: str, calls: list[Call], answer: Answer, place: int | None) -> str:
+    """`answer` is that of the last call, which alone is printed."""
     allocator = _guarded_allocator(answer.message)
     allocate = "guarded" if allocator else "malloc"
+    lines = []
+    for call in calls[:-1]:
+        making, _ = _statements(call, allocate, None)
+        lines += ["{", *(f"    {line}" for line in making), "}"]
+    making, printing = _statements(calls[-1], allocate, place)
+    lines += [*making, 'printf("status %d:", status);']
+    lines += [*printing, 'puts("");', "fflush(stdout);", "_Exit(0);"]
+    path = shlex.quote(library if Path(library).is_absolute() else f"./{library}")
+    build = printable(f"cc -fsanitize=address repro.c {path} -o repro && ./repro")
+    start = _START.format(build=build.replace("*/", "* /"), allocator=allocator)
+    return "\n".join([start, *(f"    {line}" for line in lines), "}"])
+
+
+def _statements(call: Call, allocate: str, place: int | None) -> tuple[list[str], list[str]]:
+    """Those that make the call, and those that print its results."""
+    operation = OPERATIONS[call.op]
     args = c_abi.with_shape(operation, call.args)
     lines, passed, printing = [], [], []
     for option in operation.options:
@@ -74,12 +91,7 @@ def program(library: str, call: Call, answer: Answer, place: int | None) -> str:
             passed.append(name)
             printing += [] if role == "in" else [_printing(name, field, args, count, place)]
     lines.append(f"dtp_status status = dtp_{call.op}({', '.join(passed)});")
-    lines.append('printf("status %d:", status);')
-    lines += [*printing, 'puts("");', "fflush(stdout);", "_Exit(0);"]
-    path = shlex.quote(library if Path(library).is_absolute() else f"./{library}")
-    build = printable(f"cc -fsanitize=address repro.c {path} -o repro && ./repro")
-    start = _START.format(build=build.replace("*/", "* /"), allocator=allocator)
-    return "\n".join([start, *(f"    {line}" for line in lines), "}"])
+    return lines, printing
 
 
 def _guarded_allocator(message: str) -> str:
@@ -101,14 +113,24 @@ def _buffer(
         fill = 0 if isinstance(field.type, Text) else c_abi.DIRT
         return [*lines, f"memset({name}, {fill:#x}, {count} * sizeof *{name});"]
     write: Any = hex if field.type is BYTES or field.type.c_type == "void" else _scalar
-    items = [write(item) for item in c_abi.flat(args[field.name])]
-    if len(set(items)) == 1:
-        lines.append(f"for (size_t i = 0; i < {count}; i++) {name}[i] = {items[0]};")
-    elif items:
+    values = c_abi.flat(args[field.name])
+    if len(values) and _is_one_value(values):
+        lines.append(f"for (size_t i = 0; i < {count}; i++) {name}[i] = {write(values[0])};")
+    elif len(values):
+        require_short(len(values))
+        items = map(write, values)
         lines.append(
             f"memcpy({name}, ({item_type}[]){{{', '.join(items)}}}, {count} * sizeof *{name});"
         )
     return lines
+
+
+def _is_one_value(values: Any) -> bool:
+    """By their bits, as zeros of either sign are equal."""
+    if isinstance(values, np.ndarray):
+        bits = values.view(f"u{values.itemsize}")
+        return bool((bits == bits[0]).all())
+    return len(set(values)) == 1
 
 
 def _printing(name: str, field: Field, args: Values, count: int | str, place: int | None) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.finding.reproduction.inlining import inlined
+from dtype_conformance.finding.reproduction.limit import require_short
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.process import Process
 from dtype_reference.dtypes import Array
@@ -42,14 +43,19 @@ def calls(
     return inlined(f"adapter.set_up()\n{body}" if hasattr(built_in, "set_up") else body, built_in)
 
 
-def script(imports: list[str], body: str, call: Call, is_answered: bool, place: int | None) -> str:
-    """With the inputs that the body names, and a last line that prints the result."""
+def with_inputs(body: str, call: Call) -> str:
+    """The body, after the inputs that it names."""
     inputs = [
         _assignment(name, value)
         for name, value in call.args.items()
         if isinstance(value, _INPUTS) and re.search(rf"(?<![.\w]){name}\b(?!=)", body)
     ]
-    text = "\n".join([*inputs, body, _printing(call, place) if is_answered else "print(result)"])
+    return "\n".join([*inputs, body])
+
+
+def script(imports: list[str], body: str, call: Call, is_answered: bool, place: int | None) -> str:
+    """With a last line that prints the result."""
+    text = "\n".join([body, _printing(call, place) if is_answered else "print(result)"])
     header = [
         f"import {name}" for name in _STANDARD_MODULES if _uses(name, "\n".join([*imports, text]))
     ]
@@ -90,6 +96,7 @@ def _assignment(name: str, value: Any) -> str:
     if isinstance(value, np.ndarray) and value.ndim > 1:
         places = np.flatnonzero(value.view(f"u{value.itemsize}"))
         if 0 < places.size < value.size // 2:
+            require_short(places.size)
             zeros = f"{name} = np.zeros({value.shape}, np.{value.dtype.name})"
             return f"{zeros}\n{name}.flat[{places.tolist()}] = {_array(value.flat[places])}"
     return f"{name} = {_literal(value)}"
@@ -118,6 +125,7 @@ def _array(array: Array) -> str:
         period = int(array.max()) + 1
         if 0 < period <= array.size and (array == np.arange(array.size) % period).all():
             return f"(np.arange({array.size}) % {period}).astype({item_type})"
+    require_short(array.size)
     items = [write(item) for item in array.flat]
     flat = f"np.array([{', '.join(items)}], {item_type})"
     return flat if array.ndim == 1 else f"{flat}.reshape{array.shape}"

@@ -11,6 +11,7 @@ from dtype_conformance.targets.worker import PROTOCOL_VERSION, Message, shortene
 from dtype_conformance.targets.worker.offers import (
     calls_of_the_reference,
     harnesses,
+    imported_from,
     is_built_in,
     knows_only_builtin_dtypes,
     listed_dtypes,
@@ -44,10 +45,10 @@ class Adapter:
         self._unwatched = set() if is_built_in(module) else set(own)
         self.notes = [*getattr(module, "_dtypeproof_notes", ()), *slips(module)]
         # The options that each function names.
-        self.operations = {
-            name: _named_options(OPERATIONS[name], function, self.notes)
-            for name, function in self.functions.items()
-        }
+        self.operations: dict[str, list[str]] = {}
+        for name, function in self.functions.items():
+            home = imported_from(module, function) if name in own else ""
+            self.operations[name] = _named_options(OPERATIONS[name], function, home, self.notes)
 
     def greeting(self) -> Message:
         settings = {
@@ -131,11 +132,18 @@ def accept(operation: Operation, returned: object, args: Values) -> Values:
 
 
 def _named_options(
-    operation: Operation, function: Callable[..., Any], notes: list[str]
+    operation: Operation, function: Callable[..., Any], home: str, notes: list[str]
 ) -> list[str]:
+    """`home` is the module that the function was imported from, if it was."""
+    namesake = (
+        f"`{operation.name}` is imported from `{home}`, and has the name of an operation. "
+        f"If it is not meant as that, import it as `_{operation.name}`."
+    )
     try:
         signature = inspect.signature(function)
     except ValueError:  # a compiled function may have no signature
+        if home:
+            notes.append(namesake)
         return []
     named = [option.name for option in operation.options if option.name in signature.parameters]
     required = [field.name for field in operation.arguments]
@@ -144,10 +152,13 @@ def _named_options(
     except TypeError as error:
         options = ", ".join(option.name for option in operation.options)
         raise NoVerdictError(
-            f"`{operation.name}` must take ({', '.join(required)})"
+            (f"{namesake} If it is, " if home else "")
+            + f"`{operation.name}` must take ({', '.join(required)})"
             + (f" and may name {options}" if options else "")
             + f": {error}"
         ) from None
+    if home and list(signature.parameters)[: len(required)] != required:
+        notes.append(namesake)
     unnamed = [option.name for option in operation.options if option.name not in named]
     for parameter in list(signature.parameters)[len(required) :]:
         if meant := nearest(parameter, unnamed):

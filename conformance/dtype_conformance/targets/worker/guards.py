@@ -5,15 +5,22 @@ import mmap
 import signal
 import sys
 from functools import cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+
+from dtype_conformance.targets.worker.last_words import STACK_OVERFLOW
 
 Edge = Literal["end", "start"]
 
 _GUARD = 2**20
 _NO_ACCESS = 0
-_SA_SIGINFO = 4
+_SA_SIGINFO, _SA_ONSTACK = 4, 0x08000000
+_HANDLER_STACK_BYTES = 2**20
+# A frame that does not fit ends no further than this under the stack.
+_LARGEST_FRAME = 2**30
 
 _libc = ctypes.CDLL(None)
 _libc.mprotect.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
@@ -96,17 +103,44 @@ class _SignalAction(ctypes.Structure):
     )
 
 
-@cache  # which also keeps the handler alive
-def watch() -> _SignalAction:
+class _SignalStack(ctypes.Structure):
+    _fields_ = ("start", ctypes.c_void_p), ("flags", ctypes.c_int), ("size", ctypes.c_size_t)
+
+
+@cache  # which also keeps the handler and its stack alive
+def watch() -> object:
     """Start to record faults. The layouts are Linux's: elsewhere a fault is a plain crash."""
+    previous = _SignalAction()
 
     def on_fault(number: int, info: Any, context: object) -> None:
-        if not any(slot.admit(info.contents.address) for slot in _slots):
-            _libc.signal(number, None)
+        address, is_sent = info.contents.address, info.contents.numbers[2] <= 0
+        if any(slot.admit(address) for slot in _slots):
+            return
+        # The access is made again on return, and then meets the default action or a sanitizer's.
+        _libc.sigaction(number, ctypes.byref(previous), None)
+        if is_sent:
             _libc["raise"](number)
+        elif not _fault.value and _is_under_the_stack(address):
+            _fault.value = STACK_OVERFLOW.encode()
 
     # The signal module runs its handlers later, and the faulting instruction cannot wait.
     action = _SignalAction(_Handler(on_fault), b"", _SA_SIGINFO)
+    room = ctypes.create_string_buffer(_HANDLER_STACK_BYTES)
     if sys.platform == "linux":
-        _libc.sigaction(signal.SIGSEGV, ctypes.byref(action), None)
-    return action
+        # A full stack has no room for the handler. From 3.14, Python holds code to its own stack.
+        if sys.version_info < (3, 14):
+            stack = _SignalStack(ctypes.addressof(room), 0, len(room))
+            _libc.sigaltstack(ctypes.byref(stack), None)
+            action.flags |= _SA_ONSTACK
+        _libc.sigaction(signal.SIGSEGV, ctypes.byref(action), ctypes.byref(previous))
+    return action, room
+
+
+def _is_under_the_stack(address: int) -> bool:
+    """Whether it lies in the unmapped gap that the main thread's stack grows into."""
+    for below, mapping in pairwise(Path("/proc/self/maps").read_bytes().splitlines()):
+        if mapping.endswith(b"[stack]"):
+            gap_start = int(below.split()[0].partition(b"-")[2], 16)
+            gap_end = int(mapping.partition(b"-")[0], 16)
+            return max(gap_start, gap_end - _LARGEST_FRAME) <= address < gap_end
+    return False

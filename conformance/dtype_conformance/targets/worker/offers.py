@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import importlib.util
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import NamedTuple
 
 import dtype_reference
@@ -40,6 +41,15 @@ def offers(module: object, name: str) -> bool:
     if not callable(value) or _is_borrowed(module, value):
         return False
     return isinstance(value, functools.partial) or name not in OPERATIONS or _is_own(value)
+
+
+def imported_from(module: object, function: object) -> str:
+    """The module that defines a function, if a user's adapter only imports it."""
+    is_function = inspect.isroutine(function) or inspect.isclass(function)
+    if not is_function or not isinstance(module, ModuleType) or is_built_in(module):
+        return ""
+    home = getattr(function, "__module__", None) or ""
+    return "" if home == module.__name__ else home
 
 
 def listed_dtypes(module: object) -> list[str]:

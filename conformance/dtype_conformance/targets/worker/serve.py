@@ -13,6 +13,7 @@ from dtype_conformance.targets.worker import (
     shortened,
 )
 from dtype_conformance.targets.worker.adapter import Adapter
+from dtype_conformance.targets.worker.last_words import CALL_MARK
 from dtype_conformance.targets.worker.loading import load_adapter
 from dtype_spec.calls import Call
 from dtype_spec.defined import define
@@ -45,6 +46,7 @@ class Server:
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        self._output = os.dup(2)  # the implementation may close its stderr, or redirect it
 
     def serve(self) -> None:
         for request in self.requests():
@@ -58,6 +60,7 @@ class Server:
         if "protocol" not in request:
             define(request.get("defined", {}))
             for call in request["calls"]:
+                os.write(self._output, CALL_MARK)
                 self.answer(call)
             return
         try:

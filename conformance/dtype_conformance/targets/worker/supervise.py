@@ -10,7 +10,7 @@ import tempfile
 import traceback
 from typing import NoReturn
 
-from dtype_conformance.targets.worker import Message, guards
+from dtype_conformance.targets.worker import Message, guards, last_words
 from dtype_conformance.targets.worker.loading import load_adapter
 from dtype_conformance.targets.worker.serve import Server
 
@@ -32,10 +32,12 @@ class _Supervisor(Server):
         unanswered = None
         while True:
             self._call_id.value = _IDLE
-            status, last_line = self._fork(unanswered)
+            status, output = self._fork(unanswered)
             call_id, fault = self._call_id.value, guards.take_fault()
-            if status != 1 or call_id == _IDLE:
+            # A sanitizer also exits with 1, unless it is told otherwise.
+            if status != 1 or call_id == _IDLE or last_words.sanitizer_report(output):
                 _end(status, fault)
+            last_line = last_words.last_line(output)
             words = f"it called exit(1){last_line and ' after printing: '}{last_line}"
             self.send({"id": call_id} | ({"error": fault} if fault else {"refused": words}))
             self._request.seek(0)
@@ -48,11 +50,12 @@ class _Supervisor(Server):
         self._call_id.value = _IDLE
 
     def _fork(self, unanswered: Message | None) -> tuple[int, str]:
-        """Serve until the fork ends. Return its status, and the last line that it printed."""
+        """Serve until the fork ends. Return its status, and what its last call printed."""
         reader, writer = os.pipe()
         if not (pid := os.fork()):
             os.dup2(writer, 1)
             os.dup2(writer, 2)
+            self._output = writer
             try:
                 self._serve(unanswered)
                 os._exit(0)
@@ -60,13 +63,14 @@ class _Supervisor(Server):
                 traceback.print_exc()
                 os._exit(os.EX_SOFTWARE)  # Python's own status, 1, would pass for a refusal
         os.close(writer)
-        tail = b""
+        tail = bytearray()
         while output := os.read(reader, 2**16):
             sys.stderr.buffer.write(output)
-            tail = (tail + output)[-300:]
+            tail += output
+            del tail[: -last_words.KEPT_BYTES]
         os.close(reader)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        return status, tail.decode(errors="replace").strip().rpartition("\n")[2]
+        return status, last_words.of_the_last_call(bytes(tail))
 
     def _serve(self, unanswered: Message | None) -> None:
         if unanswered is not None:
