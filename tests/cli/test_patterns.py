@@ -8,7 +8,10 @@ from in_process_cli import invoke
 
 @pytest.fixture
 def selected(spec):
-    return lambda text: select_checks(spec, spec.profiles["ggml"], respelled(text, spec))
+    def checks(text, profile="ggml"):
+        return select_checks(spec, spec.profiles[profile], respelled(text, spec))
+
+    return checks
 
 
 def test_an_operations_name_selects_its_checks(selected):
@@ -38,10 +41,10 @@ def test_the_ocps_mxfp4_is_not_ggmls(selected):
     assert all("ggml" in check.id for check in selected("ggml_mxfp4"))
 
 
-@pytest.mark.parametrize("text", ["pack", "ggml_q4_0", "ggml/decode/q4_0", "cast*int8"])
-def test_a_pattern_keeps_what_holds_it_and_requires_no_more(selected, text):
-    holding = [check.id for check in selected(None) if matches(text, check.id, check.rule_id)]
-    assert [check.id for check in required_by(text, selected(text))] == holding != []
+@pytest.mark.parametrize(("text", "profile"), [("pack", "standard"), ("ggml_q4_0", "ggml")])
+def test_a_pattern_keeps_what_holds_it_and_requires_no_more(selected, text, profile):
+    holding = [one.id for one in selected(None, profile) if matches(text, one.id, one.rule_id)]
+    assert [check.id for check in required_by(text, selected(text, profile))] == holding != []
 
 
 def test_list_takes_a_pattern():

@@ -46,7 +46,7 @@ def program(library: str, calls: list[Call], answer: Answer, place: int | None) 
     lines = []
     for call in calls[:-1]:
         making, _ = _statements(call, allocate, None)
-        lines += ["{", *(f"    {line}" for line in making), "}"]
+        lines += ["{", *(f"    {line}" for line in making), "    (void)status;", "}"]
     making, printing = _statements(calls[-1], allocate, place)
     lines += [*making, 'printf("status %d:", status);']
     lines += [*printing, 'puts("");', "fflush(stdout);", "_Exit(0);"]

@@ -7,9 +7,9 @@ and then the call that came before it in its check.
 
 A large library takes seconds to load, so not every example can have a process of its own. A user's
 first few do. The rest share one, and so do all those of a built-in adapter, whose reproductions our
-own tests run. In a shared process an example must be the first of its operation and dtypes, and must
-give the very answer that it gave in the run. Once one does not, nothing more is shared. This misses
-only a fault that needs a call of another operation, and gets one from another finding.
+own tests run. In a shared process an example must be the first of its operation and dtypes, and
+must give the very answer that it gave in the run. Once one does not, nothing more is shared. Only a
+fault that needs a call of another operation, and gets one from another finding, can slip through.
 """
 
 from collections.abc import Iterator
@@ -55,51 +55,55 @@ class Trials:
         self._asked: set[object] | None = None
         self._may_share = True
         self._restarts = 0
+        self._is_built_in = (
+            isinstance(implementation, Process) and implementation.target.kind == "builtin"
+        )
 
     def show(self, failure: Failure) -> Shown:
         small = failure.small
         if not isinstance(self._implementation, Process):
             return self._shown(failure, small, None) if small else Shown(None)
-        if small and self._is_writable(small):
-            is_sharing = (
-                self._implementation.target.kind == "builtin" or self._restarts >= _UNSHARED
-            )
-            again = self._shared(failure, small) if is_sharing else None
-            if again := again or self._alone(failure, small, None):
-                return self._shown(failure, again, None)
-        elif small and failure.check.shape != "again":
+        short = small if small and self._is_writable(small) else None
+        if short and (again := self._shared(failure, short) or self._alone(failure, short, None)):
+            return self._shown(failure, again, None)
+        # An example in the shape `again` may be long only because no shorter call fails alone.
+        if small and not short and failure.check.shape != "again":
             return Shown(small)
         # A hang costs too long, and a random fault may have been missed by chance.
         is_random = OPERATIONS[failure.seen.step.call.op].is_random
         if failure.seen.answer.status == "timeout" or is_random:
             return Shown(small)
-        for earlier, seen in self._after_an_earlier_call(failure):
+        for earlier, seen in self._after_an_earlier_call(failure, short):
             if not self._is_writable(seen):
                 continue
-            if seen is not small and (again := self._alone(failure, seen, None)):
+            if seen is not short and (again := self._alone(failure, seen, None)):
                 return self._shown(failure, again, None)
             if again := self._alone(failure, seen, earlier):
                 self._may_share = False
                 return self._shown(failure, again, earlier)
-        was_tried = small and self._is_writable(small)
-        self._asked = None  # as shrinking has filled the process
-        return Shown(small, note=_NOT_SEEN_AGAIN if was_tried else "")
+        return Shown(small, note=_NOT_SEEN_AGAIN if short else "")
 
-    def _after_an_earlier_call(self, failure: Failure) -> Iterator[tuple[Call, Observation]]:
+    def _after_an_earlier_call(
+        self, failure: Failure, short: Observation | None
+    ) -> Iterator[tuple[Call, Observation]]:
+        """Each earlier call that is worth trying, with the failure to try after it."""
+
         def rerun_after_other_contents(check: Check, step: Step) -> Observation | None:
+            self._asked = None
             if earlier := _with_other_contents(step.call):
                 self._rerun(check, Step(earlier))
             return self._rerun(check, step)
 
-        small = shrunk(failure.check, failure.seen, rerun_after_other_contents)
+        small = short or shrunk(failure.check, failure.seen, rerun_after_other_contents)
         if small and (earlier := _with_other_contents(small.step.call)):
             yield earlier, small
         if failure.previous:
             yield failure.previous, failure.seen
 
     def _shared(self, failure: Failure, seen: Observation) -> Observation | None:
-        subject = _subject(seen.step.call)
-        if not self._may_share or self._asked is None or subject in self._asked:
+        is_its_turn = self._is_built_in or self._restarts >= _UNSHARED
+        is_fresh = self._asked is not None and _subject(seen.step.call) not in self._asked
+        if not (self._may_share and is_its_turn and is_fresh):
             return None
         again = self._ask(failure, seen)
         if again and _is_the_same(seen, again.answer):
