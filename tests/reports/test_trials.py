@@ -103,6 +103,14 @@ def test_a_fault_that_needs_another_findings_call_has_no_reproduction(write):
     assert "did not come again in a fresh process" in by_op["element_bits"].example.note
 
 
+def test_a_fault_past_a_million_elements_is_written_in_a_few_lines(write):
+    wrapped = "np.resize(codes[: 2**20], codes.shape)"
+    path = write("a.py", CAST.format(wrapped).replace("kept = {}", "import numpy as np; kept = {}"))
+    [finding] = dtypeproof.check(path, pattern=AGAIN.replace("again", "layer")).findings
+    assert len(finding.reproduction) < 800
+    assert f"# got:      {int(printed(finding), 0):#06x}".lower() in finding.reproduction.lower()
+
+
 class Floored:
     def nbytes(self, dtype, count):
         return count // 8

@@ -29,8 +29,11 @@ def shrunk(check: Check, seen: Observation, rerun: Rerun) -> Observation | None:
         return _halved(rerun, check, seen)
     place = simplest_input(seen.step.call, np.flatnonzero(seen.wrong))
     piece = piece_around(seen.step, place)
-    # The input alone, the input at every position of its array, and that array as it was.
-    for elements in np.array([place]), np.full(len(piece), place), np.array(piece):
+    whole = np.arange(piece.start, piece.stop)
+    # All but the last are short to write down, however long the array is.
+    alone, everywhere = np.array([place]), np.full(len(piece), place)
+    among_copies_of_another = np.where(whole == place, place, piece.start)
+    for elements in alone, everywhere, among_copies_of_another, whole:
         if again := rerun(check, part_of_step(seen.step, elements)):
             return again
     return None

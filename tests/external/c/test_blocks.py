@@ -50,4 +50,4 @@ def test_a_reproduction_shows_a_stray_read_to_addresssanitizer(cc, cli, tmp_path
     [finding] = cli("check", "blocks.so", "-k", pattern, report=True).report["findings"]
     assert finding["severity"] == "crash"
     cc("blocks.so", SOURCE, "-DREADS_ON", "-fsanitize=address")
-    assert "heap-buffer-overflow" in reproduce(finding, tmp_path).stderr
+    assert "caused by a READ memory access" in reproduce(finding, tmp_path).stderr
