@@ -10,15 +10,18 @@ import sys
 
 import numpy as np
 
+from dtype_conformance.areas.casts.grids import PINNED_KINDS, kinds_present
 from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.planning.patterns import matches
 from dtype_reference.casts.exact import read
-from dtype_reference.dtypes import Array, lookup
+from dtype_reference.dtypes import BUILT_IN, Array, lookup
 from dtype_spec.calls import Call
 from dtype_spec.loader import load_spec
 from dtype_spec.model import Spec
 from dtype_spec.operations import OPERATIONS
+
+_BOUNDARIES = "cast", "boundaries"
 
 
 def grid_digest(spec: Spec, grid_id: str) -> str:
@@ -49,6 +52,14 @@ def grid_digest(spec: Spec, grid_id: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def kinds_table(spec: Spec) -> str:
+    """The kinds of input that each built-in cast has."""
+    points = [p for p in spec.grid_points.values() if (p.grid.op, p.grid.family) == _BOUNDARIES]
+    pairs = sorted({(point.args["source"], point.args["target"]) for point in points})
+    built_in = [pair for pair in pairs if all(dtype in BUILT_IN for dtype in pair)]
+    return "".join(f"{s} to {t}: {' '.join(kinds_present(s, t))}\n" for s, t in built_in)
+
+
 def _without_nan_signs(call: Call, codes: Array) -> bytes:
     return np.where(read(lookup(call.args["result"]), codes).nan, 0, codes).tobytes()
 
@@ -59,6 +70,7 @@ def grid_ids(spec: Spec) -> list[str]:
 
 def main(pattern: str | None = None) -> None:
     spec = load_spec()
+    PINNED_KINDS.write_text(kinds_table(spec), "utf-8")
     for grid_id in grid_ids(spec):
         if matches(pattern, grid_id):
             path = spec.files["grid", grid_id]

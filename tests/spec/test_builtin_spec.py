@@ -3,9 +3,10 @@
 import shutil
 
 import pytest
-from tools.pin_digests import grid_digest, grid_ids
+from tools.pin_digests import grid_digest, grid_ids, kinds_table
 
 from dtype_conformance.area import area_of
+from dtype_conformance.areas.casts.grids import PINNED_KINDS
 from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import case_check
 from dtype_reference.dtypes import BUILT_IN
@@ -53,3 +54,7 @@ def test_no_case_contradicts_the_reference_under_a_profile_that_has_it(profile):
 def test_grid_has_not_moved(grid_id):
     pinned = next(p.grid.digest for p in SPEC.grid_points.values() if p.grid_id == grid_id)
     assert grid_digest(SPEC, grid_id) == pinned, "if this was meant, run tools/pin_digests.py"
+
+
+def test_the_pinned_kinds_of_input_are_those_that_each_cast_has():
+    assert PINNED_KINDS.read_text("utf-8") == kinds_table(SPEC), "run tools/pin_digests.py"

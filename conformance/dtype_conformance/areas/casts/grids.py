@@ -1,6 +1,8 @@
 """The inputs of a cast."""
 
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +18,10 @@ from dtype_spec.dtypes import GROUPS
 from dtype_spec.errors import unknown
 from dtype_spec.model import GridPoint
 
+# `kinds_present` for each built-in pair, which would take a run half a second to work out before it
+# has asked anything. tools/pin_digests.py writes it, and a test holds it to that function.
+PINNED_KINDS = Path(__file__).with_name("kinds.txt")
+
 
 def inputs_of_kinds(source: str, target: str, kinds: tuple[str, ...]) -> Array:
     """The boundary codes of these kinds, or all of them if no kind is given."""
@@ -24,7 +30,7 @@ def inputs_of_kinds(source: str, target: str, kinds: tuple[str, ...]) -> Array:
             raise ValueError(unknown("kind of input", kind, KINDS))
     codes, found = _classified(source, target)
     is_wanted = np.full(codes.size, not kinds)
-    for kind in _kinds_present(source, target).intersection(kinds):
+    for kind in kinds:
         is_wanted |= found == KINDS.index(kind)
     return np.asarray(codes.compress(is_wanted))
 
@@ -43,11 +49,14 @@ def _classified(source: str, target: str) -> tuple[Array, Array]:
     return codes, classify(source, target, codes)
 
 
-@cache_by_dtype
-def _kinds_present(source: str, target: str) -> set[str]:
+def kinds_present(source: str, target: str) -> list[str]:
     _, kinds = _classified(source, target)
-    present = kinds.tobytes()
-    return {kind for index, kind in enumerate(KINDS) if index in present}
+    return [KINDS[index] for index in np.unique(kinds)]
+
+
+@cache
+def _pinned_kinds() -> dict[str, str]:
+    return dict(line.split(": ") for line in PINNED_KINDS.read_text("utf-8").splitlines())
 
 
 def _boundaries(point: GridPoint) -> Iterator[Step]:
@@ -63,8 +72,8 @@ def has_inputs(point: GridPoint) -> bool:
     """Nothing overflows from int8 to float32."""
     if point.grid.family != "boundaries":
         return True
-    present = _kinds_present(point.args["source"], point.args["target"])
-    return not present.isdisjoint(point.grid.inputs or KINDS)
+    present = _pinned_kinds()[f"{point.args['source']} to {point.args['target']}"].split()
+    return any(kind in present for kind in point.grid.inputs or KINDS)
 
 
 def blank_calls(point: GridPoint) -> Iterator[Values]:
