@@ -20,6 +20,11 @@ def _layer(group_size, inputs, outputs):
     return QuantLinear(4, group_size, inputs, outputs, bias=False, weight_dtype=torch.float32)
 
 
+def _require_room(count):
+    if count > 2**24:
+        raise NotImplementedError("the matrix that this takes would be too large")
+
+
 def _words(data, like):
     return torch.from_numpy(np.frombuffer(data, np.int32).reshape(like.shape).copy())
 
@@ -30,6 +35,7 @@ def pack_layout(layout, values):
     if layout == "gptq":
         weights, zeros = given - 8, torch.full((1, given.shape[1]), 8.0)
     elif layout == "gptq_zeros":
+        _require_room(32 * given.numel())
         weights, zeros = torch.zeros(32 * len(given), given.shape[1]), given
     else:
         raise NotImplementedError(f"it has no layout {layout}")
@@ -44,6 +50,7 @@ def gptq_dequantize(layout, data, zero_data, scales, g_idx):
     """The layer multiplies an identity matrix by its weights."""
     if layout != "gptq_zeros":
         raise NotImplementedError(f"it has no layout {layout}")
+    _require_room(len(g_idx) ** 2)
     layer = _layer(len(g_idx) // len(scales), len(g_idx), scales.shape[1])
     layer.qweight, layer.qzeros = _words(data, layer.qweight), _words(zero_data, layer.qzeros)
     layer.scales, layer.g_idx = torch.from_numpy(scales), torch.from_numpy(g_idx).int()

@@ -68,6 +68,8 @@ def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
     rows = shape[0]
     is_weights = layout == "matmulnbits"
     inputs = shape[1] if is_weights else 32 * shape[1]
+    if shape[1] * inputs > 2**24:
+        raise NotImplementedError("the identity matrix that reads these would be too large")
     blocks = (inputs + 31) // 32
     stored = np.frombuffer(data, np.uint8)
     weights = stored if is_weights else np.zeros(rows * blocks * 16, np.uint8)
@@ -75,7 +77,8 @@ def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
     scales = np.ones((rows, blocks), np.float32)
     constants = {"b": weights.reshape(rows, blocks, 16), "s": scales, "z": zeros.reshape(rows, -1)}
     # For the zero points, the first input of each block is enough.
-    picks = np.eye(inputs, dtype=np.float32)[:: 1 if is_weights else 32]
+    picked = np.arange(0, inputs, 1 if is_weights else 32)
+    picks = np.equal.outer(picked, np.arange(inputs)).astype(np.float32)
     product = run(_matmul_nbits(inputs, rows, constants), {"a": picks}).T
     return (product if is_weights else -product).astype(np.int64)
 
