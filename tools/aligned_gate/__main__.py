@@ -57,7 +57,7 @@ def main(*patterns: str) -> int:
         @cache
         def aligned_checks(profile: str) -> list[Check]:
             session = Session(host, spec, profile)
-            checks = [c for c in session.checks() if c.point and c.point.shape == "aligned"]
+            checks = [c for c in session.checks() if c.id.endswith(("/aligned", "/layer"))]
             return [check for check in checks if session.profile.judges(check.rule_id)]
 
         for name in tried:
@@ -84,7 +84,14 @@ def _likeliest_first(checks: list[Check], killer: Case) -> list[Check]:
     ops = {call.op for call in killer.outline}
     dtypes = {dtype for op, args in killer.outline for dtype in OPERATIONS[op].dtypes(args)}
     own = [check for check in checks if check.ops[0] in ops]
-    return sorted(own, key=lambda c: (-len(dtypes & set(c.dtypes)), c.rule_id != killer.rule))
+    return sorted(
+        own,
+        key=lambda c: (
+            c.id.endswith("/layer"),
+            -len(dtypes & set(c.dtypes)),
+            c.rule_id != killer.rule,
+        ),
+    )
 
 
 def _kills(session: Session, check: Check) -> bool:

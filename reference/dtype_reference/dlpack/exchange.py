@@ -36,7 +36,8 @@ def compact_strides(shape: Ints) -> Ints:
 def item_indices(shape: Ints, strides: Ints | None) -> Array:
     """How many items from the first each item lies, in an array of this shape."""
     steps = strides or compact_strides(shape)
-    return np.asarray(np.tensordot(steps, np.indices(shape), 1), int)
+    axes = np.indices(shape, sparse=True)
+    return np.asarray(sum(step * axis for step, axis in zip(steps, axes, strict=True)))
 
 
 def read_codes(tensor: Managed) -> Array:
@@ -45,13 +46,26 @@ def read_codes(tensor: Managed) -> Array:
     step = item_bits(tensor.descriptor, bool(tensor.flags & IS_PADDED))
     item_offsets = 8 * tensor.byte_offset + step * item_indices(tensor.shape, tensor.strides)
     lane_offsets = bits * np.arange(lanes)
-    offsets = np.add.outer(item_offsets, lane_offsets).ravel().tolist()
-    unsigned = f"uint{bits}"
-    codes = [unpack(unsigned, tensor.data, 1, offset)[0] for offset in offsets]
+    codes = _codes_at(tensor.data, np.add.outer(item_offsets, lane_offsets).ravel(), bits)
     shape = tensor.shape
     if lanes > 1:
         shape = (*shape[:-1], math.prod(shape[-1:]) * lanes)
-    return np.fromiter(codes, code_type(lookup(unsigned))).reshape(shape)
+    return codes.reshape(shape)
+
+
+def _codes_at(data: bytes, offsets: Array, bits: int) -> Array:
+    """The code that starts at each of these bits."""
+    unsigned = f"uint{bits}"
+    codes = np.empty(offsets.size, code_type(lookup(unsigned)))
+    places, phases = np.divmod(offsets, bits)
+    if (places < 0).any():
+        raise ValueError("an element lies before the data")
+    # Codes that start a whole number of widths apart belong to one dense stream.
+    for phase in np.flatnonzero(np.bincount(phases)).tolist():
+        is_own = phases == phase
+        own_places = places[is_own]
+        codes[is_own] = unpack(unsigned, data, int(own_places.max()) + 1, phase)[own_places]
+    return codes
 
 
 def import_tensor(tensor: Managed) -> tuple[str, Array]:

@@ -1,7 +1,7 @@
 """What the engine is told of DLPack."""
 
 from dtype_conformance.area import Area
-from dtype_conformance.areas.dlpack import grids
+from dtype_conformance.areas.dlpack import grids, shapes
 from dtype_conformance.display.words import listed
 from dtype_conformance.expectation import Observation
 
@@ -16,5 +16,6 @@ def _describe(failures: list[Observation], _: list[Observation]) -> tuple[str, l
 
 AREA = Area(
     families=grids.FAMILIES,
+    in_shape=shapes.in_shape,
     describe=_describe,
 )

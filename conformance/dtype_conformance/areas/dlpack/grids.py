@@ -9,7 +9,7 @@ from dtype_conformance.areas.storage.grids import FEW_LENGTHS, SHAPES, stream
 from dtype_conformance.planning.grids import noise, step
 from dtype_reference import dlpack, element_bits, element_bytes, unpack
 from dtype_reference.dlpack.descriptors import MASK_ENCODINGS
-from dtype_reference.dlpack.exchange import Ints, compact_strides, item_indices
+from dtype_reference.dlpack.exchange import Ints, compact_strides
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -27,14 +27,15 @@ _VIEWS: dict[str, list[View]] = {
 }
 
 
-def _memory_length(shape: Ints, strides: Ints, start: int) -> int:
-    return start + int(item_indices(shape, strides).max()) + 1
+def memory_length(shape: Ints, strides: Ints, start: int) -> int:
+    ends = ((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    return start + sum(max(end, 0) for end in ends) + 1
 
 
 def _imports(views: list[View], point: GridPoint) -> Iterator[Step]:
     dtype = point.args["dtype"]
     for shape, strides, start in views:
-        data = stream(dtype, _memory_length(shape, strides, start))
+        data = stream(dtype, memory_length(shape, strides, start))
         offset = start * element_bytes(dtype)
         yield step(point, shape=shape, strides=strides, data=data, byte_offset=offset)
 
@@ -42,7 +43,7 @@ def _imports(views: list[View], point: GridPoint) -> Iterator[Step]:
 def _exports(views: list[View], point: GridPoint) -> Iterator[Step]:
     dtype = point.args["dtype"]
     for shape, strides, start in views:
-        length = _memory_length(shape, strides, start)
+        length = memory_length(shape, strides, start)
         memory = unpack(f"uint{element_bits(dtype)}", stream(dtype, length), length)
         yield step(point, memory=memory, shape=shape, strides=strides, start=start)
 
@@ -51,13 +52,18 @@ def _shapes(point: GridPoint) -> Iterator[Step]:
     return (step(point, shape=shape) for shape in SHAPES)
 
 
+def mask_memory(encoding: str, count: int) -> tuple[str, int]:
+    """What each byte of a mask may hold, as a dtype, and how many bytes there are."""
+    descriptor, padded = MASK_ENCODINGS[encoding]
+    size = dlpack.nbytes(descriptor, (math.ceil(count / descriptor.lanes),), padded)
+    return "bool" if padded or descriptor.bits == 8 else "uint8", size
+
+
 def _masks(point: GridPoint) -> Iterator[Step]:
     """The spare lanes of the last word are noise."""
-    descriptor, padded = MASK_ENCODINGS[point.args["source"]]
     for count in (*FEW_LENGTHS, 31, 32, 33):
-        size = dlpack.nbytes(descriptor, (math.ceil(count / descriptor.lanes),), padded)
-        is_bytewise = padded or descriptor.bits == 8
-        data = stream("bool", size) if is_bytewise else noise(f"mask {count}", size)
+        dtype, size = mask_memory(point.args["source"], count)
+        data = stream("bool", size) if dtype == "bool" else noise(f"mask {count}", size)
         yield step(point, data=data, count=count)
 
 

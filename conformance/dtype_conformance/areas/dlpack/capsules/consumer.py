@@ -13,7 +13,8 @@ from dtype_reference.storage.sizes import whole_bytes
 
 # Far more than any tensor that a check asks for.
 _MAX_RANK = 64
-_MAX_BYTES = 2**20
+_MAX_BYTES = 2**24
+_MAX_GAP_BYTES = 2**20
 
 
 class BadCapsuleError(Exception):
@@ -67,7 +68,7 @@ class Lent:
         before, after = _reach(tensor)
         if not raw.data:
             raise BadCapsuleError(f"it has shape {shape}, and its data is NULL")
-        if before + after > _MAX_BYTES:
+        if before + after > whole_bytes(elements * max(raw.bits, 8)) + _MAX_GAP_BYTES:
             raise BadCapsuleError(f"its strides {strides} reach across {before + after} bytes")
         data = ctypes.string_at(self.first_item() - before, before + after)
         return tensor._replace(data=data, byte_offset=before)

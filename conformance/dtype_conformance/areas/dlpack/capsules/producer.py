@@ -9,6 +9,8 @@ from dtype_reference.dlpack.exchange import IS_COPIED, READ_ONLY, Ints, Managed
 _ALIGNMENT = 256
 # Noise on both sides of the data: a consumer that misreads a size gets wrong values, not a fault.
 _MARGIN = 4096
+# One that takes each bit for a byte reads eight times the data, so more noise follows, up to this.
+_MOST_OVERRUN = 2**18
 _NOISE = 0xA5
 
 # Nothing that was lent is ever freed, so a consumer that holds on too long can be reported.
@@ -25,7 +27,8 @@ class Loan:
         self.misuse = ""  # what would have broken a real producer
         flags = tensor.flags & ~READ_ONLY | IS_COPIED if is_copy else tensor.flags
         self._size = len(tensor.data)
-        self._buffer = ctypes.create_string_buffer(bytes([_NOISE]) * (self._size + 2 * _MARGIN))
+        room = self._size + 2 * _MARGIN + min(8 * self._size, _MOST_OVERRUN)
+        self._buffer = ctypes.create_string_buffer(bytes([_NOISE]) * room)
         self._address = (ctypes.addressof(self._buffer) + _MARGIN) // _ALIGNMENT * _ALIGNMENT
         ctypes.memmove(self._address, tensor.data, self._size)
         fields: dict[str, Any] = {
