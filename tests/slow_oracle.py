@@ -17,7 +17,8 @@ class Layout(NamedTuple):
     exponent_bits: int
     fraction_bits: int
     bias: int
-    # ieee; fn: all ones is NaN; fnuz: -0 is NaN; none; inf: all ones is infinity; p3109
+    # ieee; fn: all ones is NaN; fnuz: -0 is NaN; none; inf: all ones is infinity; p3109;
+    # p3109-finite
     specials: str
     signed: bool = True
     lowest: str = "subnormal"  # what the lowest exponent holds, or else "zeros" or "normal"
@@ -65,6 +66,7 @@ def code_count(name):
 def finite_count(name):
     layout = layout_of(name)
     reserved = {"ieee": 2**layout.fraction_bits, "fn": 1, "inf": 1, "p3109": 2 - layout.signed}
+    reserved["p3109-finite"] = 1 - layout.signed
     return magnitudes(name) - reserved.get(layout.specials, 0)
 
 
@@ -73,7 +75,8 @@ def has_infinity(name):
 
 
 def has_minus_zero(name):
-    return layout_of(name).signed and layout_of(name).specials not in ("fnuz", "p3109")
+    layout = layout_of(name)
+    return layout.signed and layout.specials not in ("fnuz", "p3109", "p3109-finite")
 
 
 @cache
@@ -131,7 +134,7 @@ def to_float(number, name, rounding="nearest-even", saturate=False, flush=False)
         index += _goes_outward(rounding, negative, index % 2 == 0, *gaps)
     if index == top:
         inward = rounding in ("toward-zero", "up" if negative else "down") and magnitude != math.inf
-        if not (saturate or inward or layout.specials == "none"):
+        if not (saturate or inward or layout.specials in ("none", "p3109-finite")):
             return Number(negative, math.inf) if has_infinity(name) else NAN
         index -= 1
     flushes = layout.lowest == "zeros" or (flush and layout.lowest == "subnormal")

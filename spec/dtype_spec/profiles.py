@@ -131,6 +131,8 @@ def _usual(dtype: str, defined: Sequence[str]) -> _Convention:
         return pairs, {"recipe": recipes_of(dtype)}
     if fmt.specials == "none":
         return pairs, {"overflow": ("saturate",)}
+    if fmt.specials == "p3109-finite":  # every choice clamps, and P3109 requires only this one
+        return pairs, {"overflow": ("nonsaturate",)}
     return pairs, {"overflow": _CAST.parameters["overflow"].choices}
 
 

@@ -22,7 +22,7 @@ ROUNDINGS = st.sampled_from(["nearest-even", "nearest-away", "toward-zero", "up"
 
 
 def layouts(exponent_bits, fraction_bits, bias):
-    specials = st.sampled_from(["ieee", "fn", "fnuz", "none", "inf", "p3109"])
+    specials = st.sampled_from(["ieee", "fn", "fnuz", "none", "inf", "p3109", "p3109-finite"])
     lowest = st.sampled_from(["subnormal", "subnormal", "zeros", "normal"])
     return st.builds(
         oracle.Layout, exponent_bits, fraction_bits, bias, specials, st.booleans(), lowest

@@ -3,6 +3,7 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +13,7 @@ import dtype_reference
 import dtype_reference as reference
 import dtypeproof
 from in_process_cli import invoke
+from manual import ROOT
 
 ACME = """\
 version = 1
@@ -228,3 +230,40 @@ def test_checks_with_different_definitions_do_not_meet(write):
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(check_with_bias, (1, 6))) == [True, True]
     assert dtype_reference.decode("twice7", 3 << 3) == 1
+
+
+@pytest.mark.parametrize(("overflow_code", "is_right"), [(None, True), (8, False)])
+@pytest.mark.parametrize("names_the_option", [True, False])
+def test_a_finite_format_of_p3109_must_clamp(overflow_code, is_right, names_the_option):
+    midpoints = np.array([0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.5], np.float32)
+
+    def cast(source, target, codes):
+        if (source, target) != ("float32", "Binary4p2sf"):
+            raise NotImplementedError
+        numbers = codes.view(np.float32)
+        low, high = (np.searchsorted(midpoints, abs(numbers), side) for side in ("left", "right"))
+        magnitudes = np.where(low % 2, high, low)
+        results = np.where((magnitudes > 0) & np.signbit(numbers), magnitudes + 8, magnitudes)
+        if overflow_code:
+            results[abs(numbers) >= 3.5] = overflow_code
+        return np.where(np.isnan(numbers), 8, results).astype(np.uint8)
+
+    def cast_with_the_option(source, target, codes, overflow):
+        return cast(source, target, codes)
+
+    adapter = SimpleNamespace(cast=cast_with_the_option if names_the_option else cast)
+    spec = ROOT / "examples/formats/p3109.toml"
+    report = dtypeproof.check(adapter, None, "cast/*/Binary4p2sf/from-float32", spec=spec)
+    verdicts = {result.id: result.verdict for result in report.results}
+    overflow = verdicts["cast/overflow/Binary4p2sf/from-float32"]
+    assert (report.ok, overflow) == ((True, "passed") if is_right else (False, "failed"))
+
+
+def test_a_kernel_of_whole_tiles_is_judged_in_a_users_format(cli, acme, write):
+    only_tiles = "if codes.size % 128 or (source, target)"
+    adapter, *spec = acme(tie="high")
+    write("acme.py", Path(adapter).read_text().replace("if (source, target)", only_tiles))
+    run = cli("check", adapter, *spec, "-k", "nearest-even/acme7/from-float32", report=True)
+    verdicts = run.verdicts()
+    assert verdicts["cast/nearest-even/acme7/from-float32/aligned"] == "failed"
+    assert verdicts["cast/nearest-even/acme7/from-float32/layer"] == "failed"

@@ -84,14 +84,8 @@ def _likeliest_first(checks: list[Check], killer: Case) -> list[Check]:
     ops = {call.op for call in killer.outline}
     dtypes = {dtype for op, args in killer.outline for dtype in OPERATIONS[op].dtypes(args)}
     own = [check for check in checks if check.ops[0] in ops]
-    return sorted(
-        own,
-        key=lambda c: (
-            c.id.endswith("/layer"),
-            -len(dtypes & set(c.dtypes)),
-            c.rule_id != killer.rule,
-        ),
-    )
+    own.sort(key=lambda c: (-len(dtypes & set(c.dtypes)), c.rule_id != killer.rule))
+    return sorted(own, key=lambda check: check.id.endswith("/layer"))
 
 
 def _kills(session: Session, check: Check) -> bool:

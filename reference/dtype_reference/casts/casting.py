@@ -30,7 +30,8 @@ def cast(
 
     Past the target's range, "saturate" gives the nearest finite value. "nonsaturate" gives
     infinity, or NaN in a format without one, and wraps an integer. "saturate-finite" saturates
-    finite numbers only. A format with neither infinity nor NaN always saturates.
+    finite numbers only. A format with neither infinity nor NaN always saturates, as do the finite
+    formats of P3109.
     """
     for option, choices in [(rounding, Rounding), (overflow, Overflow), (subnormals, Subnormals)]:
         if option not in get_args(choices):
@@ -108,7 +109,7 @@ def _overflow_code(fmt: Format) -> int:
     """What a number outside the range becomes, unless it is clamped."""
     if fmt.infinity is not None:
         return fmt.infinity
-    if fmt.nan is not None:
+    if fmt.nan is not None and fmt.specials != "p3109-finite":
         return fmt.nan
     return fmt.largest
 

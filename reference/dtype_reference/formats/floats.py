@@ -10,11 +10,13 @@ number is 1.mantissa * 2**(field - bias). Field 0 holds zero and the subnormal n
     none   Every code is a finite number.
     inf    There is no NaN. Infinity has every bit of both fields set.
     p3109  As fnuz, or as fn if there is no sign, but the greatest other code is infinity.
+    p3109-finite
+           As fnuz, or as fn if there is no sign, but overflow gives the largest value and not NaN.
 """
 
 from typing import Any, Literal, NamedTuple
 
-Specials = Literal["ieee", "fn", "fnuz", "none", "inf", "p3109"]
+Specials = Literal["ieee", "fn", "fnuz", "none", "inf", "p3109", "p3109-finite"]
 
 
 class Parameters(NamedTuple):
@@ -41,6 +43,8 @@ def _largest(fmt: Parameters) -> int:
         return all_ones - (1 << fmt.mantissa_bits)
     if fmt.specials == "p3109" and not fmt.signed:
         return all_ones - 2
+    if fmt.specials == "p3109-finite" and not fmt.signed:
+        return all_ones - 1
     if fmt.specials in ("fn", "inf", "p3109"):
         return all_ones - 1
     return all_ones

@@ -91,7 +91,9 @@ def cast(source: str, target: str, codes: Array, rounding: str, overflow: str) -
                 raise NotImplementedError("decoding does not saturate")
             return numbers
         new = format_info(target)
-        rounded = gfloat.round_ndarray(new, numbers, _MODES[rounding], sat=overflow == "saturate")
+        # Its description of a format cannot say that overflow always clamps.
+        saturates = overflow == "saturate" or format_of(lookup(target)).specials == "p3109-finite"
+        rounded = gfloat.round_ndarray(new, numbers, _MODES[rounding], sat=saturates)
         return gfloat.encode_ndarray(new, rounded).astype(code_type(lookup(target)))
 
 
