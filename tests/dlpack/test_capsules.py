@@ -301,3 +301,13 @@ def test_a_mistake_in_the_adapter_is_named(check):
     assert "`read_tensor` must return" in result.example.got
     (result,) = check("dlpack/bool/import", from_dlpack=lambda: None).values()
     assert "`from_dlpack` ignored the producer: TypeError" in result.example.got
+
+
+def test_a_copy_with_an_index_of_16_bits_fails_only_in_the_large_shapes(check):
+    def from_dlpack(producer):
+        tensor = np.from_dlpack(producer)
+        return np.resize(tensor.ravel()[: 2**16], tensor.shape)
+
+    results = check("import/uint8/legacy", from_dlpack=from_dlpack)
+    failed = {id_.rpartition("/")[2] for id_, result in results.items() if result.is_failure}
+    assert (len(results), failed) == (4, {"ragged", "layer"})

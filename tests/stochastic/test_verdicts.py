@@ -30,7 +30,10 @@ def check(adapter, pattern=PAIR, **options):
 def test_a_sound_rounder_passes_and_has_its_bits_measured(name, measured):
     report = check(rounder(SOUND[name]))
     assert report.ok, report
-    assert report.summary["passed"] == 11
+    assert {result.verdict for result in report.results} == {"passed", "unsupported"}
+    passed = [result.id for result in report.results if result.verdict == "passed"]
+    assert {check.rpartition("/")[2] for check in passed} > {"aligned", "ragged", "layer", "again"}
+    assert len(passed) == 28
     assert report.conventions == {"float32 to bfloat16 noise": measured}
 
 

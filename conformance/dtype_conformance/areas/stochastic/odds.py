@@ -52,11 +52,15 @@ def _schemes(least_bits: int) -> list[Scheme]:
 
 
 def bias_bounds(draws: Draws) -> dict[str, tuple[float, float]]:
-    """How far the true odds lie from the fractions, by Hoeffding's bound."""
-    seen = np.abs(draws.aways / draws.counts - draws.fractions)
+    """How far the true odds lie from the fractions in each direction, by Hoeffding's bound."""
+    excess = draws.aways / draws.counts - draws.fractions
     doubt = np.sqrt(math.log(2 * draws.counts.size / _OUT_OF_BOUNDS) / (2 * draws.counts))
-    least, most = np.maximum(seen - doubt, 0), seen + doubt
-    return {"worst bias": (least.max(), most.max()), "mean bias": (least.mean(), most.mean())}
+    bounds = {}
+    for direction, seen in ("away from zero", excess), ("toward zero", -excess):
+        least, most = np.maximum(seen - doubt, 0), np.maximum(seen + doubt, 0)
+        bounds[f"worst bias {direction}"] = least.max(), most.max()
+        bounds[f"mean bias {direction}"] = least.mean(), most.mean()
+    return bounds
 
 
 def surprise(probabilities: Array, aways: Array, counts: Array) -> Array:
