@@ -29,10 +29,13 @@ def grid_digest(spec: Spec, grid_id: str) -> str:
         profile = spec.profiles[spec.rules[point.grid.rule].profiles[0]]
         check = grid_check(spec, profile, point_id)
         operation = OPERATIONS[point.grid.op]
-        for step in check.steps() if check else ():
+        if check is None:
+            continue
+        for step in check.steps():
             call = profile.as_usual(step).call
-            if point.shape:
-                # Its answers are those of the plain point's inputs, and are costly to work out.
+            # A shape's answers are those of the plain point's inputs, and are costly to work out.
+            # Random answers depend on the calls that came before.
+            if point.shape or (operation.is_random and check.condition):
                 for value in operation.dump_args(step.call.args, "binary").values():
                     items = (
                         value["items"] if isinstance(value, dict) and "items" in value else value

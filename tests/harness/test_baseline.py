@@ -80,7 +80,7 @@ def test_a_baseline_as_windows_saves_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "version = 2"), ("version = 1\nprofile = 3", "profile"), ("[known", "line 1|end of")],
+    [("", "version = 3"), ("version = 1\nprofile = 3", "profile"), ("[known", "line 1|end of")],
 )
 def test_a_broken_baseline_is_named(write, text, message):
     with pytest.raises(NoVerdictError, match=f"known.toml.*({message})"):
@@ -192,3 +192,23 @@ def test_an_update_keeps_what_another_wrote_while_it_ran(cli, write, tmp_path):
     flags = "-k", "size/bool1/counts", "--baseline", "known.toml", "--update-baseline"
     assert cli("check", write("adapter.py", source), *flags).status == 0
     assert read_baseline(tmp_path / "known.toml").passing > {"size/bool1/counts", "size/sym3/n10"}
+
+
+def test_a_known_failure_stands_for_its_shapes_until_one_is_listed_as_passing(cli, write, tmp_path):
+    def check(longest_wrong, *flags):
+        source = f"""
+            import numpy as np
+
+            def pack(dtype, values):
+                order = "big" if len(values) <= {longest_wrong} else "little"
+                return np.packbits(values.astype(bool), bitorder=order).tobytes()
+            """
+        adapter = write("adapter.py", source)
+        return cli("check", adapter, "-k", "pack/bool1/lengths", "--baseline", "known.toml", *flags)
+
+    check(2000, "--update-baseline")
+    assert "new failure" in check(2**14).output
+    file = tmp_path / "known.toml"
+    file.write_text(file.read_text().partition("\n[passing]")[0])
+    run = check(2**14)
+    assert (run.status, "update the baseline" in run.output) == (0, True), run.output

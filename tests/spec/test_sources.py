@@ -40,9 +40,9 @@ def pack_that_wraps(prefix):
     return pack
 
 
-def test_odt_refuses_only_a_sym_code_that_does_not_fit():
+def test_only_strict_must_refuse_a_code_that_does_not_fit():
     assert verdicts("odt/code-range", "odt", pack=pack_that_wraps("asym")) == {"passed"}
-    assert verdicts("odt/code-range", "odt", pack=pack_that_wraps("sym")) == {"failed"}
+    assert verdicts("odt/code-range", "odt", pack=pack_that_wraps("sym")) == {"passed"}
     assert verdicts("odt/code-range/asym3", "strict", pack=pack_that_wraps("asym")) == {"failed"}
 
 

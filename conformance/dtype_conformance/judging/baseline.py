@@ -4,7 +4,7 @@ A known failure is pinned by its fingerprint, and any other way of failing is re
 are pinned by an estimate of their fault instead, and only a fault that is surely worse is red.
 
 A baseline is meant to stay green while its implementation stays the same. So a known failure may
-stand for another check too: for the same check in a shape, if the baseline is older than shapes,
+stand for another check too: for the same check in a shape that the baseline does not list,
 and for a check in which the same random fault is only just large enough to show.
 """
 
@@ -23,7 +23,7 @@ from dtype_spec.errors import NoVerdictError
 from dtype_spec.files import read_toml
 from dtype_spec.schema import Shape
 
-# Version 3 added estimates, and came with the checks in shapes.
+# Version 3 added estimates.
 BASELINE_VERSION = 3
 # What version 1 means by a known failure: the check may fail or crash in any way.
 ANY_FAILURE = "any failure"
@@ -92,7 +92,6 @@ class Baseline:
     known: dict[str, Known] = field(default_factory=dict)
     passing: set[str] = field(default_factory=set)
     path: Path | None = field(default=None, compare=False)
-    version: int = BASELINE_VERSION
     outdated: list[str] = field(default_factory=list)  # the changed checks that `mark` has met
 
     def mark(self, result: Result) -> None:
@@ -111,7 +110,7 @@ class Baseline:
 
     def _without_its_shape(self, failure: Result) -> Known | None:
         check = PurePosixPath(failure.id)
-        if self.version >= 3 or check.name not in get_args(Shape) or failure.id in self.passing:
+        if check.name not in get_args(Shape) or failure.id in self.passing:
             return None
         plain_checks = (str(parent) for parent in check.parents)
         known = next((self.known[plain] for plain in plain_checks if plain in self.known), None)
@@ -186,7 +185,7 @@ def read_baseline(path: Path) -> Baseline:
                 )
             known[check] = Known(group.reason, how, group.varies, group.finding)
     passing = {start + end for start, ends in file.passing.items() for end in ends.split()}
-    return Baseline(file.profile, known, passing, path, file.version)
+    return Baseline(file.profile, known, passing, path)
 
 
 def updated(

@@ -7,6 +7,7 @@ from hypothesis.strategies import DrawFn
 from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.casts.grids import inputs_of_kinds
 from dtype_conformance.areas.casts.input_kinds import KINDS, classify
+from dtype_conformance.areas.stochastic.grids import random_values
 from dtype_conformance.areas.stochastic.inputs import BETWEEN
 from dtype_conformance.fuzz.arrays import counts, generators
 from dtype_conformance.planning.grids import step
@@ -22,8 +23,14 @@ def _between(draw: DrawFn, point: GridPoint) -> Step:
     codes = random.choice(seeds, mantissas.size) ^ mantissas.astype(seeds.dtype)
     codes = codes[np.isin(classify(source, target, codes), [KINDS.index(k) for k in BETWEEN])]
     assume(codes.size)
+    if "random_bits" in point.args:
+        noise = random.integers(random_values(point), size=codes.size)
+        return step(point, codes=codes, random=noise)
     return step(point, codes=codes)
 
 
-_STRATEGIES: Strategies = {("stochastic_cast", "boundaries"): _between}
+_STRATEGIES: Strategies = {
+    ("stochastic_cast", "boundaries"): _between,
+    ("stochastic_cast_from_bits", "every-kind"): _between,
+}
 FUZZING = Fuzzing(_STRATEGIES)
