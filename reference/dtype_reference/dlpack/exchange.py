@@ -36,8 +36,7 @@ def compact_strides(shape: Ints) -> Ints:
 def item_indices(shape: Ints, strides: Ints | None) -> Array:
     """How many items from the first each item lies, in an array of this shape."""
     steps = strides or compact_strides(shape)
-    axes = np.indices(shape, sparse=True)
-    return np.asarray(sum(step * axis for step, axis in zip(steps, axes, strict=True)))
+    return np.asarray(np.tensordot(steps, np.indices(shape), 1), int)
 
 
 def read_codes(tensor: Managed) -> Array:
