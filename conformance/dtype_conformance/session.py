@@ -91,6 +91,8 @@ class Session:
     def run(self, check: Check) -> Outcome:
         seen, gaps = self.observe(check)
         outcome = judge(check, seen, gaps, self.profile.judges(check.rule_id))
+        if check.point and not seen:
+            outcome.result.is_spared = self.options.support.has_spared(check.point)
         if check.shape and outcome.observations:
             # A few large calls would fill the memory, and each would slow the diagnosis.
             return outcome._replace(observations=cut_down(check, seen, self._rerun))

@@ -134,3 +134,18 @@ def test_a_fault_of_the_very_first_call_is_not_spent_on_a_blank_one():
         return right(source, target, codes) + np.uint16(len(calls) == 1)
 
     assert not dtypeproof.check(SimpleNamespace(cast=cast), pattern=f"even{PAIR}").ok
+
+
+def test_a_layer_that_is_spared_on_a_slow_machine_is_no_lost_support(cli, write):
+    adapter = """
+        import os, time
+        import numpy as np
+        def cast(source, target, codes):
+            time.sleep(codes.size * 5e-6 * os.path.exists("slow"))
+            return codes.view(np.float32).astype(np.float16)
+        """
+    check = "check", write("a.py", adapter), "-k", f"even{PAIR}/", "--baseline", "b.toml"
+    assert cli(*check, "--update-baseline", report=True).report["summary"]["unsupported"] == 0
+    write("slow", "")
+    run = cli(*check, "--timeout", 4, report=True)
+    assert (run.status, run.report["summary"]["unsupported"]) == (0, 1)

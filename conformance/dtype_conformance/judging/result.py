@@ -43,6 +43,7 @@ class Result(Struct, omit_defaults=True):
     fingerprint: str = ""  # of a failure: it changes with the wrong inputs and their answers
     known: str | None = None  # the baseline's reason, if that accepts this failure
     departure: str | None = None  # how it departs from the baseline
+    is_spared: bool = False  # it was not asked, as the call would have taken too long
     unmet: str | None = None  # why it was not judged, if it is required
 
     @property

@@ -17,7 +17,7 @@ class Options:
         self._profile = profile
         self._offered = implementation.greeting.operations  # with the options that each names
         self._prober = Prober(profile, self._offered, asker.probe)
-        self._support = Support(profile, implementation, asker)
+        self.support = Support(profile, implementation, asker)
         self._usual: dict[object, Values] = {}
         self.found = self._prober.found
 
@@ -26,7 +26,7 @@ class Options:
         gaps = [f"there is no `{op}`" for op in check.ops if op not in self._offered]
         if len(gaps) == len(check.ops):
             return [], gaps
-        if check.point and (reason := self._support.why_not_asked(check.point)):
+        if check.point and (reason := self.support.why_not_asked(check.point)):
             return [], [reason]
         if check.point and not self.complete(Call(check.ops[0], check.point.args)):
             return [], [_UNNAMED.format(check.ops[0])]
@@ -40,7 +40,7 @@ class Options:
 
     def take_unsteady(self) -> list[tuple[Step, Answer]]:
         """The answers that planning met, and that the check's own calls may not meet again."""
-        unsteady, self._support.unsteady = self._support.unsteady, []
+        unsteady, self.support.unsteady = self.support.unsteady, []
         return [(Step(self.complete(call) or call), answer) for call, answer in unsteady]
 
     def complete(self, call: Call) -> Call | None:

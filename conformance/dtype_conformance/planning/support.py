@@ -49,6 +49,11 @@ class Support:
     def why_not_asked(self, point: GridPoint) -> str | None:
         return self._why_declined(point) or self._why_too_slow(point)
 
+    def has_spared(self, point: GridPoint) -> bool:
+        """Whether the point was left out only because it would have taken too long."""
+        is_timed = _signature(point) in self._seconds_for_a_layer
+        return is_timed and self._why_too_slow(point) is not None
+
     def _why_declined(self, point: GridPoint) -> str | None:
         """The library's own words, if it declines each blank call of this point."""
         if _signature(point) in self._answered:
