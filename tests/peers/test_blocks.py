@@ -1,10 +1,16 @@
 """The reference beside ggml's C library, and what the reports say of real block formats."""
 
+import ctypes
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from onnxruntime.capi._pybind_state import quantize_matmul_4bits
 from tools.peers import REPORTS
 
+import dtypeproof
 from dtype_conformance.adapters import ggml
+from dtype_conformance.adapters.blocks import one_to_a_byte
 from dtype_conformance.areas.blocks.formats import block_size
 from dtype_conformance.reports.differences import same_inputs
 from dtype_conformance.reports.saved import read_report
@@ -33,6 +39,51 @@ def test_random_numbers_encode_as_in_c(dtype):
     reals = (random.normal(size=(2000, block_size(dtype))) * sizes).astype(np.float32)
     reals.view(np.uint32)[::2] &= 0xFFF80000  # few bits, so that many are ties
     assert ggml_encode(dtype, reals) == ggml.ggml_encode(dtype, reals)
+
+
+def test_nvfp4_encodes_as_in_c_at_both_ends_of_its_scales():
+    random = np.random.default_rng(0)
+    reals = random.normal(size=(2000, 64)) * 2.0 ** random.integers(10, 60, (2000, 1))
+    ties = np.float32(6 * (np.arange(8) + 0.5) / 512)
+    beside = (ties.view(np.int32) + np.arange(-2, 3, dtype=np.int32)[:, None]).view(np.float32)
+    reals = np.concatenate([reals, beside.reshape(-1, 1).repeat(64, axis=1)]).astype(np.float32)
+    assert ggml_encode("ggml_nvfp4", reals) == ggml.ggml_encode("ggml_nvfp4", reals)
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_ggml_passes_with_an_importance_matrix(spread):
+    def encode(dtype, reals):
+        if dtype in ("ggml_mxfp4", "ggml_nvfp4"):  # these ignore it
+            raise NotImplementedError
+        data = ctypes.create_string_buffer(nbytes(dtype, reals.size))
+        importance = np.random.default_rng(0).lognormal(0, spread, reals.shape[1]).astype("f4")
+        counts = map(ctypes.c_int64, (0, *reals.shape))
+        quantize = ggml.base_library().ggml_quantize_chunk
+        quantize(ggml.TYPE_IDS[dtype], reals.ctypes, data, *counts, importance.ctypes)
+        return data.raw
+
+    report = dtypeproof.check(SimpleNamespace(ggml_encode=encode), None, "block/*/ggml_")
+    assert report.ok
+    assert float(report.conventions["ggml_q4_1 error"].split()[0]) < 1
+
+
+def test_onnxruntime_passes_with_its_negative_scales(write):
+    def block_encode(dtype, reals):
+        rows, columns = reals.shape
+        if columns % 32:
+            raise NotImplementedError
+        blocks = columns // 32
+        packed, scales = np.zeros((rows, blocks, 16), "u1"), np.zeros((rows, blocks), "f4")
+        zero_points = np.zeros((rows, (blocks + 1) // 2), "u1")
+        quantize_matmul_4bits(packed, reals.T.copy(), scales, zero_points, 32, rows, columns, True)
+        codes = one_to_a_byte(packed.reshape(rows, -1)) ^ 8
+        return codes, scales.view(np.uint32), 1.0
+
+    keys = "element = 'int4', size = 32, scale = 'float32'"
+    spec = write("q.toml", f"version = 1\ndtype.q4x32 = {{ {keys} }}")
+    report = dtypeproof.check(SimpleNamespace(block_encode=block_encode), None, "q4x32", spec=spec)
+    assert report.ok
+    assert float(report.conventions["q4x32 error"].split()[0]) < 1
 
 
 @pytest.mark.parametrize("name", ["gguf", "ggml"])

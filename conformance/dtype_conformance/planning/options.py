@@ -48,6 +48,7 @@ class Options:
         if call.op not in self._offered:
             return None
         if not OPERATIONS[call.op].options:
+            self.settled(call)  # there is no choice to find, but there may be something to measure
             return call
         key = call.op, OPERATIONS[call.op].dtypes(call.args)
         if key not in self._usual:

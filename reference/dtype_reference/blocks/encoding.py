@@ -67,6 +67,8 @@ def block_encode(
         else:
             codes[tile], scales[tile], tensor_scale = _absmax(*own)
     _, columns = matrix.shape
+    if dtype == "nf4" and columns % block.size:
+        codes[:, -1], scales[:, -1] = _short_nf4(block, blocks[:, -1], amax[:, -1])
     filled = codes.reshape(rows, block_count * block.size)
     return filled[:, :columns], scales[..., 0], tensor_scale
 
@@ -160,6 +162,13 @@ def _nf4(block: BlockFormat, blocks: Array, amax: Array) -> _Encoded:
     quotients = blocks * (1 / np.maximum(amax, _LEAST_NF4_DIVISOR))
     levels = np.array(block.codebook, np.float32)
     return nearest_level(levels, quotients), amax.view(np.uint32), 1.0
+
+
+def _short_nf4(block: BlockFormat, blocks: Array, amax: Array) -> tuple[Array, Array]:
+    """bitsandbytes divides a short block by its scale, and stores no scale under its least."""
+    scales = np.maximum(amax, _LEAST_NF4_DIVISOR)
+    levels = np.array(block.codebook, np.float32)
+    return nearest_level(levels, blocks / scales), scales.view(np.uint32)
 
 
 def _absmax(block: BlockFormat, blocks: Array, amax: Array) -> _Encoded:

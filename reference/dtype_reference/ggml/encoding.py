@@ -21,6 +21,11 @@ from dtype_reference.storage.sizes import tensor_nbytes
 
 _E2M1_LARGEST = 6
 _E2M1_SIGN = 8
+_E4M3_LARGEST = 448
+_E4M3_SMALLEST_NORMAL = 2.0**-6
+_E4M3_SUBNORMAL_STEPS = 512  # in 1
+# Up to here, float32 tells a number's distances from the codes apart.
+_HUGE = 2.0**32
 
 
 def ggml_encode(dtype: str, reals: ArrayLike) -> bytes:
@@ -82,10 +87,20 @@ def _nvfp4(dtype: str, x: Array) -> list[Array]:
     groups = x.reshape(len(x), scale.length, struct.quants.length // scale.length)
     wanted = largest_magnitudes(groups)[..., 0] / _E2M1_LARGEST
     scales = cast("float32", E4M3, wanted.view(np.uint32), rounding="nearest-away")
-    # ggml_fp32_to_ue4m3 never rounds a subnormal up to a normal, and has only 448 past 240.
-    scales[(scales == 0x08) & (wanted < 2.0**-6)] = 0x07
-    scales[scales >= 0x78] = 0x7E
-    return [_nearest_e2m1(struct, x, scales), scales]
+    # ggml_fp32_to_ue4m3 rounds a subnormal by adding a half in float32, and never up to a normal.
+    subnormals = np.minimum(wanted * _E4M3_SUBNORMAL_STEPS + 0.5, 0x07).astype(np.uint8)
+    scales = np.where(wanted < _E4M3_SMALLEST_NORMAL, subnormals, scales)
+    scales[scales >= 0x78] = 0x7E  # it has only 448 past 240
+    quants = _nearest_e2m1(struct, x, scales)
+    is_huge = np.abs(x) > _HUGE
+    quants[is_huge] = _first_of_least_error(struct, x[is_huge])
+    return [quants, scales]
+
+
+def _first_of_least_error(struct: Struct, numbers: Array) -> Array:
+    """best_index_mxfp4 under the scale 448. Far past that, several errors round to one float32."""
+    values = np.array(struct.quants.table, np.float32) * _E4M3_LARGEST
+    return np.asarray(np.abs(values - numbers[:, np.newaxis]).argmin(axis=1))
 
 
 def _nearest_e2m1(struct: Struct, x: Array, scales: Array) -> Array:

@@ -1,36 +1,48 @@
 """How far a number may move when it is encoded. docs/blocks.md gives the reasons.
 
-No one answer is right, so each bound is what the worst legitimate encoder would do. For MX, NVFP4
-and NF4, a block is rounded under each scale that a known recipe gives it, and the worst result is
-the bound. For ggml's types, the bound is one step of a grid that spans the block.
+No one answer is right, so an answer is set beside those of the known recipes, block by block. It is
+judged by what comes back, and not by how that was reached: a block that is no worse than the plain
+recipe's never fails. Encoders that search weigh errors in different ways, so "no worse" may be by
+the largest error, the mean square error or the mean error.
 
-Every bound errs on the side of the encoder: it may let a poor one pass, and must fail no sound one.
+A block's bound is loose, since one block may be unlucky. `precision` is the tight one.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from dtype_conformance.areas.blocks.encoding import Encoding
 from dtype_conformance.areas.blocks.formats import (
+    FLOAT32_MARGIN,
     SMALLEST_NORMAL,
     code_count,
-    distance_to_nearest,
     levels,
 )
-from dtype_reference import cast, decode
-from dtype_reference.casts.rounding import Rounding
-from dtype_reference.dtypes import Array, block_of, format_of, lookup_any
+from dtype_conformance.areas.blocks.recipes import known_errors, plain_errors
+from dtype_reference.dtypes import Array, block_of, lookup_any
 from dtype_reference.formats.blocks import E8M0
 from dtype_reference.formats.ggml_structs import Struct
 from dtype_reference.ggml.encoding import ENCODERS
 
-# A few roundings to float32, of a reciprocal and of the products, move a quotient by this share.
-_FLOAT32_MARGIN = 2.0**-19
 _FLOAT16_STEP, _FLOAT16_SMALLEST = 2.0**-10, 2.0**-24
 _E4M3_SMALLEST = 2.0**-9
-# Under this amax the known NVFP4 recipes overflow a reciprocal, so any tensor scale will do.
-_TINY_TENSOR = 2.0**-100
+# To lose a bit doubles the error. Sound encoders stay well under this, and luck adds little.
+_MOST_RATIO = 1.3
+_ROOM_FOR_ROUNDING = 1.02  # over a known recipe that is coarser than that
+# With an importance matrix, ggml's search for these may clamp a number that matters little by two
+# steps. The scale that it then fits can add another.
+_FITTED = "ggml_q4_0", "ggml_q4_1", "ggml_q5_0", "ggml_q5_1"
+_MOST_TRADED_STEPS = 3
+
+
+class Precision(NamedTuple):
+    """Root mean square errors over a whole matrix, as multiples of the plain recipe's."""
+
+    ratio: float
+    limit: float
+    is_coarse: Array  # for each block, whether its own ratio is past the limit
 
 
 def errors(encoding: Encoding) -> Array:
@@ -41,7 +53,7 @@ def errors(encoding: Encoding) -> Array:
     return np.asarray(np.where(is_flushed, 0, moved))
 
 
-def tie_margin(encoding: Encoding) -> Array | float:
+def tie_margin(encoding: Encoding) -> Array:
     """How much further than the nearest code a number may land, when it is close to a tie."""
     struct = lookup_any(encoding.dtype).struct
     if struct and struct.scales[0].dtype == "float16":
@@ -49,71 +61,99 @@ def tie_margin(encoding: Encoding) -> Array | float:
         largest = np.abs(levels(encoding.dtype)).max()
         reach = largest * np.abs(encoding.scales) + np.abs(encoding.offsets)
         return np.asarray(
-            reach * (_FLOAT16_STEP + _FLOAT32_MARGIN) + (largest + 1) * _FLOAT16_SMALLEST
+            reach * (_FLOAT16_STEP + FLOAT32_MARGIN) + (largest + 1) * _FLOAT16_SMALLEST
         )
-    if not struct and block_of(encoding.dtype).scale == E8M0:
-        return 0.0  # to divide by a power of two is exact
-    return np.asarray(np.abs(encoding.reals) * _FLOAT32_MARGIN)
+    return _float32_margin(encoding.dtype, encoding.reals)
+
+
+def is_better_than_plain(encoding: Encoding, chosen: Array) -> Array:
+    """Whether each chosen block has a smaller mean square error than under the plain recipe."""
+    plain = plain_errors(encoding, encoding.reals[chosen])
+    return np.asarray(root_mean_square(errors(encoding)[chosen]) < root_mean_square(plain))
+
+
+def is_a_trade(encoding: Encoding, chosen: Array) -> Array:
+    """Whether each chosen block gives up something on some numbers for the sake of others.
+
+    An encoder that knows which numbers matter does so, as ggml's does with an importance matrix.
+    Its numbers keep their order, and each known recipe leaves at least one of them further off.
+    """
+    blocks, moved = encoding.reals[chosen], errors(encoding)[chosen]
+    in_order = np.take_along_axis(encoding.values[chosen], blocks.argsort(axis=-1), axis=-1)
+    is_trade = (np.diff(in_order, axis=-1) >= 0).all(axis=-1)
+    margin = _float32_margin(encoding.dtype, blocks)
+    for known in known_errors(encoding, blocks):
+        # A subnormal that is flushed counts as exact, and is no gain.
+        is_gain = (moved + margin < known) & (np.abs(blocks) >= SMALLEST_NORMAL)
+        is_trade &= is_gain.any(axis=-1)
+    return np.asarray(is_trade)
 
 
 def worse_than_any_recipe(encoding: Encoding) -> tuple[Array, Array]:
-    """For each block, whether it is, and the bound on its error."""
+    """For each block, whether it is. For each that is, the bound on its error."""
     moved = errors(encoding)
-    amax = np.abs(encoding.reals).max(axis=-1, keepdims=True)
     if struct := lookup_any(encoding.dtype).struct:
-        step, rounding = _ggml_step(encoding.dtype, struct, amax[..., 0])
-        if encoding.dtype in ENCODERS:
-            return moved.max(axis=-1) > step + rounding, step + rounding
-        # An encoder that searches may give up one number for the sake of the others. At two bits
-        # a step is so wide that a block of zeros would be within it.
-        bound = np.minimum(step, 0.9 * _root_mean_square(encoding.reals)) + rounding
-        return _root_mean_square(moved) > bound, bound
-    scales = _known_scales(encoding, amax)
-    known = np.array([distance_to_nearest(encoding.dtype, encoding.reals, s) for s in scales])
-    known += tie_margin(encoding)
-    bound = known.max(axis=(0, -1))
-    is_worse_in_the_mean = _root_mean_square(moved) > _root_mean_square(known).max(axis=0)
-    return (moved.max(axis=-1) > bound) & is_worse_in_the_mean, bound
-
-
-def _known_scales(encoding: Encoding, amax: Array) -> list[Array]:
-    """The least and the greatest scale that a known recipe gives each block."""
-    block, largest = block_of(encoding.dtype), levels(encoding.dtype)[-1]
-    if block.scale == E8M0:
-        fraction, exponent = np.frexp(amax)
-        floor = exponent - math.frexp(largest)[1]
-        ceil = floor + (fraction > 0.5)
-        return [2.0 ** np.clip(power, -127, 127) for power in (floor, ceil)]
-    if encoding.dtype == "nf4":
-        return [amax]
-    if not block.has_tensor_scale:
-        return _scales_beside(block.scale, amax / largest)
-    scales = levels("mxfp8_e4m3")
-    scales = scales[scales >= 0]
-    tensor_scale = _fair_tensor_scale(encoding.tensor_scale, amax.max(initial=0) / largest)
-    above = np.searchsorted(scales, amax / largest / tensor_scale).clip(1, len(scales) - 1)
-    torchao = np.maximum(scales[above], 2.0**-6)
-    return [own * tensor_scale for own in (scales[above - 1], scales[above], torchao)]
-
-
-def _scales_beside(scale: str, wanted: Array) -> list[Array]:
-    """An encoder of a user's format may round its scale either way, and may keep it normal."""
-    ways: tuple[Rounding, ...] = "down", "up"
-    codes = wanted.view(np.uint64)
-    below, above = (
-        decode(scale, cast("float64", scale, codes, rounding=way, overflow="saturate"))
-        for way in ways
+        is_worse, bound = _past_a_step(encoding, struct, moved)
+    else:
+        is_worse, bound = _past_the_known_recipes(encoding, moved)
+    blocks, moved = encoding.reals[is_worse], moved[is_worse]
+    plain = plain_errors(encoding, blocks) + _float32_margin(encoding.dtype, blocks)
+    is_worse[is_worse] = (
+        (moved.max(axis=-1) > plain.max(axis=-1))
+        & (root_mean_square(moved) > root_mean_square(plain))
+        & (moved.mean(axis=-1) > plain.mean(axis=-1))
     )
-    return [below, above, np.maximum(above, 2.0 ** format_of(lookup_any(scale)).min_exponent)]
+    return is_worse, bound
 
 
-def _fair_tensor_scale(own: float, greatest_scale: float) -> float:
-    """The encoder's own, if it has none or puts the largest block near the top of E4M3."""
-    if own == 1 or not greatest_scale:
-        return 1.0
-    if own > 0 and (64 <= greatest_scale / own < 480 or greatest_scale < _TINY_TENSOR):
-        return own
-    return greatest_scale / 448
+def precision(encoding: Encoding) -> Precision | None:
+    """None if the plain recipe is exact. No known recipe is past the limit, however coarse."""
+    own = root_mean_square(errors(encoding))
+    known = np.array([root_mean_square(one) for one in known_errors(encoding, encoding.reals)])
+    plain, worst = known[0], known.max(axis=0)
+    if not plain.any():
+        return None
+    ratio = float(np.linalg.norm(own) / np.linalg.norm(plain))
+    worst_ratio = float(np.linalg.norm(worst) / np.linalg.norm(plain))
+    limit = max(_MOST_RATIO, worst_ratio * _ROOM_FOR_ROUNDING)
+    return Precision(ratio, limit, own > limit * plain)
+
+
+def root_mean_square(moved: Array) -> Array:
+    return np.asarray(np.sqrt(np.mean(moved**2, axis=-1)))
+
+
+def _float32_margin(dtype: str, reals: Array) -> Array:
+    is_exact = lookup_any(dtype).block and block_of(dtype).scale == E8M0  # a power of two
+    return np.asarray(np.abs(reals) * (0 if is_exact else FLOAT32_MARGIN))
+
+
+def _past_the_known_recipes(encoding: Encoding, moved: Array) -> tuple[Array, Array]:
+    """Both by its largest error and by its mean square error."""
+    margin = tie_margin(encoding)
+    largest = moved.max(axis=-1)
+    bound = (plain_errors(encoding, encoding.reals) + margin).max(axis=-1)
+    # Only the few blocks that are past the plain recipe need the others.
+    is_past = largest > bound
+    known = np.array([*known_errors(encoding, encoding.reals[is_past])]) + margin[is_past]
+    bound[is_past] = known.max(axis=(0, -1))
+    is_past[is_past] = root_mean_square(moved[is_past]) > root_mean_square(known).max(axis=0)
+    return is_past & (largest > bound), bound
+
+
+def _past_a_step(encoding: Encoding, struct: Struct, moved: Array) -> tuple[Array, Array]:
+    step, rounding = _ggml_step(encoding.dtype, struct, np.abs(encoding.reals).max(axis=-1))
+    if encoding.dtype in ENCODERS:
+        largest = moved.max(axis=-1)
+        is_past = largest > step + rounding
+        if encoding.dtype in _FITTED:
+            may_trade = is_past & (largest <= _MOST_TRADED_STEPS * step + rounding)
+            is_past[may_trade] = ~is_a_trade(encoding, may_trade)
+        return is_past, step + rounding
+    # An encoder that searches may give up one number for the sake of the others. At two bits
+    # a step is so wide that a block of zeros would be within it.
+    bound = np.minimum(step, 0.9 * root_mean_square(encoding.reals)) + rounding
+    return root_mean_square(moved) > bound, bound
 
 
 def _ggml_step(dtype: str, struct: Struct, amax: Array) -> tuple[Array, Array | float]:
@@ -126,7 +166,3 @@ def _ggml_step(dtype: str, struct: Struct, amax: Array) -> tuple[Array, Array | 
     largest *= math.prod(code_count(numbers) for numbers in struct.scales[1:])
     step = amax / 2 ** (lookup_any(dtype).bits - 1)
     return step, 2 * (amax * _FLOAT16_STEP + largest * _FLOAT16_SMALLEST)
-
-
-def _root_mean_square(moved: Array) -> Array:
-    return np.asarray(np.sqrt(np.mean(moved**2, axis=-1)))

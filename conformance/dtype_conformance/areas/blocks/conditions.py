@@ -1,4 +1,4 @@
-"""What every legitimate recipe does, whichever scales it chooses."""
+"""What a user needs of any encoder, whichever scales it chooses."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,9 @@ from dtype_conformance.areas.blocks.formats import distance_to_nearest
 from dtype_conformance.expectation import Breach, Condition
 from dtype_reference.dtypes import Array
 from dtype_spec.calls import Values
+
+# Over fewer, a sound encoder could be past the limit by luck.
+_FEWEST_WEIGHTS = 256
 
 
 def _breach(kind: str, encoding: Encoding, flags: Array, note: str) -> Breach:
@@ -30,6 +33,14 @@ def _nearest(encoding: Encoding) -> Breach | None:
     is_far = bounds.errors(encoding) > least + bounds.tie_margin(encoding)
     if not is_far.any():
         return None
+    # A search may choose its codes first, and fit its scale to them afterward.
+    suspects = np.asarray(is_far.any(axis=-1))
+    is_sound = bounds.is_better_than_plain(encoding, suspects) | bounds.is_a_trade(
+        encoding, suspects
+    )
+    is_far[suspects] &= ~is_sound[:, np.newaxis]
+    if not is_far.any():
+        return None
     index = encoding.first(is_far)
     nearest = f"is off by {shown(least[index])}" if least[index] else "is exact"
     note = f"{encoding.outcome(index)}, where the nearest code {nearest}"
@@ -47,6 +58,20 @@ def _error(encoding: Encoding) -> Breach | None:
     return _breach("a block's error is too large", encoding, is_worse[..., np.newaxis], note)
 
 
+def _precision(encoding: Encoding) -> Breach | None:
+    count = np.count_nonzero(encoding.reals)
+    if count < _FEWEST_WEIGHTS:
+        return None
+    found = bounds.precision(encoding)
+    if found is None or found.ratio <= found.limit:
+        return None
+    note = (
+        f"over these {count:,} weights, its root mean square error is {found.ratio:.2f} times "
+        f"the plain recipe's, where the limit is {found.limit:.2f}"
+    )
+    return _breach("it loses precision", encoding, found.is_coarse[..., np.newaxis], note)
+
+
 def _zeros(encoding: Encoding) -> Breach | None:
     is_lost = ~encoding.reals.any(axis=-1, keepdims=True) & (encoding.values != 0)
     if not is_lost.any():
@@ -56,17 +81,34 @@ def _zeros(encoding: Encoding) -> Breach | None:
 
 
 def _independent(encoding: Encoding) -> Breach | None:
-    seen: dict[bytes, tuple[int, ...]] = {}
-    block: tuple[int, ...]
-    for block in np.ndindex(encoding.reals.shape[:2]):
-        twin = seen.setdefault(encoding.reals[block].tobytes(), block)
-        unlike = np.flatnonzero(encoding.values[block] != encoding.values[twin])
-        if unlike.size:
-            here, there = (*block, int(unlike[0])), (*twin, int(unlike[0]))
-            other = f"{shown(encoding.values[there])} at {encoding.place(there)}"
-            note = f"{encoding.outcome(here)}, but in an equal block it is {other}"
-            return Breach("equal blocks are encoded differently", note)
-    return None
+    """A search may look at a whole row, so equal blocks may differ, but not to one's sheer loss."""
+    moved = bounds.errors(encoding)
+    rows, blocks = _best_twins(encoding.reals, bounds.root_mean_square(moved))
+    losses = moved - moved[rows, blocks]
+    is_lost = losses > bounds.tie_margin(encoding)[rows, blocks]
+    is_lost &= (losses >= 0).all(axis=-1, keepdims=True)
+    if not is_lost.any():
+        return None
+    suspects = np.asarray(is_lost.any(axis=-1))
+    is_lost[suspects] &= ~bounds.is_better_than_plain(encoding, suspects)[:, np.newaxis]
+    if not is_lost.any():
+        return None
+    row, block, element = here = encoding.first(is_lost)
+    there = rows[row, block], blocks[row, block], element
+    other = f"{shown(encoding.values[there])} at {encoding.place(there)}"
+    note = f"{encoding.outcome(here)}, but in an equal block it is {other}"
+    return _breach("equal blocks are encoded differently", encoding, is_lost, note)
+
+
+def _best_twins(reals: Array, block_errors: Array) -> tuple[Array, ...]:
+    """For each block, the row and the place in it of the equal block with the least error."""
+    *_, size = reals.shape
+    keys = np.ascontiguousarray(reals).view(f"V{size * reals.itemsize}").ravel().tolist()
+    best: dict[bytes, int] = {}
+    for place in block_errors.argsort(axis=None, kind="stable").tolist():
+        best.setdefault(keys[place], place)
+    places = np.array([best[key] for key in keys], int).reshape(block_errors.shape)
+    return tuple(np.divmod(places, max(block_errors.shape[1], 1)))
 
 
 def _judged(
@@ -87,6 +129,7 @@ CONDITIONS: dict[tuple[str, str], Condition] = {
         "finite": _finite,
         "nearest": _nearest,
         "error": _error,
+        "precision": _precision,
         "zeros": _zeros,
         "independent": _independent,
     }.items()

@@ -101,4 +101,5 @@ MATRICES: dict[str, Callable[[str], Iterator[Array]]] = {
     "zeros": _zeros,
     "repeats": _repeats,
     "same-weights": _same_weights,
+    "realistic": lambda dtype: iter([weights.realistic(dtype)]),
 }

@@ -10,6 +10,8 @@ from dtype_spec.defined import cache_by_dtype
 
 SMALLEST_NORMAL = 2.0**-126
 LARGEST = float(np.finfo(np.float32).max)
+# A few roundings to float32, of a reciprocal and of the products, move a quotient by this share.
+FLOAT32_MARGIN = 2.0**-19
 
 
 def block_size(dtype: str) -> int:
@@ -54,11 +56,21 @@ def _has_a_spare_code(dtype: str) -> bool:
     return dtype in ("ggml_q8_0", "ggml_tq2_0")
 
 
-def distance_to_nearest(dtype: str, numbers: Array, scales: Array) -> Array:
-    """How far each number is from the nearest level times its scale, of those in float32."""
-    known = levels(dtype)
+def distance_to_nearest(
+    dtype: str, numbers: Array, scales: Array, among: Array | None = None
+) -> Array:
+    """How far each number is from the nearest level times its scale, of those in float32.
+
+    An element without subnormals takes what is under its least normal value to zero instead.
+    """
+    known = levels(dtype) if among is None else among
     with np.errstate(all="ignore"):
-        places = np.searchsorted((known[:-1] + known[1:]) / 2, numbers / scales)
+        quotients = numbers / scales
+    places = np.searchsorted((known[:-1] + known[1:]) / 2, quotients)
     is_too_large = np.abs(known[places] * scales) > LARGEST
     places[is_too_large] -= np.sign(known[places[is_too_large]]).astype(int)
-    return np.asarray(np.abs(numbers - known[places] * scales))
+    nearest = known[places] * scales
+    block = lookup_any(dtype).block
+    if block and (element := lookup_any(block.element).format) and element.flushes:
+        nearest[np.abs(quotients) < 2.0**element.min_exponent * (1 + FLOAT32_MARGIN)] = 0
+    return np.asarray(np.abs(numbers - nearest))

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import cycle
 
 import numpy as np
 
 from dtype_conformance.areas.blocks.formats import block_size, levels, scale_exponents
-from dtype_conformance.planning.grids import noise_words
+from dtype_conformance.planning.grids import noise, noise_words
 from dtype_reference.dtypes import BUILT_IN, Array, lookup_any
 
 # As [rows, blocks in a row]: square and lopsided, and past the tiles of kernels by one.
@@ -17,6 +18,9 @@ _CALLS = ((1, 1), (20, 3), (4, 15), (60, 1), (12, 5), (1, 60))
 _MANTISSA_BITS, _LEAST_EXPONENT = 23, -149  # of float32
 # How many bits of its mantissa a number keeps.
 _KEPT_BITS = 1, 2, 3, 4, 4, 7, 23, 23
+# Whole tiles, so that any kernel takes it, and whole blocks of every built-in format.
+_REALISTIC_SHAPE = 128, 256
+_WEIGHT_EXPONENT = -6
 
 
 def exponent_range(dtype: str, kind: str) -> range:
@@ -124,6 +128,30 @@ def matrix(dtype: str, rows: int, columns: int, label: str = "") -> Array:
     label = f"{label} {rows} {columns}"
     blocks = blocks_around(any_peaks(label, rows * per_row), size, label)
     return np.ascontiguousarray(blocks.reshape(rows, per_row * size)[:, :columns])
+
+
+def realistic(dtype: str) -> Array:
+    """A layer's weights: near 0.02 in size, with heavy tails, and in rows of unlike spreads.
+
+    They follow Student's t with five degrees of freedom, and lie where the dtype's scales can.
+    """
+    numbers = _heavy_tailed()
+    usual = exponent_range(dtype, "usual")
+    exponent = max(min(_WEIGHT_EXPONENT, usual[-1] - 4), min(usual[0] + 1, usual[-1]))
+    size = block_size(dtype)
+    whole_blocks = np.resize(numbers, (len(numbers), math.ceil(numbers.shape[1] / size) * size))
+    return np.asarray(np.ldexp(whole_blocks, exponent))
+
+
+@cache
+def _heavy_tailed() -> Array:
+    """Only sums of integers and correctly rounded steps, so that every machine gets the same."""
+    rows, columns = _REALISTIC_SHAPE
+    dice = np.frombuffer(noise("realistic", 2 * 4 * 6 * rows * columns), "<i2")
+    bell, *others = dice.reshape(4, 6, rows, columns).sum(axis=0, dtype=np.int64)
+    spreads = np.sqrt(sum(other**2 for other in others) / len(others))
+    row_sizes = 0.75 + np.arange(rows) * 37 % 64 / 128
+    return np.asarray(bell / spreads * row_sizes[:, np.newaxis], np.float32)
 
 
 def in_calls(*arrays: Array) -> Iterator[list[Array]]:
