@@ -48,9 +48,11 @@ class Precision(NamedTuple):
 def errors(encoding: Encoding) -> Array:
     """How far each number moved. A subnormal may be flushed, in whole or in part."""
     moved = np.abs(encoding.values - encoding.reals)
-    magnitudes = np.abs(encoding.reals)
-    is_flushed = (magnitudes < SMALLEST_NORMAL) & (np.abs(encoding.values) + moved <= magnitudes)
-    return np.asarray(np.where(is_flushed, 0, moved))
+    is_tiny = np.abs(encoding.reals) < SMALLEST_NORMAL
+    values, reals, distances = encoding.values[is_tiny], encoding.reals[is_tiny], moved[is_tiny]
+    is_flushed = np.abs(values) + distances <= np.abs(reals)
+    moved[is_tiny] = np.where(is_flushed, 0, distances)
+    return np.asarray(moved)
 
 
 def tie_margin(encoding: Encoding) -> Array:
@@ -120,7 +122,7 @@ def precision(encoding: Encoding) -> Precision | None:
 
 
 def root_mean_square(moved: Array) -> Array:
-    return np.asarray(np.sqrt(np.mean(moved**2, axis=-1)))
+    return np.asarray(np.sqrt(np.einsum("...i,...i", moved, moved) / moved.shape[-1]))
 
 
 def _float32_margin(dtype: str, reals: Array) -> Array:

@@ -67,9 +67,11 @@ def distance_to_nearest(
     with np.errstate(all="ignore"):
         quotients = numbers / scales
     places = np.searchsorted((known[:-1] + known[1:]) / 2, quotients)
-    is_too_large = np.abs(known[places] * scales) > LARGEST
-    places[is_too_large] -= np.sign(known[places[is_too_large]]).astype(int)
-    nearest = known[places] * scales
+    nearest = known.take(places) * scales
+    is_too_large = np.abs(nearest) > LARGEST
+    if is_too_large.any():
+        places[is_too_large] -= np.sign(known[places[is_too_large]]).astype(int)
+        nearest = known.take(places) * scales
     block = lookup_any(dtype).block
     if block and (element := lookup_any(block.element).format) and element.flushes:
         nearest[np.abs(quotients) < 2.0**element.min_exponent * (1 + FLOAT32_MARGIN)] = 0
