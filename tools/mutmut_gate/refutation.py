@@ -88,7 +88,7 @@ def _drawn(point: GridPoint) -> list[Call]:
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.composite(strategy)(point))
+    @given(st.composite(lambda draw: strategy(draw, point))())  # a partial has no name
     def collect(step: Step) -> None:
         calls.append(step.call)
 
