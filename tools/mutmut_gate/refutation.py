@@ -65,7 +65,8 @@ def _as_fuzz_draws(spec: Spec) -> Iterator[Call]:
     families: dict[tuple[str, str], list[str]] = {}
     for point_id, point in spec.grid_points.items():
         strategies = area_of(point.grid.op).fuzzing().strategies
-        if (point.grid.op, point.grid.family) in strategies and not point.shape:
+        is_repeatable = not OPERATIONS[point.grid.op].is_random
+        if (point.grid.op, point.grid.family) in strategies and is_repeatable and not point.shape:
             families.setdefault((point.grid.op, point.grid.family), []).append(point_id)
     for point_ids in families.values():
         for point_id in point_ids[:: len(point_ids) // _DRAWS_OF_A_FAMILY + 1]:
