@@ -73,7 +73,7 @@ def _without_pytest(main: Callable[..., int], *arguments: Any, **options: Any) -
 
 def _status_of(mutant: str) -> Status:
     probes = _reaching[mutant.partition("__mutmut_")[0]]
-    module, _, name = mutant.removeprefix(f"{PACKAGE}.").rpartition(".")
+    module, _, name = mutant.removeprefix("dtype_reference.").rpartition(".")
     if is_wording_only(*MutatedModule(Path(PACKAGE), module).before_and_after(name)):
         probes = [probe for probe in probes if probe.expects_an_error]
     cases, grids, fuzzed = ([p for p in probes if p.kind == k] for k in ("case", "grid", "fuzzed"))
