@@ -59,7 +59,7 @@ def self_test(spec, write, cc):
         checks = [
             check
             for check in select_checks(spec, chosen, pattern)
-            if chosen.judges(check.rule_id) and not check.condition
+            if chosen.judges(check.rule_id) and not check.condition and not check.shape
             if grids or not check.is_grid
         ]
         source = write("selftest.c", as_c(checks, chosen).source)

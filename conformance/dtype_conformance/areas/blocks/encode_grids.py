@@ -116,4 +116,5 @@ MATRICES: dict[str, Callable[[str], Iterator[Array]]] = {
     "ties-and-zeros": _ties_and_zeros,
     "repeats": _repeats,
     "same-weights": _same_weights,
+    "realistic": lambda dtype: iter([weights.realistic(dtype)]),
 }
