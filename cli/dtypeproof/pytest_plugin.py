@@ -21,9 +21,7 @@ _KEPT_BY_PYTEST = 100
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("dtypeproof", "dtype conformance, as `dtypeproof check`").addoption
-    add(
-        "--dtypeproof", metavar="TARGET", action="append", help="Add a test for each of its checks."
-    )
+    add("--dtypeproof", metavar="TARGET", action="append", help="Add a test for each check.")
     add("--dtypeproof-command", metavar="COMMAND", action="append", help="The same, of a program.")
     add("--dtypeproof-profile", metavar="NAME", help="The standard to follow.")
     add("--dtypeproof-baseline", metavar="FILE", type=Path, help="Fail only on a change from it.")
