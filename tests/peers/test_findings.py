@@ -44,6 +44,7 @@ def in_evaluator(array, body):
 
 
 def test_torch_rounds_twice():
+    assert torch.tensor(1 + 2**-11 + 2**-40, dtype=torch.float64).to(torch.float16).item() == 1
     assert torch.tensor(PAST_THE_TIE, dtype=torch.float64).to(torch.bfloat16).item() == 1
     assert torch.tensor(INTEGER_PAST_THE_TIE, dtype=torch.int32).to(torch.bfloat16).item() == 2**24
 
@@ -125,3 +126,11 @@ def test_mlir(version, constant, source, target, got):
         return %1 : {new} }}"""
     command = [f"mlir-opt-{version}", "--canonicalize"]
     assert f"dense<{got}> : {new}" in subprocess.check_output(command, input=text, text=True)
+
+
+def test_onnx_evaluator_does_so_along_an_axis_too():
+    body = (
+        "s = Constant<value = float[2] {1, 2}>() z = Constant<value = int8[2] {0, 0}>() "
+        f"q = QuantizeLinear<axis = 0>(x, s, z) y = Cast<to = {FLOAT}>(q)"
+    )
+    assert in_evaluator(np.float32([3e9, 9e9]), body).tolist() == [-128, -128]

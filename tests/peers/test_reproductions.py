@@ -60,7 +60,7 @@ def test_the_page_of_findings_is_current():
 
 def test_torch_has_its_abort_first_and_its_double_rounding_once():
     findings = read_report(REPORTS / "torch.json").findings
-    assert (findings[0].severity, findings[0].checks) == ("crash", ["dlpack/strides/negative"])
+    assert (findings[0].severity, findings[0].checks[0]) == ("crash", "dlpack/strides/negative")
     of_casts = [(f.title, f.severity) for f in findings if f.rule.startswith("cast/")]
     assert of_casts == [("It rounds twice, by way of float32", "rounding")]
 

@@ -58,11 +58,12 @@ def _finding(cause: Cause, outcomes: dict[str, Outcome], rerun: Rerun) -> tuple[
         check: example(seen, outcomes[check].result.judged) for check, seen in shown.items()
     }
 
-    def precedence(check: str) -> tuple[bool, bool, int, bool]:
+    def precedence(check: str) -> tuple[bool, bool, bool, int, bool]:
         result = outcomes[check].result
         is_known = result.known is not None
         is_ieee = _IEEE_FLOATS.issuperset(result.dtypes)
-        return is_known, not _is_crash(shown[check]), examples[check].size, not is_ieee
+        is_shaped = bool(outcomes[check].check.shape)
+        return is_known, not _is_crash(shown[check]), is_shaped, examples[check].size, not is_ieee
 
     checks = sorted(examples, key=precedence)
     for check_id in checks if cause.answer else ():

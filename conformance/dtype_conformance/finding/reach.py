@@ -19,19 +19,29 @@ _ORDINARY = 2.0**48
 
 
 def dtypes_affected(cause: Cause, outcomes: Mapping[str, Outcome]) -> str:
-    """The end of a title, such as ", for int4", if few dtypes fail rules that others pass."""
-    own = [outcomes[check].result for check in cause.observations]
-    asked, failing = {(r.op, r.rule) for r in own}, {result.dtypes for result in own}
-    passed = (outcome.result for outcome in outcomes.values() if outcome.result.verdict == "passed")
-    passing = {result.dtypes for result in passed if (result.op, result.rule) in asked} - failing
-    counts = {len(dtypes) for dtypes in failing | passing}
-    if counts not in ({1}, {2}):
+    """The end of a title, such as ", for int4", if few dtypes fail where others are seen to pass.
+
+    A case may have any dtype, so it takes a grid that others pass to show that the dtype matters.
+    Several dtypes of a result that all fail show it too, as when a rule is about them alone.
+    """
+    own = [outcomes[check].check for check in cause.observations]
+    ops, failing = {check.ops[0] for check in own}, {check.dtypes for check in own}
+    grids = {check.point.grid_id for check in own if check.point}
+    passed = [
+        check
+        for check, result, _ in outcomes.values()
+        if result.verdict == "passed" and check.ops[0] in ops and check.dtypes not in failing
+    ]
+    counts = {len(check.dtypes) for check in [*own, *passed]}
+    if counts not in ({1}, {2}) or not grids:
         return ""
+    in_the_grids = [check for check in passed if check.point and check.point.grid_id in grids]
     phrases = []
     for place, preposition in enumerate(["for"] if counts == {1} else ["from", "to"]):
         names = sorted({dtypes[place] for dtypes in failing})
-        sets_apart = any(dtypes[place] not in names for dtypes in passing)
-        is_said = all(name in cause.title.lower() for name in names)
+        beside = passed if len(failing) > 1 and preposition != "from" else in_the_grids
+        sets_apart = any(check.dtypes[place] not in names for check in beside)
+        is_said = all(name.removeprefix("ggml_") in cause.title.lower() for name in names)
         if sets_apart and len(names) <= _MOST_NAMED and not is_said:
             phrases.append(f"{preposition} {listed(names)}")
     return f", {' '.join(phrases)}" if phrases else ""

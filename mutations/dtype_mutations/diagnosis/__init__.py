@@ -43,7 +43,8 @@ def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome
     others = [outcome for outcome in outcomes if not is_random_failure(outcome)]
     evidence, matcher = Evidence(session, others), Matcher(host)
     named, unexplained = _matched_with_mutants(evidence, matcher, session)
-    unexplained |= {record: record.wrong for record in evidence.too_large}
+    for record in evidence.too_large:
+        _share_of(record, named, matcher, unexplained)[record] = record.wrong
 
     causes = []
     for sibling, records in name_siblings(_tangled(named, unexplained), evidence):
@@ -86,6 +87,15 @@ def _matched_with_mutants(
                 _, own = named.setdefault(forms.setdefault(fault.id, fault), (candidate, {}))
                 own[record] = inputs | own.get(record, False)
     return named, unexplained
+
+
+def _share_of(large: Record, named: _Named, matcher: Matcher, unexplained: Inputs) -> Inputs:
+    """A large failure is put only to the faults that smaller ones of its signature have named."""
+    for candidate, inputs in named.values():
+        is_alike = any(record.signature == large.signature for record in inputs)
+        if is_alike and matcher.match(candidate, large).is_exact:
+            return inputs
+    return unexplained
 
 
 def _tangled(named: _Named, unexplained: Inputs) -> list[Record]:

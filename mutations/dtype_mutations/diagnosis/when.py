@@ -32,7 +32,8 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
     # Most functions are right on an empty array, which says nothing of where they are wrong.
     passing = [_features(call) for call in right if not OPERATIONS[call.op].is_empty(call.args)]
     failing = list(map(_features, wrong))
-    questions, unconfirmed = 0, ""
+    questions = 0
+    unconfirmed: dict[str, int] = {}  # with the calls in which each holds
     for needed, feature, words, holds in _conditions(failing, passing):
         values = [own[feature] for own in passing if feature in own]
         outside = [value for value in values if not holds(value)]
@@ -45,9 +46,9 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
             questions += verdict is not None
         if verdict:
             return f"{_subject(feature)} {words}"
-        if verdict is None and not unconfirmed and min(len(wrong), len(outside)) >= needed:
-            unconfirmed = f"{_subject(feature)} {words}"
-    return unconfirmed
+        if verdict is None and min(len(wrong), len(outside)) >= needed:
+            unconfirmed[f"{_subject(feature)} {words}"] = inside_count
+    return min(unconfirmed, key=lambda words: unconfirmed[words], default="")
 
 
 def _features(call: Call) -> _Features:

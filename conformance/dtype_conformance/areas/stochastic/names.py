@@ -37,6 +37,7 @@ _NEITHER = "rounds at random to a value that is neither neighbour"
 _NOT_RANDOM = "rounds equal inputs alike in every call: its noise is missing, or always the same"
 _OTHER_NEIGHBOUR = "takes the other neighbour than the case expects"
 _SAME_IN_EACH_CALL = "uses the same noise from one call to the next, so small updates never add up"
+_TINY_NEVER_UP = "never rounds some numbers under the least subnormal up, in a stochastic cast"
 _UNRELATED_ODDS = "rounds with odds that do not follow the distance"
 _WRONG_COUNT = "rounds away from zero for the wrong number of random values"
 _WRONG_LENGTH = "returns the wrong length from a stochastic cast"
@@ -115,6 +116,9 @@ def _names_of_odds(draws: Draws) -> list[str]:
     # Five standard deviations, at the most that they can be.
     is_off = np.abs(excess) > 2.5 / np.sqrt(draws.counts)
     errors = excess[is_off] if is_off.any() else excess.sum(keepdims=True)
+    is_stuck_at_zero = (draws.inner % format_of(lookup(draws.target)).sign_bit == 0) & (shares == 0)
+    if is_stuck_at_zero[is_off].all() and is_stuck_at_zero.any():
+        return [_TINY_NEVER_UP, _TOO_RARELY, _CENTRED, *_CAUSES_OF_ODDS]
     if (errors > 0).all():
         names = [_TOO_OFTEN]
     elif (errors < 0).all():
@@ -124,7 +128,8 @@ def _names_of_odds(draws: Draws) -> list[str]:
     # A call that has been cut down shows too little of the odds to tell their causes apart.
     if draws.codes.size == 1 or draws.counts.min() < _ENOUGH_DRAWS:
         return [*names, *_CAUSES_OF_ODDS]
-    return [_COIN_TOSS] if (np.abs(shares - 0.5) < 0.03).all() else names
+    # Draws that share their noise are fewer than they seem, and so err to either side by chance.
+    return [_COIN_TOSS] if (np.abs(shares - 0.5) < 0.03).all() else [*names, _SAME_NOISE]
 
 
 def _names_of_counts(draws: Draws, args: Values) -> list[str]:
