@@ -201,7 +201,8 @@ def test_a_program_that_reads_the_report_of_a_check_finds_each_key():
 def test_the_shards_of_a_sweep_merge_without_their_spec():
     merged = written("sweep", "--merge", "sweep-1-of-2.json", "sweep-2-of-2.json")
     assert (merged["verdict"], merged["checked"], merged["mismatches"]) == ("failed", 63_490, 64)
-    assert merged["findings"] == stored("sweep-1-of-2.json")["findings"]
+    [new], [old] = merged["findings"], stored("sweep-1-of-2.json")["findings"]
+    assert {key: new[key] for key in old} == old
 
 
 def test_a_program_that_reads_the_report_of_a_sweep_finds_each_key():

@@ -103,7 +103,7 @@ def test_a_dtype_that_is_declined_is_sent_no_layer():
 
 def test_every_rule_that_whole_tiles_can_break_comes_in_them(spec):
     checks = select_checks(spec, spec.profiles["standard"], ["block/", "ggml/"])
-    aligned = [check for check in checks if check.point and check.point.shape == "aligned"]
+    aligned = [check for check in checks if check.id.endswith("/aligned")]
     judged = {check.rule_id for check in checks if not check.rule.open}
     assert judged - {check.rule_id for check in aligned} == {"block/short"}
     assert all(is_aligned(step.call) for check in aligned for step in check.steps())

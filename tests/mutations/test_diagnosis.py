@@ -172,7 +172,7 @@ def test_a_constant_gets_no_name(pattern, functions):
         (
             BFLOAT16,
             to_bfloat16(lambda b: np.where(b >> 23 == 127, b >> 16, nearest_even(b))),
-            ["positive, of magnitude from 1.0039", "one step too near zero", "pass"],
+            ["positive, of magnitude from 1.0039", "one step too low", "pass"],
         ),
         (
             BFLOAT16,

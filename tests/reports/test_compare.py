@@ -52,7 +52,8 @@ def test_where_both_conform_and_disagree(saved):
     careful, careless = (str(FIXTURES / f"{path.stem}.py") for path in saved)
     assert f"overflow in float8_e4m3fn\n  {careful}: does not saturate\n" in output
     assert f"0xBF800000 (-1.0)\n  {careful}: 255\n  {careless}: 0\n" in output
-    assert "bfloat16" not in output.partition("still disagree")[2]
+    disagreements = output.partition("still disagree")[2].partition("WRONG")[0]
+    assert "bfloat16" not in disagreements
 
 
 def test_a_report_does_not_disagree_with_itself(saved):

@@ -65,6 +65,7 @@ def test_all_outputs_tell_the_same_findings_worst_first(cli, write, tmp_path):
     assert len(lines) <= 24
     (tmp_path / "saved.json").write_text(json.dumps(done.report))
     texts = [(tmp_path / name).read_text() for name in ("r.html", "r.md")]
+    texts[0] = texts[0].replace("<code>", "`").replace("</code>", "`")
     for text in done.output, *texts, cli("compare", "saved.json").output:
         places = [text.index(finding["title"]) for finding in findings]
         assert places == sorted(places)
