@@ -32,4 +32,5 @@ def _with_code(text: str) -> object:
     """What stands between backticks is set as code. All of it is escaped first."""
     from markupsafe import Markup, escape
 
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(text))))
+    escaped = str(escape(printable(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped))
