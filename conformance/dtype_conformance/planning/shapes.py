@@ -80,7 +80,8 @@ def order(label: str, pool_size: int, count: int) -> Array:
     """`count` indices into a pool, which follow no pattern. If there is room, each comes."""
     start = int.from_bytes(noise(label, 2), "little")
     words = _words(2 ** (start + count).bit_length())[start : start + count]
-    indices = (words % np.uint32(pool_size)).astype(np.intp)
+    size = np.uint32(pool_size)
+    indices = (words - words // size * size).astype(np.intp)  # NumPy's `%` is far slower
     if pool_size <= count:
         indices[(start + np.arange(pool_size) * _PRIME) % count] = np.arange(pool_size)
     return indices
