@@ -69,9 +69,6 @@ DEFINED: dict[str, DType] = {}
 # The defined dtypes that names stand for. While a spec is in use, its own come first.
 IN_SCOPE: ContextVar[Mapping[str, DType]] = ContextVar("dtypes", default=DEFINED)
 
-# By the bytes that a code takes.
-_UNSIGNED = [np.dtype(name) for name in ("u1", "u2", "u4", "u4", "u8", "u8", "u8", "u8")]
-
 
 def lookup(name: str) -> DType:
     """A dtype in which each code is a number on its own."""
@@ -122,7 +119,8 @@ def limits(dtype: DType) -> tuple[int, int]:
 
 def code_type(dtype: DType) -> np.dtype[Any]:
     """The smallest unsigned NumPy type that holds a code."""
-    return _UNSIGNED[(dtype.bits - 1) // 8]
+    top_bit = 1 << (dtype.bits - 1)
+    return np.min_scalar_type(top_bit)
 
 
 def sign_extend(codes: Array, bits: int) -> Array:
