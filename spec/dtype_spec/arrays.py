@@ -20,6 +20,7 @@ from dtype_spec.values import INT, INTS, SHOWN_ITEMS, ValueType, bracketed, fill
 
 _SHOWN_RUNS = 6
 _SCANNED_ITEMS = 1024
+_WORTH_NARROWING = 2**14
 
 
 class ArrayType(ValueType):
@@ -138,6 +139,22 @@ class Integers(ArrayType):
         if array.dtype.kind not in "biu":
             raise self.mismatch(value)
         return array.astype(np.int64, copy=False)
+
+    def compact(self, value: Array) -> Any:
+        """A layer's values mostly fit a byte or two, and a pipe is far slower than a copy."""
+        if value.size < _WORTH_NARROWING:
+            return self.binary(value)
+        ends = np.min_scalar_type(value.min()), np.min_scalar_type(value.max())
+        narrow = np.promote_types(*ends)
+        if narrow.itemsize >= value.itemsize:
+            return self.binary(value)
+        return self._with_shape(value, (narrow.str, value.astype(narrow).tobytes()))
+
+    def _load_items(self, raw: object, item: np.dtype[Any], dtype: str) -> Array:
+        if isinstance(raw, tuple):
+            narrow, data = raw
+            return np.frombuffer(data, narrow).astype(item)
+        return super()._load_items(raw, item, dtype)
 
 
 class Codes(ArrayType):

@@ -10,7 +10,7 @@ from dtype_spec.arrays import ArrayType
 from dtype_spec.values import BYTES, DTYPE, ValueType
 
 Values = dict[str, Any]
-Form = Literal["literal", "wire", "binary"]
+Form = Literal["literal", "wire", "binary", "compact"]
 Bits = Literal["all", "elements", "padding"]
 Refusal = Literal["never", "allowed", "required"]
 Status = Literal["result", "refused", "unsupported", "error", "crashed", "timeout"]

@@ -28,7 +28,7 @@ class ValueType:
         raise NotImplementedError
 
     def load(self, raw: object, dtype: str) -> Any:
-        """The value, from any of the three forms below."""
+        """The value, from any of the forms below."""
         return self.accept(raw, dtype)
 
     def literal(self, value: Any) -> Any:
@@ -40,8 +40,12 @@ class ValueType:
         return self.literal(value)
 
     def binary(self, value: Any) -> Any:
-        """Its form between our own processes, which may hold `bytes`."""
+        """Its form in a digest, which may hold `bytes`."""
         return self.wire(value)
+
+    def compact(self, value: Any) -> Any:
+        """Its form between our own processes."""
+        return self.binary(value)
 
     def differs(self, right: Any, got: Any, dtype: str) -> Any:
         """Whether `got` is wrong. Of two arrays of one shape, a flag for each element."""

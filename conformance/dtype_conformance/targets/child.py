@@ -13,7 +13,8 @@ from typing import IO, cast
 from dtype_conformance.targets.worker.last_words import KEPT_BYTES
 
 MAX_LINE_BYTES = 64 * 2**20
-_POLL_SECONDS = 0.2
+# What it prints is read only after a wait this long, so that a print does not wake this process.
+_POLL_SECONDS = 0.01
 _PIPE_BYTES = 2**20
 
 
@@ -56,12 +57,12 @@ class Child:
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
         # Larger pipes mean fewer switches between the two processes, where Linux allows them.
         with contextlib.suppress(AttributeError, OSError):
-            for pipe in self._stdin, self._stdout:
+            for pipe in self._stdin, self._stdout, self._stderr:
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         os.set_blocking(self._stdin, False)
+        os.set_blocking(self._stderr, False)
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._stdout, selectors.EVENT_READ)
-        self._selector.register(self._stderr, selectors.EVENT_READ)
         self._unsent: list[memoryview] = []
         self._received = bytearray()
         self._output = b""
@@ -106,6 +107,7 @@ class Child:
 
     def take_output(self) -> bytes:
         """The end of what it wrote to stderr since this was last called."""
+        self._read_output()
         output, self._output = self._output, b""
         return output
 
@@ -131,16 +133,16 @@ class Child:
             self._write()
             if not self._unsent:
                 self._selector.unregister(self._stdin)
-        if self._stderr in ready:
-            self._read_output()
         if self._stdout in ready:
             data = os.read(self._stdout, _PIPE_BYTES)
             if not data:
                 raise self._ended()
             self._received += data
-        # A process that it started may hold the pipe open after it has died.
-        if not ready and self._process.poll() is not None:
-            raise self._ended()
+        if not ready:
+            self._read_output()
+            # A process that it started may hold the pipe open after it has died.
+            if self._process.poll() is not None and not self._selector.select(0):
+                raise self._ended()
 
     def _write(self) -> None:
         try:
@@ -156,18 +158,14 @@ class Child:
             self._unsent[0] = self._unsent[0][written:]
 
     def _read_output(self) -> None:
-        data = os.read(self._stderr, 2**16)
-        self._output = (self._output + data)[-KEPT_BYTES:]
-        if not data:
-            self._selector.unregister(self._stderr)
+        with contextlib.suppress(BlockingIOError):
+            self._output = (self._output + os.read(self._stderr, _PIPE_BYTES))[-KEPT_BYTES:]
 
     def _ended(self) -> ChildError:
         try:
             status = self._process.wait(timeout=2)
         except subprocess.TimeoutExpired:
             return ChildError("closed its stdout")
-        if self._stderr in {key.fd for key, _ in self._selector.select(0)}:
-            self._read_output()
         names = {-number: number.name for number in signal.Signals}
         how = (
             f"was killed by {names[status]}" if status in names else f"exited with status {status}"

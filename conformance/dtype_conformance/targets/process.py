@@ -28,7 +28,7 @@ class Process(Implementation):
         self.limit = TimeLimit(target.timeout)
         self._command = target.command(worker)
         # Our own workers are spared the cost of JSON and hex.
-        self._form: Form = "wire" if target.kind == "command" else "binary"
+        self._form: Form = "wire" if target.kind == "command" else "compact"
         self._child = child
         self._hello: dict[str, Any] = {}
         self._is_greeted = self._is_loaded = False

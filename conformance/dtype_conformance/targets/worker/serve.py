@@ -74,7 +74,7 @@ class Server:
         operation = OPERATIONS[call["op"]]
         answer = self.adapter.answer(Call(call["op"], operation.load_args(call["args"])))
         if answer.status == "result":
-            result = operation.dump_result(answer.result, "binary")
+            result = operation.dump_result(answer.result, "compact")
             self.send({"id": call["id"], "result": result, "note": answer.message})
         else:
             self.send({"id": call["id"], answer.status: shortened(answer.message)})
