@@ -7,8 +7,9 @@ import pytest
 
 import dtype_reference as reference
 import dtypeproof
-from dtype_conformance.judging.mismatch import wrong_map
+from dtype_conformance.judging.mismatch import Mismatch, wrong_map
 from dtype_conformance.reports.wording import in_brief
+from dtype_mutations.diagnosis.where import where, which
 
 IN_TILES = [f"tensor-values/int4/no-zero-points-block32/{s}" for s in ("aligned", "ragged")]
 
@@ -33,7 +34,7 @@ def dequantizer(change):
 
 
 @pytest.mark.parametrize(
-    ("change", "what", "where"),
+    ("change", "what", "place"),
     [
         (lambda x, r, c: x * (c % 128 < 32), "zero", ", in columns 32 to 127 of each 128"),
         (
@@ -50,9 +51,9 @@ def dequantizer(change):
         ),
     ],
 )
-def test_a_title_says_what_and_where(change, what, where):
+def test_a_title_says_what_and_where(change, what, place):
     [finding] = findings(IN_TILES, dequantize_tensor=dequantizer(change))
-    assert finding.title == f"It gives {what} from `dequantize_tensor`{where}"
+    assert finding.title == f"It gives {what} from `dequantize_tensor`{place}"
 
 
 def test_a_condition_is_told_only_if_a_call_on_its_other_side_passes():
@@ -131,3 +132,25 @@ def test_a_map_loses_no_wrong_element():
     rows = wrong_map(wrong)
     assert rows[-1][-1] != "."
     assert "".join(rows).count(".") == len(rows) * len(rows[0]) - 1
+
+
+def test_values_from_the_next_place_are_one_finding():
+    def cast(source, target, codes):
+        require((source, target) == ("float32", "bfloat16"))
+        return reference.cast(source, target, np.append(codes[1:], codes[-1:]))
+
+    [finding] = findings("cast/*/bfloat16/from-float32", cast=cast)
+    assert finding.title == "It gives the value of the element after from `cast`"
+
+
+def test_a_range_of_values_that_means_always_is_not_told():
+    right = np.append(np.arange(100.0), np.full(50, np.inf))
+    assert which([Mismatch("reals", np.isfinite(right), right, right + 1)]) == ""
+    assert which([Mismatch("reals", right < 20, right, right + 1)]) == (
+        "where the right value is 19 or less in magnitude"
+    )
+
+
+def test_of_two_tiles_that_leave_the_same_tails_the_usual_one_is_told():
+    flags = [np.arange(length) >= length // 192 * 192 for length in (1023, 16385)]
+    assert where(flags, "element") == "in the elements after the last whole 192"

@@ -10,6 +10,7 @@ from dtype_conformance.targets import protocol
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
 from dtype_reference.dtypes import lookup_any
+from dtype_spec.arrays import Integers
 from dtype_spec.calls import Call
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.operations import OPERATIONS
@@ -103,3 +104,13 @@ def test_a_conversation_of_version_1_still_reads():
     assert decode_greeting(greeting).operations == {"cast": ["overflow"]}
     assert json.loads(protocol.json_line(protocol.batch([call], 0, "wire"))) == json.loads(batch)
     assert decode_reply(reply, call, 0).result["codes"].tolist() == [0x3F80]
+
+
+@pytest.mark.parametrize("low", [0, -1, -(2**7) - 1, -(2**31), -(2**63)])
+@pytest.mark.parametrize("high", [1, 2**7, 2**8, 2**31, 2**32, 2**63 - 1])
+def test_a_long_array_of_integers_arrives_whole(low, high):
+    values = np.resize(np.array([low, 0, high]), (256, 384))
+    shaped = Integers(shaped=True)
+    arrived = shaped.load(shaped.compact(values), "")
+    assert arrived.dtype == np.int64
+    assert np.array_equal(arrived, values)

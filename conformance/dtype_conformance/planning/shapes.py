@@ -84,7 +84,7 @@ def order(label: str, pool_size: int, count: int) -> Array:
     indices = (words - words // size * size).astype(np.intp)  # NumPy's `%` is far slower
     if pool_size <= count:
         indices[(start + np.arange(pool_size) * _PRIME) % count] = np.arange(pool_size)
-    return indices
+    return np.asarray(indices)
 
 
 def gathered(small: Step, indices: Array, arrays: Iterable[str]) -> Step:

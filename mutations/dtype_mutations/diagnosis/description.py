@@ -20,7 +20,7 @@ from dtype_conformance.targets.pieces import cut
 from dtype_conformance.targets.worker import shortened
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.record import Inputs
-from dtype_mutations.diagnosis.what import direction, what
+from dtype_mutations.diagnosis.what import direction, moved, what
 from dtype_mutations.diagnosis.when import when
 from dtype_mutations.diagnosis.where import where, which
 from dtype_reference.dtypes import Array
@@ -42,19 +42,40 @@ class Description(NamedTuple):
 def described(groups: list[Inputs], evidence: Evidence) -> Iterator[tuple[Inputs, Description]]:
     """Groups that are wrong in the same places have one cause, and are joined."""
     by_place: dict[object, list[tuple[Inputs, Description]]] = defaultdict(list)
-    for index, group in enumerate(groups):
+    for index, group in enumerate(_with_moves_joined(groups)):
         description = _describe(group, evidence)
         by_place[description.place or index].append((group, description))
     for alike in by_place.values():
-        joined: Inputs = {}
-        for group, _ in alike:
-            joined |= {record: own | joined.get(record, False) for record, own in group.items()}
+        joined = _joined([group for group, _ in alike])
         yield alike[0] if len(alike) == 1 else (joined, _describe(joined, evidence))
+
+
+def _with_moves_joined(groups: list[Inputs]) -> Iterator[Inputs]:
+    """A value from another place can be anything, and so looks like several kinds of fault."""
+    by_op: dict[str, list[Inputs]] = defaultdict(list)
+    for group in groups:
+        by_op[next(iter(group)).signature.op].append(group)
+    for alike in by_op.values():
+        joined = _joined(alike)
+        mismatches = _mismatches(_failures(joined)) if len(alike) > 1 else []
+        has_values = mismatches and all(own.right.size for own in mismatches)
+        yield from [joined] if has_values and moved(mismatches) else alike
+
+
+def _joined(groups: list[Inputs]) -> Inputs:
+    joined: Inputs = {}
+    for group in groups:
+        joined |= {record: own | joined.get(record, False) for record, own in group.items()}
+    return joined
+
+
+def _failures(group: Inputs) -> list[Observation]:
+    return [seen for record, inputs in group.items() for seen in record.narrowed(inputs)]
 
 
 def _describe(group: Inputs, evidence: Evidence) -> Description:
     first = next(iter(group))
-    failures = [seen for record, inputs in group.items() for seen in record.narrowed(inputs)]
+    failures = _failures(group)
     # The passing inputs to set beside them are those of the first failure's operation and dtypes.
     beside = [seen for record in evidence.records(first.signature) for seen in record.observations]
     whole = evidence.before_cutting_down(list(group))
@@ -91,7 +112,7 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     scope = place or (f"only when {condition}" if condition else "")
     scope = scope or (which(mismatches) if mismatches else "")
     names = listed([f"`{op}`" for op in ops], most=3)
-    title = f"{_symptom(failures, mismatches, value or side)} {names}"
+    title = _symptom(failures, mismatches, value or side, names)
     title = f"{title}, {scope}" if scope else title
     return Description(title, " ".join(sentences), f"{names} {place}" if place else "")
 
@@ -125,25 +146,27 @@ def _place(mismatches: list[Mismatch], is_shuffled: bool) -> str:
     return ""
 
 
-def _symptom(failures: Sequence[Observation], mismatches: list[Mismatch], value: str) -> str:
-    """The start of a title, up to the name of the operation."""
+def _symptom(
+    failures: Sequence[Observation], mismatches: list[Mismatch], value: str, ops: str
+) -> str:
+    """The start of a title. `ops` names the operations."""
     seen = failures[0]
     if seen.answer.status == "refused":
-        return "refuses a valid call of"
+        return f"refuses a valid call of {ops}"
     if seen.answer.status != "result":
-        return _mishap(seen)
+        return f"{_mishap(seen)} {ops}"
     if seen.step.refusal == "required":
-        return "accepts an invalid call of"
+        return f"accepts an invalid call of {ops}"
     if breach := seen.expectation.breach(seen.answer):
-        return f"gives a result in which {breach.kind}, from"
-    parts = _differing_parts(failures)
+        return f"gives a result from {ops} in which {breach.kind}"
     if lengths := _wrong_lengths(failures):
-        return f"gives {lengths} from"
+        return f"gives {lengths} from {ops}"
     if len(OPERATIONS[seen.step.call.op].results) == 1:
-        return f"gives {value or ('wrong values' if mismatches else 'a wrong result')} from"
+        return f"gives {value or ('wrong values' if mismatches else 'a wrong result')} from {ops}"
     if mismatches:
-        return f"gives {value or 'wrong values'} for the `{mismatches[0].name}` of"
-    return f"gives the wrong {listed([f'`{name}`' for name in parts or ['result']], most=3)} from"
+        return f"gives {value or 'wrong values'} for the `{mismatches[0].name}` of {ops}"
+    parts = [f"`{name}`" for name in _differing_parts(failures) or ["result"]]
+    return f"gives the wrong {listed(parts, most=3)} from {ops}"
 
 
 def _mishap(seen: Observation) -> str:

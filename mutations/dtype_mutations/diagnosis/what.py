@@ -32,8 +32,8 @@ def what(mismatches: Sequence[Mismatch]) -> str:
         if words := _one_value(got, right):
             return words
         if mismatches[0].item == "byte":
-            return _moved_bits(got, right) or _moved(mismatches)
-        return _simple_change(got, right) or _moved(mismatches)
+            return _moved_bits(got, right) or moved(mismatches)
+        return _simple_change(got, right) or moved(mismatches)
 
 
 def direction(mismatches: Sequence[Mismatch]) -> str:
@@ -62,6 +62,8 @@ def _one_value(got: Array, right: Array) -> str:
         return "infinity"
     if np.isnan(right).all():
         return "a number in place of NaN"
+    if np.isinf(right).all() and np.isfinite(got).all():
+        return "a finite number in place of infinity"
     if (got == got[0]).all() and np.unique(right).size > 2:
         return f"the constant {got[0]:.9g}"
     return ""
@@ -98,7 +100,7 @@ def _moved_bits(got: Array, right: Array) -> str:
     return ""
 
 
-def _moved(mismatches: Sequence[Mismatch]) -> str:
+def moved(mismatches: Sequence[Mismatch]) -> str:
     """The right values, in other places."""
     wrong_count = sum(np.count_nonzero(own.wrong) for own in mismatches)
     if wrong_count < _ENOUGH_ITEMS:
@@ -156,17 +158,17 @@ def _along(axis: int | None, source: _Move, indices: Array) -> Array:
     """The move of one axis, or of the flat array. An index that leaves the array is -1."""
     line = indices.ravel() if axis is None else np.moveaxis(indices, axis, 0)
     sources = source(np.arange(len(line)))
-    moved: Array = line.take(sources, 0, mode="clip")
-    moved[(sources < 0) | (sources >= len(line))] = -1
-    return moved.reshape(indices.shape) if axis is None else np.moveaxis(moved, 0, axis)
+    taken: Array = line.take(sources, 0, mode="clip")
+    taken[(sources < 0) | (sources >= len(line))] = -1
+    return taken.reshape(indices.shape) if axis is None else np.moveaxis(taken, 0, axis)
 
 
 def _moved_count(own: Mismatch, move: _Move) -> int:
     """How many wrong items come from inside the array, or -1 if one of those does not fit."""
     sources = move(np.arange(own.wrong.size).reshape(own.wrong.shape))[own.wrong]
     is_inside = sources >= 0
-    moved = own.right.ravel()[sources[is_inside]]
-    return moved.size if own.got[own.wrong][is_inside].tobytes() == moved.tobytes() else -1
+    taken = own.right.ravel()[sources[is_inside]]
+    return taken.size if own.got[own.wrong][is_inside].tobytes() == taken.tobytes() else -1
 
 
 def _sorted_bits(items: Array) -> Array:

@@ -1,5 +1,6 @@
 """Where the wrong items lie: a simple region that holds them all, and is itself mostly wrong."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from dtype_reference.dtypes import Array
 _LEAST_SHARE = 0.4
 # Had the place played no part, so many items outside the region would have been wrong too.
 _LEAST_MISSING = 12
+_LEAST_LEFT_OUT = 0.1
 _MOST_FROM_THE_END = 8
 _SIZES = range(2, 257)
 _PERIODS = 2, 3, 4, 8, 16, 32, 64, 128, 256
@@ -54,9 +56,11 @@ def which(mismatches: Sequence[Mismatch]) -> str:
     wrong = np.concatenate([own.wrong.ravel() for own in mismatches])
     best, best_share = "", _LEAST_SHARE
     for words, inside in _kinds_of_value(right, right[wrong]):
-        if inside[wrong].all():
+        # A range that leaves out little but the infinities and NaN would mean "always".
+        outside = np.count_nonzero(~inside & np.isfinite(right))
+        if inside[wrong].all() and outside >= _LEAST_LEFT_OUT * right.size:
             share = wrong.sum() / inside.sum()
-            if share > best_share and share * (~inside).sum() >= _LEAST_MISSING:
+            if share > best_share and share * outside >= _LEAST_MISSING:
                 best, best_share = f"where the right value is {words}", share * 1.1
     return best
 
@@ -102,15 +106,21 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
         nouns = noun if from_the_end == 1 else f"{from_the_end} {noun}s"
         yield f"in the last {nouns}", lambda index, length: index >= length - from_the_end
     yield f"in the {noun}s from {first:,} on", lambda index, _: index >= first
-    yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
+    if last + 1 <= (1 - _LEAST_LEFT_OUT) * max(line.length for line in lines):
+        yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
     # Where every call ends alike, many sizes of tile leave the same tail.
     if len({line.length for line in lines}) > 1:
-        for size in sorted(_SIZES, key=lambda size: size.bit_count() > 1):
+        for size in sorted(_SIZES, key=_odd_part):
             yield f"in the {noun}s after the last whole {size}", _tail(size)
     for period in _PERIODS:
         if any(line.length >= 2 * period for line in lines):
             remainders = np.unique(np.concatenate([line.places % period for line in lines]))
             yield _of_each(noun, remainders.tolist(), period), _periodic(remainders, period)
+
+
+def _odd_part(size: int) -> int:
+    """A tile is most often a power of two, and then three times one."""
+    return size // math.gcd(size, 2 ** size.bit_length())
 
 
 def _tail(size: int) -> _Region:

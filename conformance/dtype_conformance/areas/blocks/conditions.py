@@ -69,7 +69,7 @@ def _precision(encoding: Encoding) -> Breach | None:
         f"over these {count:,} weights, its root mean square error is {found.ratio:.2f} times "
         f"the plain recipe's, where the limit is {found.limit:.2f}"
     )
-    return _breach("it loses precision", encoding, found.is_coarse[..., np.newaxis], note)
+    return _breach("precision is lost", encoding, found.is_coarse[..., np.newaxis], note)
 
 
 def _zeros(encoding: Encoding) -> Breach | None:

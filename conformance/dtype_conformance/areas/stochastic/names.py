@@ -64,7 +64,7 @@ def names_of(seen: Observation, ask: Ask) -> list[str]:
         breach = conditions.first_breach((conditions.stray,), args, result)
     if breach is None:
         causes = _VARIANT_IGNORED, _TOO_RARELY, _TOO_OFTEN, _COIN_TOSS, _CENTRED, _SAME_NOISE
-        return [_OTHER_NEIGHBOUR, *causes, _FLUSHED]
+        return [_OTHER_NEIGHBOUR, *causes, _FLUSHED, _WRONG_COUNT]
     if breach.kind in _BY_KIND:
         return [_BY_KIND[breach.kind]]
     if breach.kind == sharing.NO_VARIATION and (name := _lack_of_noise(ask, args)):
