@@ -1,8 +1,6 @@
 """`python -m tools.diagnosis_score [--count N] [SET...]` prints the shares for each set."""
 
 import argparse
-import resource
-import signal
 import sys
 import warnings
 from collections import Counter
@@ -11,6 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import get_args
 
+from tools.diagnosis_score.limits import CPU_SECONDS, OutOfTime, limit_memory, limited_time
 from tools.diagnosis_score.planted import Planted, listed, pairs, unlisted
 from tools.diagnosis_score.trial import Grade, Trial, run_trial
 
@@ -24,13 +23,6 @@ SETS: dict[str, tuple[Callable[[int], Iterator[Planted]], int | None]] = {
     "same-operation-pairs": (partial(pairs, same_operation=True), 100),
     "mutmut": (unlisted, 100),
 }
-# A mutant of mutmut's may loop for ever or fill the memory, and it runs in this process.
-CPU_SECONDS = 60
-MEMORY_BYTES = 3 * 2**30
-
-
-class OutOfTime(BaseException):
-    """Not an `Exception`, which would be taken for the mutant's answer."""
 
 
 def main() -> int:
@@ -42,8 +34,7 @@ def main() -> int:
     if unknown := set(arguments.sets) - set(SETS):
         parser.error(f"there is no set {min(unknown)}")
     warnings.simplefilter("ignore")  # mutants overflow and divide by zero
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    signal.signal(signal.SIGVTALRM, _out_of_time)
+    limit_memory()
     missed_listed = False
     with MutantHost() as host:
         for name in arguments.sets or SETS:
@@ -57,16 +48,14 @@ def main() -> int:
 def _trials(implementations: Iterator[Planted], host: MutantHost) -> Iterator[Trial]:
     """Print each that is not named rightly, and each that is left out, with the reason."""
     for planted in implementations:
-        signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
         try:
-            trial, remark = run_trial(planted, host), "left out, as it fails no check"
+            with limited_time():
+                trial, remark = run_trial(planted, host), "left out, as it fails no check"
         except NoVerdictError as error:
             trial, remark = None, f"left out, as it does not load: {error}"
         except OutOfTime:
             trial, remark = None, f"left out, as it ran for {CPU_SECONDS} s"
             host.stop()
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         if trial:
             remark = f"{trial.grade}: {'; '.join(c.fault or c.title for c in trial.causes)}"
         if not trial or trial.grade != "named rightly":
@@ -81,10 +70,6 @@ def _shares(name: str, trials: list[Trial]) -> str:
     labels = *get_args(Grade), "one finding"
     shares = [f"{label} {counts[label]} ({counts[label] / len(trials):.1%})" for label in labels]
     return f"{name}, {len(trials)} in all: {', '.join(shares)}"
-
-
-def _out_of_time(*_: object) -> None:
-    raise OutOfTime
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import cycle
 
 import numpy as np
+from tools.diagnosis_score.limits import OutOfTime, limited_time
 from tools.diagnosis_score.planted import DTYPES, SPEC, Change, Planted, mutmut_changes
 
 from dtype_conformance.planning.checks import Check, case_check
@@ -63,7 +64,12 @@ def wrong_answers(seed: int) -> Iterator[Planted]:
         ]
         while by_part[part]:
             change = by_part[part].pop()
-            if check := _failed_case(change, cases):
+            try:
+                with limited_time():
+                    check = _failed_case(change, cases)
+            except OutOfTime:
+                continue
+            if check:
                 dtypes = frozenset(check.dtypes) | (DTYPES & {"float32", "int8", "mxfp4"})
                 profile = check.rule.profiles[0]
                 yield Planted(

@@ -13,6 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 import tomli_w
+from tools.diagnosis_score.limits import OutOfTime, limit_memory, limited_time
 from tools.diagnosis_score.planted import SPEC, Planted
 from tools.diagnosis_score.strangers import held_out, wrong_answers
 from tools.diagnosis_score.trial import ThirdParty
@@ -26,10 +27,11 @@ LABELS = Path(__file__).with_suffix(".toml")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.diagnosis_score.titles")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=50, help="how many of each of the two kinds")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # mutants overflow and divide by zero
+    limit_memory()
     known = tomllib.loads(LABELS.read_text("utf-8"))
     counts: Counter[str] = Counter()
     with MutantHost() as host:
@@ -45,11 +47,23 @@ def main() -> None:
 
 def _titled(faults: Iterator[Planted], host: MutantHost) -> Iterator[tuple[str, list[str]]]:
     for planted in faults:
-        implementation = ThirdParty(planted)
-        session = Session(implementation, SPEC, planted.profile)
-        outcomes = [session.run(check) for check in implementation.checks()]
-        if causes := diagnose_with(host, session, outcomes):
-            yield planted.name, [finding.title for finding in session.findings(outcomes, causes)]
+        try:
+            with limited_time():
+                titles = _titles(planted, host)
+        except OutOfTime:
+            print(f"# {planted.name} is left out, as it ran out of time", flush=True)
+            host.stop()
+            continue
+        if titles:
+            yield planted.name, titles
+
+
+def _titles(planted: Planted, host: MutantHost) -> list[str]:
+    implementation = ThirdParty(planted)
+    session = Session(implementation, SPEC, planted.profile)
+    outcomes = [session.run(check) for check in implementation.checks()]
+    causes = diagnose_with(host, session, outcomes)
+    return [finding.title for finding in session.findings(outcomes, causes)] if causes else []
 
 
 if __name__ == "__main__":
