@@ -152,5 +152,20 @@ def test_a_range_of_values_that_means_always_is_not_told():
 
 
 def test_of_two_tiles_that_leave_the_same_tails_the_usual_one_is_told():
-    flags = [np.arange(length) >= length // 192 * 192 for length in (1023, 16385)]
-    assert where(flags, "element") == "in the elements after the last whole 192"
+    lengths = 1023, 16385
+    assert [length % 80 for length in lengths] == [length % 96 for length in lengths]
+    flags = [np.arange(length) >= length // 96 * 96 for length in lengths]
+    assert where(flags, "element") == "in the elements after the last whole 96"
+
+
+def test_faults_that_each_fit_one_small_case_do_not_vouch_for_each_other():
+    def quantize_tensor(dtype, reals, scales, zero_points, axis, block_size):
+        require(dtype == "int4")
+        right = reference.quantize_tensor(dtype, reals, scales, zero_points, axis, block_size)
+        if not right.size or not right.ndim:
+            return right
+        return right.take(np.arange(right.shape[-1]) + 1, axis=-1, mode="clip")
+
+    found = findings(["quant/tensor/int4", "half-precision/int4"], quantize_tensor=quantize_tensor)
+    assert found
+    assert [finding.fault for finding in found if finding.fault] == []

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from dtype_conformance.targets.pieces import part_of_result
+from dtype_conformance.judging.mismatch import mismatch
 from dtype_mutations.diagnosis.account import Account
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.faults import Candidate
@@ -43,7 +43,7 @@ def is_coincidence(
 ) -> bool:
     """Whether it rests on few values, and elsewhere errs in another way than the implementation."""
     explained = {r: own for a in accounts for r, own in a.explained.get(candidate, {}).items()}
-    if _is_convincing(explained):
+    if _is_convincing(candidate, explained, matcher):
         return False
     # One refusal is like any other, so a fault that only refuses must account for them all.
     only_refuses = all(_refusals(record)[own].all() for record, own in explained.items())
@@ -58,12 +58,30 @@ def is_coincidence(
                 continue
             match = matcher.match(candidate, record)
             due = match.errs | _refusals(record) if only_refuses else match.errs
-            if not (record.wrong & due & ~match.explains).any():
+            missed = record.wrong & due & ~match.explains
+            if not missed.any():
                 continue
             others = (other for other in found if other != candidate)
-            if not any(matcher.match(other, record).errs.any() for other in others):
+            if not any(
+                _makes_up_for(other, candidate, record, missed, matcher) for other in others
+            ):
                 return True
     return False
+
+
+def _makes_up_for(
+    other: Candidate, candidate: Candidate, record: Record, missed: Array, matcher: Matcher
+) -> bool:
+    """Whether the other fault, alone or beside it, gives most of the answers that it misses.
+
+    That the other merely errs there too is not enough: two chance fits would excuse each other.
+    """
+    alone = matcher.match(other, record)
+    if not alone.errs.any():
+        return False
+    both = matcher.match(tuple(dict.fromkeys(candidate + other)), record)
+    explained = missed & (alone.explains | both.explains)
+    return bool(2 * np.count_nonzero(explained) > np.count_nonzero(missed))
 
 
 def _refusals(record: Record) -> Array:
@@ -75,13 +93,13 @@ def _samples(op: str, evidence: Evidence, unrun_only: bool) -> Iterator[Record]:
     return chain.from_iterable(islice(evidence.samples(op, unrun_only), FIRST_SAMPLES))
 
 
-def _is_convincing(explained: Inputs) -> bool:
+def _is_convincing(candidate: Candidate, explained: Inputs, matcher: Matcher) -> bool:
+    """Only wrong values that it gives itself count: the rest of a result says nothing of it."""
     for record, inputs in explained.items():
-        results = [
-            part_of_result(answer.result, wrong) if wrong.size > 1 else answer.result
-            for _, answer, wrong in record.narrowed(inputs)
-        ]
-        if _variety(results) >= _CONVINCING_VALUES:
+        given = inputs & matcher.match(candidate, record).explains
+        mismatches = filter(None, map(mismatch, record.narrowed(given)))
+        values = [{own.name: own.got[own.wrong]} for own in mismatches if own.got.size]
+        if _variety(values) >= _CONVINCING_VALUES:
             return True
     return False
 

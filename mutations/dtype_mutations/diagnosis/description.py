@@ -36,16 +36,16 @@ _ENOUGH_LENGTHS = 8
 class Description(NamedTuple):
     title: str  # reads after "it"
     text: str
-    place: str = ""  # the operations, and where their results are wrong, if that has a pattern
+    pattern: str = ""  # the operations, with where their results are wrong or else what came
 
 
 def described(groups: list[Inputs], evidence: Evidence) -> Iterator[tuple[Inputs, Description]]:
-    """Groups that are wrong in the same places have one cause, and are joined."""
-    by_place: dict[object, list[tuple[Inputs, Description]]] = defaultdict(list)
+    """Groups that are wrong in the same pattern have one cause, and are joined."""
+    by_pattern: dict[object, list[tuple[Inputs, Description]]] = defaultdict(list)
     for index, group in enumerate(_with_moves_joined(groups)):
         description = _describe(group, evidence)
-        by_place[description.place or index].append((group, description))
-    for alike in by_place.values():
+        by_pattern[description.pattern or index].append((group, description))
+    for alike in by_pattern.values():
         joined = _joined([group for group, _ in alike])
         yield alike[0] if len(alike) == 1 else (joined, _describe(joined, evidence))
 
@@ -114,7 +114,9 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     names = listed([f"`{op}`" for op in ops], most=3)
     title = _symptom(failures, mismatches, value or side, names)
     title = f"{title}, {scope}" if scope else title
-    return Description(title, " ".join(sentences), f"{names} {place}" if place else "")
+    if place:
+        return Description(title, " ".join(sentences), f"{names} {place}")
+    return Description(title, " ".join(sentences), title if value else "")
 
 
 def _mismatches(failures: Sequence[Observation]) -> list[Mismatch]:
