@@ -96,7 +96,6 @@ def test_all_fifteen_types_are_decoded(name):
 @pytest.mark.parametrize(
     ("name", "mxfp4", "nvfp4"),
     [
-        ("torchao", "floor", "torchao"),
         ("mlx", "rceil", "no-tensor-scale"),
         ("compressed-tensors", "even", "compressed-tensors"),
         ("gfloat", "floor", None),
@@ -105,6 +104,12 @@ def test_all_fifteen_types_are_decoded(name):
 def test_each_recipe_is_told(name, mxfp4, nvfp4):
     found = report(name).conventions
     assert (found["mxfp4 recipe"], found.get("nvfp4 recipe")) == (mxfp4, nvfp4)
+
+
+def test_a_recipe_that_was_asked_for_is_no_convention_of_the_library():
+    found = report("torchao").conventions
+    assert "mxfp4 error" in found
+    assert "mxfp4 recipe" not in found
 
 
 def test_compare_says_who_gives_the_same_bytes():

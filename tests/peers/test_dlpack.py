@@ -28,9 +28,13 @@ def with_verdict(results, verdict):
     return [name for name, result in results.items() if result["verdict"] == verdict]
 
 
-def test_torch_aborts_once_and_the_run_goes_on(check):
+def with_aligned(check_id):
+    return [check_id, f"{check_id}/aligned"]
+
+
+def test_torch_aborts_on_one_kind_of_tensor_and_the_run_goes_on(check):
     results = check("torch")
-    assert with_verdict(results, "crashed") == ["dlpack/strides/negative"]
+    assert with_verdict(results, "crashed") == with_aligned("dlpack/strides/negative")
     assert "SIGABRT" in results["dlpack/strides/negative"]["detail"]
     assert results["dlpack/strides/permuted/float32/1.4"]["verdict"] == "passed"
     assert {
@@ -54,7 +58,7 @@ def test_jax_passes_no_version_check_that_it_did_not_take(check):
     assert results["dlpack/version/major-2"]["verdict"] == "unsupported"
     assert results["dlpack/negotiation/versions"]["example"]["got"].startswith("asks='legacy'")
     assert results["dlpack/bool/import"]["verdict"] == "passed"
-    assert with_verdict(results, "crashed") == ["dlpack/deleter/null/legacy"]
+    assert with_verdict(results, "crashed") == with_aligned("dlpack/deleter/null/legacy")
 
 
 def test_pyarrow_conforms(check):

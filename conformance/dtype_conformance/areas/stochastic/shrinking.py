@@ -11,6 +11,8 @@ from dtype_spec.calls import Call
 
 # With fewer draws than this, a fault in the odds of one input might not show again.
 _ENOUGH_DRAWS = 2**16
+# So few runs are short to write at any length, so their draws are worth more than a shorter call.
+_FEW_RUNS = 16
 
 
 def smaller(call: Call) -> Iterator[Call]:
@@ -29,7 +31,7 @@ def smaller(call: Call) -> Iterator[Call]:
         yield _part(call, np.argsort(codes, kind="stable"))  # runs are short to write
     # A kernel may take only whole tiles, and so decline those calls.
     middle = codes.size // 2 // TILE * TILE
-    if middle >= (TILE if distinct.size > 1 else _ENOUGH_DRAWS):
+    if middle >= (TILE if run_codes.size > _FEW_RUNS else _ENOUGH_DRAWS):
         yield _part(call, slice(middle))
         yield _part(call, slice(middle, None))
 
