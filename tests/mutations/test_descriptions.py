@@ -9,7 +9,9 @@ import dtype_reference as reference
 import dtypeproof
 from dtype_conformance.judging.mismatch import Mismatch, wrong_map
 from dtype_conformance.reports.wording import in_brief
+from dtype_mutations.diagnosis.when import when
 from dtype_mutations.diagnosis.where import where, which
+from dtype_spec.calls import Call
 
 IN_TILES = [f"tensor-values/int4/no-zero-points-block32/{s}" for s in ("aligned", "ragged")]
 
@@ -169,3 +171,23 @@ def test_faults_that_each_fit_one_small_case_do_not_vouch_for_each_other():
     found = findings(["quant/tensor/int4", "half-precision/int4"], quantize_tensor=quantize_tensor)
     assert found
     assert [finding.fault for finding in found if finding.fault] == []
+
+
+def test_a_length_is_not_blamed_for_a_value_that_only_long_calls_hold():
+    def call(codes):
+        return Call("cast", {"source": "float32", "target": "float16", "codes": np.uint32(codes)})
+
+    def passes(moved):
+        return 300 not in moved.args["codes"]
+
+    wrong = [call(range(length)) for length in (400, 500, 600, 701)]
+    right = [call(range(length)) for length in (9, 50, 100, 156)]
+    assert when(wrong, right, passes, place=300) == ""
+    by_length = when(wrong, right, lambda moved: len(moved.args["codes"]) < 200, place=300)
+    assert by_length == "the length of `codes` is over 156"
+
+
+def test_places_that_are_scattered_are_no_region():
+    is_wrong = np.random.default_rng(0).random(256) < 0.6
+    is_wrong[[0, 255]] = True
+    assert where([np.tile(is_wrong, 16)], "element") == ""

@@ -16,7 +16,7 @@ from dtype_conformance.display.words import listed, plural, span
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.findings import steps_off
 from dtype_conformance.judging.mismatch import Mismatch, mismatch
-from dtype_conformance.targets.pieces import cut
+from dtype_conformance.targets.pieces import cut, piece_around
 from dtype_conformance.targets.worker import shortened
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.record import Inputs
@@ -92,9 +92,8 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     wrong_calls, right_calls = (
         [c for c in calls if c.op == ops[0]] for calls in (wrong_calls, right_calls)
     )
-    condition = (
-        "" if place else when(wrong_calls, right_calls, partial(evidence.passes, first.check))
-    )
+    passes = partial(evidence.passes, first.check)
+    condition = "" if place else when(wrong_calls, right_calls, passes, _first_wrong(shown[0]))
 
     title, sentences = "", [*_wrong_parts(failures), *_wrong_elements(failures)]
     if of_the_area := area_of(ops[0]).describe(failures, beside, value or side):
@@ -189,6 +188,12 @@ def _calls(seen: Observation, wrong: bool) -> Iterator[Call]:
         if seen.wrong[start : start + count].any() == wrong:
             yield call
         start += count
+
+
+def _first_wrong(seen: Observation) -> int:
+    """Its index in the first call that has a wrong input."""
+    index = int(seen.wrong.argmax())
+    return index - piece_around(seen.step, index).start if seen.step.pieces else index
 
 
 def _differing_parts(failures: Sequence[Observation]) -> dict[str, Observation]:

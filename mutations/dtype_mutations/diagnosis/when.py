@@ -2,7 +2,7 @@
 
 A condition holds in every failing call, and most calls in which it holds do fail. Where a failing
 call can be moved to the other side of it, that call is made, and must pass. Otherwise there must
-be enough calls on each side.
+be enough calls on each side, and a range is not told: some range sets almost any calls apart.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +17,7 @@ from dtype_spec.operations import OPERATIONS
 _ENOUGH_CALLS = 4
 _LEAST_FAILING_SHARE = 0.75
 _MOST_QUESTIONS = 4
+_RANGE = 6  # the least rank of one
 _MULTIPLES = 2, 4, 8, 16, 32, 64, 128, 256
 
 # Whether the implementation gets a call right. None if the call is not valid, or is declined.
@@ -27,26 +28,29 @@ _Feature = tuple[str, str]
 _Features = dict[_Feature, Any]
 
 
-def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes) -> str:
-    """A phrase that reads after "only when", or ""."""
+def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes, place: int) -> str:
+    """A phrase that reads after "only when", or "". `place` is a wrong input of the first call."""
     # Most functions are right on an empty array, which says nothing of where they are wrong.
     passing = [_features(call) for call in right if not OPERATIONS[call.op].is_empty(call.args)]
     failing = list(map(_features, wrong))
     questions = 0
     unconfirmed: dict[str, int] = {}  # with the calls in which each holds
-    for needed, feature, words, holds in _conditions(failing, passing):
+    for rank, feature, words, holds in _conditions(failing, passing):
         values = [own[feature] for own in passing if feature in own]
         outside = [value for value in values if not holds(value)]
         inside_count = len(wrong) + sum(map(holds, values))
         if not outside or len(wrong) < _LEAST_FAILING_SHARE * inside_count:
             continue
         verdict = None
-        if questions < _MOST_QUESTIONS and (moved := _other_side(wrong[0], feature, outside)):
+        if questions < _MOST_QUESTIONS and (
+            moved := _other_side(wrong[0], place, feature, outside)
+        ):
             verdict = passes(moved)
             questions += verdict is not None
         if verdict:
             return f"{_subject(feature)} {words}"
-        if verdict is None and min(len(wrong), len(outside)) >= needed:
+        has_enough_calls = min(len(wrong), len(outside)) >= min(rank + 1, _ENOUGH_CALLS)
+        if verdict is None and has_enough_calls and rank < _RANGE:
             unconfirmed[f"{_subject(feature)} {words}"] = inside_count
     return min(unconfirmed, key=lambda words: unconfirmed[words], default="")
 
@@ -81,7 +85,7 @@ def _subject(feature: _Feature) -> str:
 def _conditions(
     failing: list[_Features], passing: list[_Features]
 ) -> list[tuple[int, _Feature, str, _Test]]:
-    """Those that hold in every failing call, the simplest first, with the calls that each needs."""
+    """Those that hold in every failing call, each with its rank, the simplest first."""
     found = []
     for feature in failing[0]:
         if all(feature in own for own in failing):
@@ -90,8 +94,7 @@ def _conditions(
             for rank, words, holds in _tests(values, others, is_size=feature[1] != "value"):
                 if all(map(holds, values)):
                     found.append((rank, feature, words, holds))
-    found.sort(key=lambda condition: condition[0])
-    return [(min(rank + 1, _ENOUGH_CALLS), name, words, test) for rank, name, words, test in found]
+    return sorted(found, key=lambda condition: condition[0])
 
 
 def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[int, str, _Test]]:
@@ -119,22 +122,24 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
         if is_size and under is not None and under < _ENOUGH_CALLS:
             under = None  # very short arrays are often right by chance
         if under is not None:
-            yield 6, f"is over {under:,}", lambda value: value > under
+            yield _RANGE, f"is over {under:,}", lambda value: value > under
         if over is not None:
-            yield 6, f"is under {over:,}", lambda value: value < over
+            yield _RANGE, f"is under {over:,}", lambda value: value < over
         if under is not None and over is not None:
-            yield 7, f"is over {under:,} and under {over:,}", lambda value: under < value < over
+            words = f"is over {under:,} and under {over:,}"
+            yield _RANGE + 1, words, lambda value: under < value < over
 
 
 def _multiple(size: int, is_multiple: bool) -> _Test:
     return lambda value: (value % size == 0) == is_multiple
 
 
-def _other_side(call: Call, feature: _Feature, outside: list[Any]) -> Call | None:
+def _other_side(call: Call, place: int, feature: _Feature, outside: list[Any]) -> Call | None:
     """The call with only this changed, to a value that passing calls have."""
     name, measure = feature
     if measure == "value":
         return Call(call.op, call.args | {name: outside[-1]})
     if measure == "length" and name in OPERATIONS[call.op].elementwise and length(call):
-        return part(call, np.arange(max(outside)) % length(call))
+        # The wrong input stays in, or the call would pass for want of it.
+        return part(call, (place + np.arange(max(outside))) % length(call))
     return None

@@ -115,7 +115,8 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
     for period in _PERIODS:
         if any(line.length >= 2 * period for line in lines):
             remainders = np.unique(np.concatenate([line.places % period for line in lines]))
-            yield _of_each(noun, remainders.tolist(), period), _periodic(remainders, period)
+            if words := _of_each(noun, remainders.tolist(), period):
+                yield words, _periodic(remainders, period)
 
 
 def _odd_part(size: int) -> int:
@@ -141,4 +142,4 @@ def _of_each(noun: str, remainders: list[int], period: int) -> str:
         return f"in {noun}s {first} to {last} of each {period}"
     if len(remainders) <= 4:
         return f"in {noun}s {listed(list(map(str, remainders)))} of each {period}"
-    return f"in {len(remainders)} of each {period} {noun}s"
+    return ""  # so many scattered places would fit any inputs that repeat
