@@ -132,6 +132,13 @@ def diagnosis(session: nox.Session) -> None:
 
 
 @nox.session
+def titles(session: nox.Session) -> None:
+    """The shares of docs/diagnosis.md: how often a fault with no known name is described well."""
+    install(session, "-e", ".[dev]")
+    session.run("python", "-m", "tools.diagnosis_score.titles", *session.posargs)
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """The ratios of docs/performance.md. Run it on a quiet machine."""
     install(session, "-e", ".[gfloat,gguf,ml-dtypes,onnxruntime,torch,torchao]")
