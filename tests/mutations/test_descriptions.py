@@ -120,9 +120,11 @@ def test_what_ordinary_numbers_meet_comes_before_what_needs_extreme_ones():
 
 
 def test_the_brief_view_and_the_map_show_the_place():
-    lost = dequantizer(lambda x, r, c: x * (r < 100))
+    lost = dequantizer(lambda x, r, c: np.where(r < 100, x, 0))
     [finding] = findings(IN_TILES, dequantize_tensor=lost)
     assert dict(in_brief(finding))["note"].startswith("element [100, ")
+    assert finding.example.expected.startswith("from element [100, ")
+    assert finding.example.got.endswith(" on, [0, 0, 0, 0, ...]")
     drawn = finding.example.map
     assert set(drawn.rows[0]) == {"."}
     assert set(drawn.rows[-1]) == {"#"}

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Observation
-from dtype_conformance.judging.mismatch import mismatch
+from dtype_conformance.judging.mismatch import Mismatch, mismatch
 from dtype_conformance.judging.result import Example
 from dtype_conformance.targets.pieces import length, numbers_of, part, part_of_result, piece_around
 from dtype_conformance.targets.worker import shortened
@@ -17,6 +17,7 @@ from dtype_spec.operations import OPERATIONS
 from dtype_spec.values import DTYPE, SHOWN_ITEMS
 
 _MAX_STORED_ITEMS = 4096
+_ITEMS_FROM_THE_FIRST_WRONG = 4
 
 
 def example(observation: Observation, judged: bool = True) -> Example:
@@ -40,6 +41,9 @@ def example(observation: Observation, judged: bool = True) -> Example:
         own_note = area_of(call.op).note(expectation, answer.result) if right else None
         note = own_note or _difference_note(observation, right)
     expected = expected or _show_result(call, right, right)
+    got = _show_answer(call, answer, right)
+    if expected == got and wrong.any() and (own := mismatch(observation)):
+        expected, got = _from_the_first_wrong(own, own.right), _from_the_first_wrong(own, own.got)
     if judged and refusal != "never":
         expected = f"{expected}, or a refusal" if refusal == "allowed" else "a refusal"
     shown = _shown_arguments(call)
@@ -48,7 +52,7 @@ def example(observation: Observation, judged: bool = True) -> Example:
     return Example(
         input=_show_fields(shown, call.args, call.args, is_bare),
         expected=expected,
-        got=_show_answer(call, answer, right),
+        got=got,
         size=min(sum(field.type.size(call.args[field.name]) for field in fields), 2**53),
         note=note,
         call=_as_data(call, right, answer.result, judged and refusal == "required"),
@@ -84,12 +88,28 @@ def _difference_note(observation: Observation, right: Values) -> str:
     own = mismatch(observation) if right else None
     if own is None or own.wrong.size == 1:
         return ""
-    place = np.argwhere(own.wrong)[0].tolist()
     theirs, ours = (items[own.wrong][0] for items in (own.got, own.right))
     outcome = (
         f"{theirs}, not {ours}" if own.item == "element" else f"{theirs:#04x}, not {ours:#04x}"
     )
-    return f"{own.item} {place if len(place) > 1 else place[0]} of `{own.name}` is {outcome}"
+    return f"{_first_wrong(own)} of `{own.name}` is {outcome}"
+
+
+def _first_wrong(own: Mismatch) -> str:
+    place = [int(index) for index in np.unravel_index(own.wrong.argmax(), own.wrong.shape)]
+    return f"{own.item} {place if len(place) > 1 else place[0]}"
+
+
+def _from_the_first_wrong(own: Mismatch, items: Array) -> str:
+    """For results that begin alike, whose first items would show nothing."""
+    rest = items.ravel()[own.wrong.argmax() :]
+    shown = rest[:_ITEMS_FROM_THE_FIRST_WRONG]
+    if own.item == "element":
+        words = [f"{number:.9g}" for number in own.numbers(shown)]
+    else:
+        words = [f"{byte:#04x}" for byte in shown]
+    more = ", ..." if rest.size > shown.size else ""
+    return f"from {_first_wrong(own)} on, [{', '.join(words)}{more}]"
 
 
 def _shown_arguments(call: Call) -> list[Field]:
