@@ -56,7 +56,7 @@ def block_encode(
     codes = np.empty(blocks.shape, np.uint8)
     scales = np.empty(amax.shape, code_type(lookup(block.scale)))
     # These tiles are long enough for `cast` to look its answers up.
-    for tile in tiles(rows, block_count, block.size, LONGEST_TABLE):
+    for tile in tiles(rows, block_count, block.size, least=LONGEST_TABLE):
         own = block, blocks[tile], amax[tile]
         if recipe in RECIPES["mx"]:
             codes[tile], scales[tile], tensor_scale = _mx(*own, recipe)
