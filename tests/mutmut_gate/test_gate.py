@@ -11,7 +11,7 @@ from tools.mutmut_gate.__main__ import HERE, REFERENCE, all_modules
 from tools.mutmut_gate.constants import changed_sources
 from tools.mutmut_gate.refutation import behaviour
 from tools.mutmut_gate.results import Key, Mutant, change, file_of, is_wording_only, read_mutants
-from tools.mutmut_gate.trial import trials
+from tools.mutmut_gate.trial import trials, worst_effect
 from tools.mutmut_gate.verdict import load_equivalents, problems, table
 
 import dtype_reference
@@ -179,3 +179,18 @@ def test_no_code_of_the_reference_is_hidden_from_mutmut(path):
         assert path in {REFERENCE / file_of(module) for module in all_modules()}
     assert "no mutate" not in source
     assert [function.name for function in functions if function.decorator_list] == []
+
+
+def _breaks_the_judge():
+    raise ValueError("the answer has the wrong width")
+
+
+@pytest.mark.parametrize("effect", ["wrong answer", "exception"])
+def test_a_kill_stands_whether_the_judge_breaks_before_it_or_after(effect):
+    attempts = [_breaks_the_judge, lambda: effect]
+    assert worst_effect(attempts) == worst_effect(attempts[::-1]) == effect
+
+
+def test_a_broken_judge_is_no_kill():
+    with pytest.raises(ValueError, match="wrong width"):
+        worst_effect([lambda: None, _breaks_the_judge])

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from tools.mutmut_gate.trial import Trial, trials, worst_effect
 from dtype_conformance.expectation import right_answer
 from dtype_mutations.catalogue import REFERENCE
 from dtype_mutations.worker import mutant_adapter
+from dtype_spec.calls import Answer, Call
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
 from dtype_spec.operations import AREA_OF
@@ -87,6 +88,9 @@ def _judged(changed: Changed) -> Mutant:
     except NoVerdictError:
         return Mutant(key, "exception")
     cases = [case for case in _cases() if AREA_OF[case.check.ops[0]] in TABLES[changed.module]]
-    effects = (case.effect_of(lambda calls: list(map(adapter.answer, calls))) for case in cases)
-    status = worst_effect(effects) or "survived"
+
+    def ask(calls: list[Call]) -> list[Answer]:
+        return list(map(adapter.answer, calls))
+
+    status = worst_effect(partial(case.effect_of, ask) for case in cases) or "survived"
     return Mutant(key, status)

@@ -77,7 +77,7 @@ def _status_of(mutant: str) -> Status:
     if is_wording_only(*MutatedModule(Path(PACKAGE), module).before_and_after(name)):
         probes = [probe for probe in probes if probe.expects_an_error]
     cases, grids, fuzzed = ([p for p in probes if p.kind == k] for k in ("case", "grid", "fuzzed"))
-    if effect := worst_effect(probe.effect_of(mutant) for probe in cases):
+    if effect := worst_effect(partial(probe.effect_of, mutant) for probe in cases):
         return effect
     if any(probe.effect_of(mutant) for probe in grids):
         return "grid only"

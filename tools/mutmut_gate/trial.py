@@ -33,13 +33,25 @@ class Trial(NamedTuple):
         return "exception" if statuses else None
 
 
-def worst_effect(effects: Iterable[Effect]) -> Effect:
-    """It takes no more effects once it has met a wrong answer."""
+def worst_effect(attempts: Iterable[Callable[[], Effect]]) -> Effect:
+    """It makes no more attempts once it has met a wrong answer.
+
+    A mutant's answer can be so malformed that the judge breaks on it. That is no kill, but nor may
+    it hide a kill by a later case, as the order of the cases depends on their timing.
+    """
     worst: Effect = None
-    for effect in effects:
+    broken: Exception | None = None
+    for attempt in attempts:
+        try:
+            effect = attempt()
+        except Exception as error:
+            broken = error
+            continue
         if effect == "wrong answer":
             return effect
         worst = worst or effect
+    if broken and not worst:
+        raise broken
     return worst
 
 
