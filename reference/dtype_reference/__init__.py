@@ -4,7 +4,7 @@ The names in `__all__` are the public API. Dtypes go by name ("bool1", "int3", "
 whatever is refused raises `ValueError`.
 """
 
-from dtype_reference import dlpack, mshadow
+from dtype_reference import dlpack, files, mshadow
 from dtype_reference.blocks.decoding import block_decode
 from dtype_reference.blocks.encoding import block_encode
 from dtype_reference.casts.casting import cast, decode, encode
@@ -49,6 +49,7 @@ __all__ = [
     "encode",
     "field_mask",
     "field_value",
+    "files",
     "ggml_decode",
     "ggml_encode",
     "gptq_dequantize",
