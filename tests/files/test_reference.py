@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tools.mutmut_gate.files import CASES, outcome
 
 from dtype_reference.files import FileError, npy, read_header, read_tensor, write_tensors
 
@@ -24,6 +25,11 @@ SOUND = {
         for place in ("raw", "typed", "external")
     },
 }
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_literal_case(case):
+    assert repr(outcome(case)) == repr(case[1])
 
 
 @pytest.fixture(scope="module", params=SOUND)

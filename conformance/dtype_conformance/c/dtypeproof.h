@@ -66,6 +66,9 @@ extern const char *dtp_cast_view_subnormals;
 extern int64_t dtp_stochastic_cast_min_random_bits; /* as many as the profile demands */
 extern const char *dtp_stochastic_cast_from_bits_variant; /* "any", "A", "B", "C" */
 extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
+extern size_t dtp_load_tensor_first_row;
+extern size_t dtp_load_tensor_row_count;  /* 0 is the whole tensor */
+extern const char *dtp_save_tensors_view; /* "whole", "transposed", "sliced" */
 
 /* Sizes. Refuse one that does not fit a size_t. */
 dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out);
@@ -181,6 +184,23 @@ dtp_status dtp_ggml_decode(const dtp_dtype *dtype, const uint8_t *data, size_t d
                            size_t count, float *out);
 dtp_status dtp_ggml_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
                            uint8_t *out);
+
+/* Tensor files. `format` is "safetensors", "gguf", "onnx" or "npy". A shape has its outermost axis
+ * first, and the data is the dense row-major stream, or ggml's blocks. Names are UTF-8.
+ * A loader points each `out` at memory of its own, which must last until its next call. */
+typedef struct {
+    const char *name;
+    const dtp_dtype *dtype;
+    const size_t *shape;
+    size_t rank;
+    const uint8_t *data;
+    size_t data_size;
+} dtp_tensor;
+dtp_status dtp_load_tensor(const char *format, const char *path, const char *name,
+                           const char **out_dtype, const size_t **out_shape, size_t *out_rank,
+                           const uint8_t **out_data, size_t *out_data_size);
+dtp_status dtp_save_tensors(const char *format, const char *path, const dtp_tensor *tensors,
+                            size_t count);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

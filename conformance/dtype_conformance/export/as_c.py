@@ -26,14 +26,15 @@ from dtype_conformance.targets.worker.c_abi import Parameter
 from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import REAL, Codes
 from dtype_spec.calls import Field, Operation, Refusal, Values
+from dtype_spec.disk import WITH_FILES
 from dtype_spec.profiles import Profile
 from dtype_spec.values import Text
 
-# The self-test has room only for results whose length it is told.
+# The self-test has no files, and has room only for results whose length it is told.
 _OPERATIONS = {
     name: operation
     for name, operation in c_abi.C_OPERATIONS.items()
-    if not any(field.any_length for field in operation.results)
+    if name not in WITH_FILES and not any(field.any_length for field in operation.results)
 }
 
 _NUMBER, _SIZE, _TEXT, _DTYPE, _INPUT, _OUTPUT = range(6)

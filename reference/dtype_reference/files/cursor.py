@@ -12,13 +12,14 @@ from dtype_reference.files.header import FileError
 MAX_HEADER_BYTES = 50_000_000
 MAX_VALUES = 2_000_000
 MAX_TENSORS = 200_000
+_LFS_POINTER = b"version https://git-lfs."
 
 
 class Cursor:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.path = path
         self.size = path.stat().st_size
-        self.position = file.tell()
+        self.position = 0
         self._file = file
         self._bytes = 0
         self._values = 0
@@ -45,6 +46,17 @@ class Cursor:
         self._values += count
         if self._values > MAX_VALUES:
             raise FileError("limit", f"its header has over {MAX_VALUES:,} values")
+
+
+def first_bytes(path: Path, what: str) -> bytes:
+    """Enough of a file to tell its format. `what` names the file in an error."""
+    if not path.is_file():
+        raise FileError("missing", f"{what} is missing")
+    with path.open("rb") as file:
+        start = file.read(len(_LFS_POINTER))
+    if start == _LFS_POINTER:
+        raise FileError("lfs-pointer", f"{what} is a Git LFS pointer: `git lfs pull` fetches it")
+    return start
 
 
 def require_length(size: int, needed: int) -> None:

@@ -14,7 +14,7 @@ from typing import BinaryIO
 import numpy as np
 
 from dtype_reference.files import onnx_proto as proto
-from dtype_reference.files.cursor import Cursor, read_exactly, require_few_tensors
+from dtype_reference.files.cursor import Cursor, first_bytes, read_exactly, require_few_tensors
 from dtype_reference.files.header import (
     Entry,
     FileError,
@@ -114,13 +114,11 @@ def _external(entry: Entry, keys: dict[str, str]) -> Entry:
     if not (location and _DIGITS.fullmatch(offset) and _DIGITS.fullmatch(length)):
         raise FileError("malformed", f"tensor {entry.name!r:.80} does not say where its data is")
     require_size(entry.name, str(entry.dtype), entry.shape, int(length))
+    path = _within_folder(entry.path, location)
     try:
-        path = _within_folder(entry.path, location)
-        is_there = path.is_file()
-    except OSError:  # such as a name that is too long
-        is_there = None
-    if not is_there:
-        raise FileError("missing", f"its external data, {location!r:.80}, is missing")
+        first_bytes(path, f"its external data, {location!r:.80},")
+    except OSError as error:  # such as a name that is too long
+        raise FileError("missing", f"its external data cannot be read: {error.strerror}") from None
     if path.stat().st_size < int(offset) + entry.size:
         raise FileError("truncated", f"its external data, {location!r:.80}, is cut short")
     return entry._replace(path=path, offset=int(offset))

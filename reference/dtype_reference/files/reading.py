@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from dtype_reference.files import gguf, npy, onnx, safetensors
-from dtype_reference.files.cursor import Cursor, read_exactly
+from dtype_reference.files.cursor import Cursor, first_bytes, read_exactly
 from dtype_reference.files.header import Entry, FileError, Header
 from dtype_reference.storage.sizes import natural
 
@@ -15,7 +15,6 @@ FORMATS = {
     "safetensors": (safetensors.SIGNATURE, safetensors.read),
     "onnx": (onnx.SIGNATURE, onnx.read),
 }
-_LFS_POINTER = b"version https://git-lfs."
 # No file of these formats is shorter, but for an ONNX model that holds nothing.
 _SHORTEST = 10
 
@@ -28,19 +27,12 @@ def read_header(path: str | Path, format: str | None = None) -> Header:
     if format is not None and format not in FORMATS:
         raise ValueError(f"the format must be one of {', '.join(FORMATS)}")
     path = Path(path).absolute()
-    if not path.is_file():
-        raise FileError("missing", "there is no such file")
+    _, read = FORMATS[_format_of(first_bytes(path, "the file"), format)]
     with path.open("rb") as file:
-        cursor = Cursor(path, file)
-        start = file.read(len(_LFS_POINTER))
-        cursor.seek(0)
-        _, read = FORMATS[_format_of(start, format)]
-        return read(cursor)
+        return read(Cursor(path, file))
 
 
 def _format_of(start: bytes, format: str | None) -> str:
-    if start == _LFS_POINTER:
-        raise FileError("lfs-pointer", "it is a Git LFS pointer: `git lfs pull` fetches the file")
     if len(start) < _SHORTEST:
         raise FileError("truncated", f"it is cut short: it has {len(start)} bytes")
     if format == "onnx":  # whose fields may come in any order

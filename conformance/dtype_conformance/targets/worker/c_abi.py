@@ -11,6 +11,7 @@ from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import ANY_RANK, Field, Operation, Values
 from dtype_spec.operations import OPERATIONS
+from dtype_spec.tensor_files import SAVED
 from dtype_spec.values import BYTES, DTYPE, INTS, Text
 
 C_OPERATIONS = {name: operation for name, operation in OPERATIONS.items() if operation.in_c}
@@ -64,7 +65,7 @@ def parameters(operation: Operation) -> list[Parameter]:
         if name not in operation.elementwise[:-1]:
             # Arrays that share a length are told it once.
             listed += [new for new in _lengths(field) if new.name not in [p.name for p in listed]]
-    for field in () if operation.in_place else operation.results:
+    for field in () if operation.in_place else given_results(operation):
         name = "out" if len(operation.results) == 1 else f"out_{field.name}"
         if field.any_length:
             length_name = f"out_{field.type.c_length.format(field.name)}"
@@ -73,6 +74,11 @@ def parameters(operation: Operation) -> list[Parameter]:
         else:
             listed.append(Parameter(name, "out", field))
     return listed
+
+
+def given_results(operation: Operation) -> list[Field]:
+    """The results that the function gives. A saver's is read from the disk."""
+    return [field for field in operation.results if field.type is not SAVED]
 
 
 def _lengths(field: Field) -> list[Parameter]:
@@ -154,6 +160,6 @@ def _require_implied_shapes(operation: Operation, args: Values) -> None:
         for own in _lengths(field) if field.axes != ANY_RANK else ():
             if lengths.setdefault(own.name, length(own, args)) != length(own, args):
                 raise ValueError(f"`{field.name}` must have a `{own.name}` of {lengths[own.name]}")
-    for field in operation.results:
+    for field in given_results(operation):
         if not field.any_length:
             result_length(operation, field, args)

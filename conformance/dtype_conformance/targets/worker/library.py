@@ -15,15 +15,20 @@ from dtype_conformance.targets.worker import c_abi, guards
 from dtype_conformance.targets.worker.adapter import FaultError
 from dtype_conformance.targets.worker.offers import nearest
 from dtype_reference.dtypes import lookup_any
+from dtype_reference.files.header import Tensors
 from dtype_spec.calls import Field, Operation, Values
 from dtype_spec.defined import cache_by_dtype
+from dtype_spec.disk import WITH_FILES
 from dtype_spec.errors import NoVerdictError
-from dtype_spec.values import BYTES, INTS, Flag, Int, Text
+from dtype_spec.tensor_files import TENSORS
+from dtype_spec.values import BYTES, Flag, Int, Ints, Text
 
 MAX_BUFFER_BYTES = 2**30
 # A buffer can touch only one guard, so a call is made once for each edge. One with a buffer of
 # this size is made for the end alone, which keeps a sweep at the speed of its cast.
 _LONG_BUFFER_BYTES = 2**16
+# Each guarded buffer takes a mapping of its own, and a file may have thousands of tensors.
+_GUARDED_TENSORS = 8
 _UNSET = int.from_bytes([c_abi.DIRT] * ctypes.sizeof(ctypes.c_size_t), "little")
 
 
@@ -74,6 +79,33 @@ def _dtype(name: str) -> object:
     return ctypes.pointer(_DType(name.encode(), c_abi.kind_of(name), lookup_any(name).bits))
 
 
+class _Tensor(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("dtype", ctypes.POINTER(_DType)),
+        ("shape", ctypes.POINTER(ctypes.c_size_t)),
+        ("rank", ctypes.c_size_t),
+        ("data", ctypes.POINTER(ctypes.c_uint8)),
+        ("data_size", ctypes.c_size_t),
+    )
+
+
+def _tensors(tensors: Tensors, edge: guards.Edge) -> object:
+    """An array of dtp_tensor, which keeps alive all that it points to."""
+    array = (_Tensor * len(tensors))()
+    for index, (name, (dtype, shape, data)) in enumerate(tensors.items()):
+        data_type = ctypes.c_uint8 * len(data)
+        if index < _GUARDED_TENSORS:
+            address, memory = guards.place(index, f"tensors[{index}].data", len(data), edge)
+            memory[:] = np.frombuffer(data, np.uint8)
+            own = data_type.from_address(address)
+        else:
+            own = data_type.from_buffer_copy(data)
+        dimensions = (ctypes.c_size_t * len(shape))(*shape)
+        array[index] = _Tensor(name.encode(), _dtype(dtype), dimensions, len(shape), own, len(data))
+    return array
+
+
 class _Function:
     def __init__(self, library: ctypes.CDLL, operation: Operation) -> None:
         self._operation = operation
@@ -97,7 +129,8 @@ class _Function:
             variable.value = _scalar(args.get(option.name, option.default))
         args = c_abi.with_shape(self._operation, args)
         results, longest = self._call(args, "end")
-        if longest < _LONG_BUFFER_BYTES:
+        # A second call would meet the file that the first has saved.
+        if longest < _LONG_BUFFER_BYTES and self._operation.name not in WITH_FILES:
             self._call(args, "start")
         return results[0] if len(results) == 1 else tuple(results)
 
@@ -114,6 +147,8 @@ class _Function:
                 passed.append(c_abi.CTYPES[field.type.c_type](_scalar(args[field.name])))
             elif role == "length":
                 passed.append(ctypes.c_size_t(c_abi.length(parameter, args)))
+            elif field.type is TENSORS:
+                passed.append(_tensors(args[field.name], edge))
             elif role in ("out-pointer", "out-length"):
                 lent.setdefault(field.name, []).append(ctypes.c_size_t(_UNSET))
                 passed.append(ctypes.byref(lent[field.name][-1]))
@@ -132,7 +167,7 @@ class _Function:
             raise FaultError(f"returned {status}, which is not a dtp_status")
         written = {field.name: buffer for role, field, buffer in buffers if role != "in"}
         results = []
-        for field in self._operation.results:
+        for field in c_abi.given_results(self._operation):
             if field.any_length:
                 written[field.name] = _copy_of_lent(field, args, *lent[field.name])
             results.append(_result(field, written[field.name]))
@@ -172,7 +207,7 @@ def _scalar(value: object) -> object:
 def _result(field: Field, buffer: Any) -> object:
     if field.type is BYTES:
         return buffer.tobytes()
-    if field.type is INTS:
+    if isinstance(field.type, Ints):
         return tuple(buffer.tolist())
     if isinstance(field.type, Text):
         if not buffer[0]:

@@ -1,0 +1,1 @@
+"""Loaders and savers of tensor files."""
