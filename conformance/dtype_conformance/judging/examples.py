@@ -150,9 +150,14 @@ def _show_fields(fields: Iterable[Field], values: Values, args: Values, is_bare:
     )
 
 
+def _items(value: object) -> int:
+    if isinstance(value, dict | tuple):
+        return sum(map(_items, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, bytes | str) else getattr(value, "size", 0)
+
+
 def _as_data(call: Call, right: Values, got: Values, must_refuse: bool) -> dict[str, Any] | None:
-    sequences = [v for v in (*call.args.values(), *got.values()) if hasattr(v, "__len__")]
-    if sum(v.size if isinstance(v, np.ndarray) else len(v) for v in sequences) > _MAX_STORED_ITEMS:
+    if _items((call.args, got)) > _MAX_STORED_ITEMS:
         return None
     operation = OPERATIONS[call.op]
     data = {"op": call.op} | operation.dump_args(call.args, "literal")

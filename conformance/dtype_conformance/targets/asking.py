@@ -9,6 +9,7 @@ from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.losses import Losses
 from dtype_conformance.targets.pieces import ask_steps
 from dtype_spec.calls import Answer, Call, Step
+from dtype_spec.disk import ask_with_files
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.operations import OPERATIONS
 
@@ -92,7 +93,7 @@ class Asker:
         while self._losses.may_go_on and (places := self._still_to_ask(calls, answers)):
             sent = [self._implementation.as_sent(calls[place]) for place in places]
             try:
-                replies = self._implementation.ask(sent)
+                replies = ask_with_files(self._implementation.ask, sent)
             except NoVerdictError as error:
                 self.failed_restart = f"it could not be restarted: {error}"
                 answers[places[0]] = Answer("unsupported", {}, self.failed_restart)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtype_conformance.display.console import printable
 from dtype_conformance.expectation import Observation
-from dtype_conformance.finding.reproduction import c, python
+from dtype_conformance.finding.reproduction import c, files, python
 from dtype_conformance.finding.reproduction.limit import MAX_CHARACTERS, TooLongError
 from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.judging.examples import example, simplest_input
@@ -62,7 +62,13 @@ def lines_for(
     """Of a long answer, only the element at `place` is printed. Empty if they would be too long."""
     calls = [earlier, call] if earlier else [call]
     try:
-        lines = _lines(implementation, calls, answer, place)
+        if placed := files.with_path(call):
+            if earlier:  # whose file would lie in the same place
+                return Reproduction()
+            language, text = _lines(implementation, [placed], answer, place)
+            lines = Reproduction(language, text and files.with_file(language, text, call))
+        else:
+            lines = _lines(implementation, calls, answer, place)
     except TooLongError:
         return Reproduction()
     return lines if len(lines.text) <= MAX_CHARACTERS else Reproduction()

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.display.console import printable
+from dtype_conformance.finding.reproduction import files
 from dtype_conformance.finding.reproduction.limit import require_short
 from dtype_conformance.targets.worker import STRAY_ACCESSES, c_abi
 from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Answer, Call, Field, Values
 from dtype_spec.operations import OPERATIONS
+from dtype_spec.tensor_files import TENSORS
 from dtype_spec.values import BYTES, Text
 
 # Each buffer is allocated on its own, so that AddressSanitizer sees any access past its ends.
@@ -82,6 +84,9 @@ def _statements(call: Call, allocate: str, place: int | None) -> tuple[list[str]
             printing.append(_printing(name, field, args, f"{name}_length", None))
         elif role == "out-length":
             continue
+        elif field.type is TENSORS:
+            lines += files.c_tensors(name, args[field.name])
+            passed.append(name)
         else:
             count = (
                 c_abi.buffer_size(operation, role, field, args)
