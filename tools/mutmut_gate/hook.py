@@ -21,7 +21,7 @@ import pytest
 from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
 from mutmut.state import state
 from mutmut.stats import SUSPICIOUS_EXIT_CODE
-from tools.mutmut_gate import definitions
+from tools.mutmut_gate import definitions, files
 from tools.mutmut_gate.refutation import behaviour, fuzzed_calls
 from tools.mutmut_gate.results import EXIT_STATUSES, PACKAGE, MutatedModule, Status, is_wording_only
 from tools.mutmut_gate.trial import Ask, Effect, Trial, trials, with_fewer_grid_points, worst_effect
@@ -120,6 +120,9 @@ def _probes(stats: str) -> Iterator[Probe]:
     for case in definitions.CASES.values():
         _of_definition(case, stats)
         yield Probe("case", partial(_of_definition, case), "error" in case)
+    for file_case in files.CASES.values():
+        _of_file(file_case, stats)
+        yield Probe("case", partial(_of_file, file_case), files.expects_an_error(file_case))
     for call in fuzzed_calls(load_spec()):
         with _switched_to(stats):
             unmutated = behaviour(call)
@@ -133,6 +136,11 @@ def _of_trial(trial: Trial, mutant: str) -> Effect:
 def _of_definition(case: dict[str, object], mutant: str) -> Effect:
     with _switched_to(mutant):
         return definitions.effect_on(case)
+
+
+def _of_file(case: files.Case, mutant: str) -> Effect:
+    with _switched_to(mutant):
+        return files.effect_on(case)
 
 
 def _of_fuzzed(call: Call, unmutated: list[object], mutant: str) -> Effect:
