@@ -1,5 +1,6 @@
 """`dtypeproof export`."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,11 +8,13 @@ import click
 
 from dtype_conformance.display.words import plural
 from dtype_conformance.export.as_c import as_c
+from dtype_conformance.export.as_files import as_files, have_files
 from dtype_conformance.export.as_json import as_json, schema
 from dtype_conformance.judging.baseline import read_baseline
-from dtype_conformance.planning.checks import require_matches, select_checks
+from dtype_conformance.planning.checks import Check, require_matches, select_checks
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile, load_spec
+from dtype_spec.profiles import Profile
 from dtypeproof import options
 from dtypeproof.files import json_text
 from dtypeproof.output import stdout, write_report
@@ -33,6 +36,7 @@ from dtypeproof.spellings import respelled
 @options.file("--json", "Write the vectors as JSON.")
 @options.file("--schema", "Write their JSON Schema.")
 @options.file("--c", "Write a self-test in C.")
+@options.file("--files", "Write the files for loaders into a new folder.", metavar="DIR")
 def run(
     profile_name: str | None,
     pattern: Sequence[str],
@@ -42,10 +46,15 @@ def run(
     json_path: Path | None,
     schema_path: Path | None,
     c_path: Path | None,
+    files_path: Path | None,
 ) -> None:
     outputs = {"--json": json_path, "--schema": schema_path, "--c": c_path}
-    if not any(outputs.values()):
-        raise NoVerdictError("say what to write: --json FILE, --schema FILE or --c FILE")
+    if not any(outputs.values()) and not files_path:
+        raise NoVerdictError(
+            "say what to write: --json FILE, --schema FILE, --c FILE or --files DIR"
+        )
+    if files_path and files_path.exists():
+        raise NoVerdictError(f"--files {files_path} exists: name a new folder, or delete it first")
     if baseline_path and not c_path:
         raise NoVerdictError("--baseline is for the self-test: add --c FILE")
     spec = load_spec(spec_paths)
@@ -76,6 +85,8 @@ def run(
     self_test = as_c(runnable, profile, baseline) if c_path else None
     if self_test and not self_test.checks:
         raise NoVerdictError("dtypeproof.h can express none of these checks")
+    if files_path:
+        _write_files(files_path, have_files(checks), profile)
     if json_path and write_report(json_path, json_text(export)):
         stdout.line(f"Wrote {json_path}: {plural(len(checks), 'check')}.")
     if schema_path and write_report(schema_path, json_text(schema())):
@@ -91,5 +102,23 @@ def run(
             )
         if beyond := len(runnable) - self_test.checks:
             stdout.line(f"It leaves out {plural(beyond, 'check')} that the header cannot express.")
-    if len(judged) > len(checks) and (json_path or c_path):
+    if files_path and not (json_path or c_path):
+        judged, checks = have_files(judged), have_files(checks)
+    if len(judged) > len(checks) and (json_path or c_path or files_path):
         stdout.line(f"--grids would add {plural(len(judged) - len(checks), 'check')}.")
+
+
+def _write_files(folder: Path, checks: list[Check], profile: Profile) -> None:
+    """The folder appears whole, or not at all."""
+    if not checks:
+        raise NoVerdictError("none of these checks has a file to load")
+    try:
+        with tempfile.TemporaryDirectory(dir=folder.absolute().parent) as temporary:
+            draft = Path(temporary, "files")
+            draft.mkdir()
+            export = as_files(checks, profile, draft)
+            (draft / "vectors.json").write_text(json_text(export), "utf-8")
+            draft.rename(folder)
+    except OSError as error:
+        raise NoVerdictError(f"cannot write {folder}: {error.strerror}") from None
+    stdout.line(f"Wrote {folder}: the files of {plural(len(checks), 'check')}, and vectors.json.")

@@ -1,1 +1,1 @@
-"""The vectors of a profile, for use without the runner: as JSON, and as a self-test in C."""
+"""The vectors of a profile, for use without the runner: as JSON, tensor files or a C self-test."""

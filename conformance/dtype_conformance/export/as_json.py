@@ -44,6 +44,8 @@ class Call(Struct, omit_defaults=True):
     It passes if it meets one of `outcomes`, or is refused where `refusal` is not "never". It is
     unsupported if the implementation does not understand each option in `requires`. `bits` has
     the first and the end of the range of bits that is judged in a packed result.
+
+    A `path` is a file's contents, as hex and runs of zeros, or else leads from this file's folder.
     """
 
     op: str

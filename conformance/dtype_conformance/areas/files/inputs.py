@@ -11,7 +11,7 @@ import numpy as np
 from dtype_conformance.planning.grids import noise, noise_words
 from dtype_reference import pack, tensor_nbytes
 from dtype_reference.casts.exact import read
-from dtype_reference.dtypes import code_type, lookup_any
+from dtype_reference.dtypes import Array, code_type, lookup_any
 from dtype_reference.files.header import Shape, Tensor
 from dtype_spec.errors import unknown
 
@@ -32,7 +32,7 @@ def tensor(dtype: str, shape: Shape, label: str = "") -> Tensor:
     return _of_codes(dtype, shape, noise_words(label, count).view(np.uint64))
 
 
-def _of_codes(dtype: str, shape: Shape, words: np.typing.NDArray[np.uint64]) -> Tensor:
+def _of_codes(dtype: str, shape: Shape, words: Array) -> Tensor:
     element = lookup_any(dtype)
     mask = 1 if dtype == "bool" else 2**element.bits - 1
     codes = (words & np.uint64(mask)).astype(code_type(element))

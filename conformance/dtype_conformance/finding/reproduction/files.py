@@ -27,11 +27,23 @@ def with_path(call: Call) -> Call | None:
 def with_file(language: str, text: str, call: Call) -> str:
     """`text` makes the call."""
     format = call.args["format"]
-    files = {FOLDER / name: pieces for name, pieces in contents(call.args["path"], format).items()}
+    named = contents(call.args["path"], format)
+    files = {FOLDER / name: _joined(pieces) for name, pieces in named.items()}
     folders = sorted({FOLDER, *(parent for path in files for parent in path.parents[:-1])})
     saved = str(FOLDER / file_name(format)) if is_saving(call) else None
     write = {"python": _in_python, "c": _in_c, "sh": _in_sh}[language]
     return write(text, list(map(str, folders)), files, saved)
+
+
+def _joined(pieces: Pieces) -> Pieces:
+    """With bytes that follow one another as one piece."""
+    joined: list[bytes | int] = []
+    for piece in pieces:
+        if joined and isinstance(joined[-1], bytes) and isinstance(piece, bytes):
+            joined[-1] += piece
+        else:
+            joined.append(piece)
+    return tuple(joined)
 
 
 def _in_python(text: str, folders: list[str], files: _Files, saved: str | None) -> str:

@@ -1,0 +1,248 @@
+"""Sound loaders and savers pass, however they go about it, and faulty ones do not."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from dtype_conformance.fuzz.case import case_text
+from dtype_conformance.fuzz.search import Fuzzer
+from dtype_conformance.session import Session
+from dtype_conformance.targets.implementation import InProcess
+from dtype_reference.files import gguf, npy, onnx_proto, read_header, read_tensor, write_tensors
+from dtype_reference.files import safetensors as st
+from dtype_spec import disk
+from dtype_spec.errors import NoVerdictError
+from dtype_spec.loader import load_spec
+from in_process import run, verdicts
+from program import command
+
+TYPES = {"safetensors": st.TYPES, "gguf": gguf.TYPES, "onnx": onnx_proto.TYPES, "npy": npy.TYPES}
+
+
+def load(format, path, name):
+    entry = read_header(path, format).tensors[name]
+    return entry.dtype, entry.shape, read_tensor(entry)
+
+
+def failed(pattern, **functions):
+    return {o.check.id for o in run(pattern, **functions)[0] if o.result.is_failure}
+
+
+@pytest.mark.parametrize("format", TYPES)
+def test_each_type_of_a_format_has_its_checks(spec, format):
+    starts = [f"file/load/{format}", f"file/save/{format}"]
+    starts += ["file/load/onnx/typed"] if format == "onnx" else []
+    wanted = {f"{start}/{dtype}" for start in starts for dtype in TYPES[format].values()}
+    assert wanted - spec.grid_points.keys() == set()
+
+
+def test_a_library_may_refuse_with_an_exception_of_its_own():
+    class TheirError(Exception):
+        pass
+
+    def load_tensor(format, path, name):
+        try:
+            return load(format, path, name)
+        except ValueError:
+            raise TheirError from None
+
+    assert verdicts("file/damage", load_tensor=load_tensor) == {"passed"}
+
+
+@pytest.mark.parametrize("pattern", ["file/damage", "file/view", "file/lacked"])
+def test_to_refuse_everything_is_no_pass(pattern):
+    def refuse(format, path, _, view="whole"):
+        raise NameError
+
+    assert verdicts(pattern, load_tensor=refuse, save_tensors=refuse) == {"failed"}
+
+
+def test_only_in_gguf_do_leading_ones_not_count():
+    def load_tensor(format, path, name):
+        dtype, shape, data = load(format, path, name)
+        return dtype, (1,) * (4 - len(shape)) + shape, data
+
+    ids = {f"file/load/{format}/shapes/ranks" for format in TYPES if format != "gguf"}
+    assert failed("file/load/*/shapes/ranks", load_tensor=load_tensor) == ids
+
+
+@pytest.mark.parametrize("onnx_data", ["typed", "external"])
+def test_a_saver_may_write_other_bytes_than_the_reference(onnx_data):
+    def save_tensors(format, path, tensors):
+        metadata = {"general.alignment": np.uint32(128)} if format == "gguf" else {"k": "v"}
+        backwards = dict(tensors.popitem() for _ in range(len(tensors)))
+        write_tensors(path, format, backwards, {} if format == "npy" else metadata, onnx_data)
+        return "whatever it likes"
+
+    patterns = "file/save/*/tensors", "file/save/*int4", "file/structure"
+    assert verdicts(patterns, save_tensors=save_tensors) == {"passed"}
+
+
+def test_the_spare_bits_of_a_saved_tensor_do_not_count():
+    def save_tensors(format, path, tensors):
+        for name, (dtype, shape, data) in tensors.items():
+            if math.prod(shape) % 2:
+                tensors[name] = dtype, shape, data[:-1] + bytes([data[-1] | 0xF0])
+        write_tensors(path, format, tensors)
+
+    patterns = "file/save/onnx/int4", "file/save/onnx/int8"
+    assert failed(patterns, save_tensors=save_tensors) == {"file/save/onnx/int8"}
+
+
+@pytest.mark.parametrize(
+    ("change", "note"),
+    [
+        (lambda tensors: None, "the file is missing"),
+        (lambda tensors: {}, "it lacks 'a'"),
+        (lambda tensors: tensors | {"b": tensors["a"]}, "it also has 'b'"),
+        (lambda tensors: {"a": ("int32", *tensors["a"][1:])}, "should read back as float32"),
+        (lambda tensors: {"a": ("float32", (3, 2), tensors["a"][2])}, "as float32 (2, 3)"),
+        (lambda tensors: {"a": ("float32", (2, 3), bytes(24))}, "its byte 2 is 00, not 80"),
+    ],
+)
+def test_a_wrong_file_is_told_in_words(change, note):
+    def save_tensors(format, path, tensors):
+        if (changed := change(tensors)) is not None:
+            write_tensors(path, format, changed)
+
+    [outcome], _ = run("file/save/safetensors/matrix", save_tensors=save_tensors)
+    assert (outcome.result.verdict, note in outcome.result.example.note) == ("failed", True)
+
+
+def test_a_failure_holds_no_temporary_path():
+    paths = set()
+
+    def load_tensor(format, path, name):
+        paths.add(path)
+        raise OSError(f"cannot open {path}")
+
+    [one], [other] = (run("file/load/npy/matrix", load_tensor=load_tensor)[0] for _ in "12")
+    assert (len(paths), {type(path) for path in paths}) == (2, {str})
+    assert one.result == other.result
+    assert one.result.example.got == "a refusal: OSError: cannot open model.npy"
+    assert "<a file of 152 bytes with a matrix>" in one.result.example.input
+
+
+def test_a_far_tensor_takes_next_to_no_room():
+    sizes = []
+
+    def load_tensor(format, path, name):
+        sizes.extend((f.stat().st_size, f.stat().st_blocks) for f in Path(path).parent.iterdir())
+        return load(format, path, name)
+
+    assert verdicts("file/far/*/past-2GiB", load_tensor=load_tensor) == {"passed"}
+    assert max(size for size, _ in sizes) > 2**31
+    assert max(blocks for _, blocks in sizes) < 1000
+
+
+def test_a_disk_without_sparse_files_is_not_filled(monkeypatch):
+    fstat = os.fstat
+
+    class WithoutHoles:
+        def __init__(self, descriptor):
+            self._status = fstat(descriptor)
+            self.st_blocks = math.ceil(self._status.st_size / 512)
+
+        def __getattr__(self, name):
+            return getattr(self._status, name)
+
+    monkeypatch.setattr(os, "fstat", WithoutHoles)
+    [outcome], _ = run("file/far/gguf/past-4GiB", load_tensor=load)
+    assert outcome.result.verdict == "unsupported"
+    assert "this disk keeps no sparse files" in outcome.result.detail
+
+
+def test_no_file_is_made_for_an_adapter_without_these_functions(monkeypatch):
+    monkeypatch.delattr(disk, "temporary_folder")
+    assert verdicts("file/", nbytes=lambda dtype, count: 0) == {"unsupported"}
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ('{ beside = { "../x" = [] } }', "is not a path within"),
+        ('{ beside = { "/x" = [] } }', "is not a path within"),
+        ("{ bytes = [{ zeros = 1_000_000_000_000 }] }", "16 GiB at most"),
+        ('{ bytes = "00" }', "expected a list"),
+    ],
+)
+def test_a_spec_file_cannot_reach_out_of_its_folder_or_fill_the_disk(write, path, cause):
+    call = f'op = "save_tensors", format = "npy", tensors = {{}}, path = {path}'
+    text = f'version = 1\n[case.own]\nrule = "file/save"\ncalls = [{{ {call} }}]'
+    with pytest.raises(NoVerdictError, match=cause):
+        load_spec([write("own.toml", text)])
+
+
+CARELESS = """
+    import numpy as np
+
+    def load_tensor(format, path, name):
+        if format != "npy":
+            raise NotImplementedError
+        array = np.load(path)
+        return array.dtype.name, array.shape, array.astype(array.dtype.name).tobytes("A")
+
+    def save_tensors(format, path, tensors, view="whole"):
+        dtype, shape, data = tensors.get("", ("", (), b""))
+        if dtype != "float32" or view == "sliced":
+            raise NotImplementedError
+        np.save(path, np.frombuffer(data, dtype).reshape(shape[:: 1 if view == "whole" else -1]))
+    """
+
+
+@pytest.mark.parametrize("is_program", [False, True])
+def test_a_reproduction_makes_its_own_file(cli, write, tmp_path, is_program):
+    adapter = write("careless.py", CARELESS)
+    target = ["--command", command(adapter)] if is_program else [adapter]
+    checks = "-k", "file/load/npy/fortran-order", "-k", "file/view/npy/transposed"
+    findings = cli("check", *target, *checks, report=True).report["findings"]
+    assert [finding["subject"] for finding in findings] == ["load_tensor", "save_tensors"]
+    assert findings[0]["title"] == "It ignores fortran_order"
+    shell = ["sh", "-c"] if is_program else [sys.executable, "-c"]
+    loaded, saved = (
+        subprocess.check_output([*shell, finding["reproduction"]], cwd=tmp_path, text=True)
+        for finding in findings
+    )
+    by_columns = np.float32([1, 4, 2, 5, 3, 6]).tobytes()
+    assert (by_columns.hex() if is_program else repr(by_columns)) in loaded
+    assert "NUMPY" in saved.replace(" ", "")
+
+
+def test_fuzzing_gives_a_case_that_fails_again(write):
+    def load_tensor(format, path, name):
+        dtype, shape, data = load(format, path, name)
+        return dtype, shape, data[::-1] if len(shape) == 3 else data
+
+    session = Session(InProcess(SimpleNamespace(load_tensor=load_tensor)), load_spec())
+    found = next(Fuzzer(session, "file/load/gguf/float32").search(seed=0, seconds=60))
+    case_id, text = case_text(found, session)
+    spec = load_spec([write("found.toml", f"version = 1\n{text}")])
+    again = Session(session.implementation, spec)
+    assert [again.run(check).result.verdict for check in again.checks(case_id)] == ["failed"]
+
+
+def test_export_writes_each_file_with_what_it_holds(cli, tmp_path):
+    assert "and vectors.json" in cli("export", "--files", "out").output
+    folder = tmp_path / "out"
+    checks = json.loads((folder / "vectors.json").read_text())["checks"]
+    calls = [call for check in checks for call in check["calls"]]
+    assert {call["args"]["format"] for call in calls} == set(TYPES)
+    for call in (call for call in calls if not call["args"]["row_count"]):
+        arguments = call["args"]["format"], folder / call["args"]["path"], call["args"]["name"]
+        if call["refusal"] == "required":
+            with pytest.raises(ValueError):  # noqa: PT011
+                load(*arguments)
+        else:
+            dtype, shape, data = load(*arguments)
+            loaded = {"dtype": dtype, "shape": list(shape), "data": data.hex()}
+            assert call["outcomes"] == [{"any_of": [loaded]}]
+    assert "exists" in cli("export", "--files", "out").output
+    assert "has a file to load" in cli("export", "--files", "other", "-k", "size/").output
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
