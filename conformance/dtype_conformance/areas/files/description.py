@@ -7,7 +7,7 @@ _FORMATS = {"safetensors": "safetensors", "gguf": "GGUF", "onnx": "ONNX", "npy":
 _MOST_SUBJECTS = 6
 
 
-def describe(failures: list[Observation], _: list[Observation]) -> tuple[str, list[str]]:
+def describe(failures: list[Observation], *_: object) -> tuple[str, list[str]]:
     """One finding may hold several symptoms. Its title has the first, and its sentences all."""
     subjects: dict[tuple[str, str], dict[str, None]] = {}
     for seen in failures:

@@ -62,13 +62,8 @@ def lines_for(
     """Of a long answer, only the element at `place` is printed. Empty if they would be too long."""
     calls = [earlier, call] if earlier else [call]
     try:
-        if placed := files.with_path(call):
-            if earlier:  # whose file would lie in the same place
-                return Reproduction()
-            language, text = _lines(implementation, [placed], answer, place)
-            lines = Reproduction(language, text and files.with_file(language, text, call))
-        else:
-            lines = _lines(implementation, calls, answer, place)
+        language, text = _lines(implementation, files.with_paths(calls), answer, place)
+        lines = Reproduction(language, text and files.with_files(language, text, calls))
     except TooLongError:
         return Reproduction()
     return lines if len(lines.text) <= MAX_CHARACTERS else Reproduction()

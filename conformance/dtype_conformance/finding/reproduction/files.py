@@ -3,6 +3,7 @@
 import shlex
 from pathlib import PurePosixPath
 
+from dtype_conformance.finding.reproduction.limit import require_short
 from dtype_conformance.targets.worker import c_abi
 from dtype_reference.dtypes import lookup_any
 from dtype_reference.files.header import Tensors
@@ -17,33 +18,40 @@ _MAIN, _LAST_PRINT = "int main(void) {\n", "    fflush(stdout);\n"
 _Files = dict[PurePosixPath, Pieces]
 
 
-def with_path(call: Call) -> Call | None:
-    """The call with the path that its file gets here, if it has a file."""
-    if not isinstance(call.args.get("path"), File):
-        return None
-    return Call(call.op, call.args | {"path": str(FOLDER / file_name(call.args["format"]))})
+def with_paths(calls: list[Call]) -> list[Call]:
+    """Each call with the path that its file gets here, if it has a file."""
+    return [
+        Call(call.op, call.args | {"path": str(path)}) if path else call
+        for call, path in zip(calls, _paths(calls), strict=True)
+    ]
 
 
-def with_file(language: str, text: str, call: Call) -> str:
-    """`text` makes the call."""
-    format = call.args["format"]
-    named = contents(call.args["path"], format)
-    files = {FOLDER / name: _joined(pieces) for name, pieces in named.items()}
-    folders = sorted({FOLDER, *(parent for path in files for parent in path.parents[:-1])})
-    saved = str(FOLDER / file_name(format)) if is_saving(call) else None
+def with_files(language: str, text: str, calls: list[Call]) -> str:
+    """`text` makes the calls, and prints the answer of the last."""
+    files: _Files = {}
+    folders: set[PurePosixPath] = set()
+    paths = _paths(calls)
+    for call, path in zip(calls, paths, strict=True):
+        if path:
+            folders.add(path.parent)
+            for name, pieces in contents(call.args["path"], call.args["format"]).items():
+                require_short(sum(len(piece) for piece in pieces if isinstance(piece, bytes)))
+                files[path.parent / name] = pieces
+    if not folders:
+        return text
+    folders.update(parent for path in files for parent in path.parents[:-1])
+    saved = str(paths[-1]) if is_saving(calls[-1]) else None
     write = {"python": _in_python, "c": _in_c, "sh": _in_sh}[language]
-    return write(text, list(map(str, folders)), files, saved)
+    return write(text, sorted(map(str, folders)), files, saved)
 
 
-def _joined(pieces: Pieces) -> Pieces:
-    """With bytes that follow one another as one piece."""
-    joined: list[bytes | int] = []
-    for piece in pieces:
-        if joined and isinstance(joined[-1], bytes) and isinstance(piece, bytes):
-            joined[-1] += piece
-        else:
-            joined.append(piece)
-    return tuple(joined)
+def _paths(calls: list[Call]) -> list[PurePosixPath | None]:
+    """An earlier call has a folder of its own, as it had in the check."""
+    folders = [*(FOLDER / f"call-{number}" for number in range(1, len(calls))), FOLDER]
+    return [
+        folder / file_name(call.args["format"]) if isinstance(call.args.get("path"), File) else None
+        for folder, call in zip(folders, calls, strict=True)
+    ]
 
 
 def _in_python(text: str, folders: list[str], files: _Files, saved: str | None) -> str:
@@ -101,6 +109,7 @@ def c_tensors(variable: str, tensors: Tensors) -> list[str]:
     """Each tensor's data is allocated on its own, so that AddressSanitizer sees an overrun."""
     lines = [f"dtp_tensor {variable}[{max(len(tensors), 1)}];"]
     for index, (name, (dtype, shape, data)) in enumerate(tensors.items()):
+        require_short(len(data))
         kind = list(c_abi.KINDS.values())[c_abi.kind_of(dtype)]
         parts = [
             _string(name),

@@ -26,6 +26,7 @@ from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.pieces import cut, joined_answer
 from dtype_conformance.targets.process import Process
 from dtype_spec.calls import Answer, Call, Step
+from dtype_spec.disk import ask_with_files
 from dtype_spec.operations import OPERATIONS
 
 # How many restarts a user's implementation gets before its examples share a process.
@@ -133,7 +134,7 @@ class Trials:
     def _answer(self, step: Step) -> Answer:
         """Not through the `Asker`, which may have given up on an operation that crashes."""
         calls = [self._implementation.as_sent(call) for call in cut(step)]
-        return joined_answer(step, iter(list(self._implementation.ask(calls))))
+        return joined_answer(step, iter(list(ask_with_files(self._implementation.ask, calls))))
 
     def _is_writable(self, seen: Observation) -> bool:
         return bool(lines_for(self._implementation, seen.step.call, seen.answer).text)
