@@ -13,7 +13,7 @@ SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "te
 LAST_RELEASE = "1f6a892"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
-    "torch,torchao,tvm-ffi"
+    "safetensors,torch,torchao,tvm-ffi"
 )
 
 
@@ -141,7 +141,7 @@ def titles(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """The ratios of docs/performance.md. Run it on a quiet machine."""
-    install(session, "-e", ".[gfloat,gguf,ml-dtypes,onnxruntime,torch,torchao]")
+    install(session, "-e", ".[gfloat,gguf,ml-dtypes,onnxruntime,safetensors,torch,torchao]")
     last = f"git+{Path.cwd().as_uri()}@{LAST_RELEASE}"
     session.install("--no-deps", "--upgrade", "--target", f"build/{LAST_RELEASE}", last)
     session.run("python", "-m", "tools.bench", *session.posargs)

@@ -19,11 +19,16 @@ OLDEST = {
     "onnx": "1.19.0",  # the first with opset 24
     "onnxruntime": "1.23.2",
     "pyarrow": "16.1.0",
+    "safetensors": "0.7.0",
     "torch": "2.3.0",  # the first that takes the arrays of NumPy 2
     "torchao": "0.18.0",
 }
 # By adapter and package, where one library needs more of another than we do.
-_NEWER = {("torchao", "torch"): "2.11.0"}
+_NEWER = {
+    ("torchao", "torch"): "2.11.0",
+    ("safetensors-torch", "torch"): "2.8.0",  # the first with fp4
+    ("safetensors-torch-bytes", "torch"): "2.8.0",
+}
 
 
 def oldest_release(package: str, adapter: str = "") -> str:

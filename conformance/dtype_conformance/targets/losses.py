@@ -75,6 +75,6 @@ def _kind_of(call: Call) -> tuple[str, str]:
         return call.op, "large"
     if operation.is_empty(call.args):
         return call.op, "empty"
-    if any(isinstance(arg, tuple) and min(arg, default=0) < 0 for arg in call.args.values()):
+    if any(type(arg) is tuple and min(arg, default=0) < 0 for arg in call.args.values()):
         return call.op, "negative"  # such as a stride
     return call.op, ""

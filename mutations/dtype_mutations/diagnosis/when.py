@@ -13,6 +13,7 @@ import numpy as np
 from dtype_conformance.targets.pieces import length, part
 from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
+from dtype_spec.tensor_files import File
 
 _ENOUGH_CALLS = 4
 _LEAST_FAILING_SHARE = 0.75
@@ -59,7 +60,7 @@ def _features(call: Call) -> _Features:
     dtypes = OPERATIONS[call.op].with_dtypes(OPERATIONS[call.op].dtypes(call.args))
     features: _Features = {}
     for name, value in call.args.items():
-        if name in dtypes:
+        if name in dtypes or isinstance(value, File | dict):
             continue
         shape = (
             value if name == "shape" else np.shape(value) if isinstance(value, np.ndarray) else ()

@@ -1,11 +1,11 @@
 """ggml's C library: the libggml-base on the loader's path, or the one that GGML_LIBRARY names."""
 
 import ctypes
-import os
-from functools import cache
 
 import numpy as np
 
+from dtype_conformance.adapters.ggml.files import *  # noqa: F403
+from dtype_conformance.adapters.ggml.library import base_library
 from dtype_reference.dtypes import Array
 from dtype_spec.errors import NoVerdictError
 
@@ -30,11 +30,6 @@ TYPE_IDS = {
     "ggml_mxfp4": 39,
     "ggml_nvfp4": 40,
 }
-
-
-@cache
-def base_library() -> ctypes.CDLL:
-    return ctypes.CDLL(os.environ.get("GGML_LIBRARY") or "libggml-base.so")
 
 
 try:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gguf import GGMLQuantizationType, quants
 
+from dtype_conformance.adapters.gguf.files import *  # noqa: F403
 from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array, lookup_any
 

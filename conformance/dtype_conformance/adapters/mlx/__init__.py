@@ -4,6 +4,7 @@ import mlx.core as mx
 import numpy as np
 
 from dtype_conformance.adapters.blocks import one_to_a_byte, require_whole_blocks, two_to_a_byte
+from dtype_conformance.adapters.mlx.files import *  # noqa: F403
 from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array, lookup_any
 

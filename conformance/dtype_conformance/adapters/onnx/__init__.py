@@ -8,6 +8,7 @@ import onnx
 from onnx import TensorProto, numpy_helper
 
 from dtype_conformance.adapters import onnx_operators
+from dtype_conformance.adapters.onnx.files import *  # noqa: F403
 from dtype_conformance.adapters.onnx_models import from_values, tensor_type, to_values
 from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import Array

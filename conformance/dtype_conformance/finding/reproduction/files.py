@@ -66,7 +66,8 @@ def _in_python(text: str, folders: list[str], files: _Files, saved: str | None) 
         if pieces and isinstance(pieces[-1], int):
             lines.append("    file.truncate()")
     if saved:
-        text = text.removesuffix("print(result)") + f"print(open({saved!r}, 'rb').read())"
+        text = text.removesuffix("print(result)").removesuffix("result = None\n")
+        text += f"print(open({saved!r}, 'rb').read())"
     return "\n".join([*lines, "", text])
 
 
