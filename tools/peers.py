@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from tools.findings_page import PAGE, findings_page
 
+from dtype_conformance.adapters import BUILTIN
+
 BASELINES = Path(__file__).parents[1] / "tests" / "peers" / "baselines"
 REPORTS = Path(__file__).parents[1] / "build" / "peers"
 # jax compiles for the processor that it finds, and a baseline must hold on any x86-64 with AVX2.
@@ -36,12 +38,14 @@ def peers(old_python: str) -> list[Peer]:
         Peer("jax", ("jax", "--profile", "jax")),
         *(Peer(name, (name,)) for name in (*plain, "apytypes", "tvm-ffi")),
         *(Peer(name, (name,)) for name in ("torchao", "compressed-tensors", "mlx", "gguf", "ggml")),
+        *(Peer(name, (name,)) for name in BUILTIN if name.startswith("safetensors")),
         *(
             Peer(f"{name}-as-{profile}", (name, "--profile", profile, *only))
             for name, profile, *only in [
                 ("torchao", "cublas"),
                 ("torchao", "torchao", "-k", "torchao/"),
                 ("compressed-tensors", "compressed-tensors", "-k", "compressed-tensors/"),
+                ("safetensors", "strict", "-k", "strict/file-damage/"),
                 ("gfloat", "ocp-mx", "-k", "ocp-mx/"),
                 ("gguf", "ocp-mx", "-k", "ocp-mx/"),
                 ("ggml", "ocp-mx", "-k", "ocp-mx/"),
@@ -52,6 +56,7 @@ def peers(old_python: str) -> list[Peer]:
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
         *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),
+        Peer("ml_dtypes-npy", ("examples/files/ml_dtypes_npy.py", "-k", "file/lacked/npy")),
         Peer(
             "onnxruntime-1.29.0",
             ("onnxruntime", "-k", "half-", "-k", "onnx/quantize-tensor", "--python", old_python),

@@ -12,7 +12,7 @@ name, without the rest.
 """
 
 import importlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from types import MappingProxyType
@@ -119,6 +119,8 @@ class Area:
     steps_off: Callable[[Observation], Array | None] = _nothing
     # Smaller calls that may show the same fault. An elementwise call needs none.
     smaller: Callable[[Call], Iterable[Call]] | None = None
+    # Failures whose steps differ in this never have one cause, unless it is a known fault.
+    told_apart_by: Callable[[Step], Hashable] = _nothing
     variations: Sequence[Variation] = ()
     describe: Describe = _nothing
     # Of answers that vary, so that no mutant's can be set beside them: what a wrong one shows, and

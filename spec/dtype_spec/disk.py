@@ -5,6 +5,7 @@ behind. If that process is itself killed, a watchdog removes its folders.
 """
 
 import os
+import re
 import secrets
 import subprocess
 import tempfile
@@ -20,6 +21,8 @@ from dtype_spec.tensor_files import PATH, SAVED, File, Pieces, length_of
 
 # A longer run of zeros is left as a hole, or the file is not made at all.
 _MOST_WRITTEN_ZEROS = 2**24
+# What a library, the C library or the kernel says when memory runs out.
+_OUT_OF_MEMORY = re.compile("MemoryError|bad_alloc|allocate memory|SIGKILL")
 WITH_FILES = {
     name for name, op in OPERATIONS.items() if any(field.type is PATH for field in op.arguments)
 }
@@ -39,7 +42,8 @@ def ask_with_files(
             reason = f"its file could not be made: {error.strerror}"
             return [Answer("unsupported", {}, reason)] * len(calls)
         answers = list(ask(placed))
-        return [_settled(call, answer) for call, answer in zip(placed, answers, strict=False)]
+        settled = [_settled(call, answer) for call, answer in zip(placed, answers, strict=False)]
+    return [_excused(call, answer) for call, answer in zip(calls, settled, strict=False)]
 
 
 def is_saving(call: Call) -> bool:
@@ -61,10 +65,14 @@ def put(file: File, format: str, folder: Path) -> Path:
     for name, pieces in contents(file, format).items():
         if "/" in name:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if any(isinstance(piece, int) and piece > _MOST_WRITTEN_ZEROS for piece in pieces):
+        if _has_a_hole(pieces):
             _require_holes(folder)
         _write(pieces, folder / name)
     return folder / file_name(format)
+
+
+def _has_a_hole(pieces: Pieces) -> bool:
+    return any(isinstance(piece, int) and piece > _MOST_WRITTEN_ZEROS for piece in pieces)
 
 
 def _write(pieces: Pieces, path: Path) -> None:
@@ -122,6 +130,15 @@ def _settled(call: Call, answer: Answer) -> Answer:
         [field] = OPERATIONS[call.op].results
         return Answer("result", {field.name: read_back(call.args["format"], path)}, message)
     return answer._replace(message=message)
+
+
+def _excused(call: Call, answer: Answer) -> Answer:
+    """To read a whole file is no fault, and whether a sparse one then fits is up to the machine."""
+    if call.op in WITH_FILES and _OUT_OF_MEMORY.search(answer.message):
+        files = contents(call.args["path"], call.args["format"])
+        if any(map(_has_a_hole, files.values())):
+            return Answer("unsupported", {}, "it ran out of memory on a file of gigabytes")
+    return answer
 
 
 @contextmanager

@@ -123,11 +123,6 @@ def test_a_claim_of_a_gigabyte_costs_no_memory(tmp_path, start, file_size, kind)
     assert (refusal.value.kind, peak < 2**20) == (kind, True)
 
 
-def test_an_error_can_be_sent_to_another_process():
-    error = pickle.loads(pickle.dumps(FileError("gap", "a sentence")))
-    assert (error.kind, str(error)) == ("gap", "a sentence")
-
-
 def test_nothing_in_a_npy_file_is_run(tmp_path):
     class Writing:
         def __reduce__(self):

@@ -159,6 +159,14 @@ def test_a_disk_without_sparse_files_is_not_filled(monkeypatch):
     assert "this disk keeps no sparse files" in outcome.result.detail
 
 
+def test_to_run_out_of_memory_is_excused_only_on_a_file_of_gigabytes():
+    def load_tensor(format, path, name):
+        raise MemoryError
+
+    assert verdicts("file/far/gguf/past-4GiB", load_tensor=load_tensor) == {"unsupported"}
+    assert verdicts("file/load/gguf/matrix", load_tensor=load_tensor) == {"failed"}
+
+
 def test_no_file_is_made_for_an_adapter_without_these_functions(monkeypatch):
     monkeypatch.delattr(disk, "temporary_folder")
     assert verdicts("file/", nbytes=lambda dtype, count: 0) == {"unsupported"}

@@ -14,11 +14,13 @@ import onnx.reference
 import onnxruntime
 import pyarrow
 import pytest
+import safetensors.numpy
+import safetensors.torch
 import torch
 import tvm_ffi
 from bitsandbytes import functional
 from compressed_tensors.compressors import MXFP4PackedCompressor
-from gguf import quants
+from gguf import GGUFReader, GGUFWriter, quants
 from torchao.prototype.mx_formats import mx_tensor
 
 from dtype_conformance.adapters import BUILTIN, load
@@ -111,6 +113,18 @@ DECODE, ENCODE = "block/decode/mxfp4/every-code", "block/error/mxfp4/amax-5.5"
         ("bitsandbytes", "block/nearest/nf4/between-levels", functional, "quantize_4bit"),
         ("gguf", "ggml/decode/q4_0/nibbles", quants, "dequantize"),
         ("gguf", "block/nearest/ggml_q8_0/clear-of-ties", quants, "quantize"),
+        ("gguf", "file/load/gguf/matrix", GGUFReader, "__init__"),
+        ("gguf", "file/save/gguf/matrix", GGUFWriter, "write_tensors_to_file"),
+        ("numpy", "file/load/npy/matrix", np, "load"),
+        ("numpy", "file/save/npy/matrix", np, "save"),
+        ("onnx", "file/load/onnx/matrix", onnx.numpy_helper, "to_array"),
+        ("onnx", "file/save/onnx/matrix", onnx, "save"),
+        ("mlx", "file/load/npy/matrix", mlx.core, "load"),
+        ("mlx", "file/save/gguf/matrix", mlx.core, "save_gguf"),
+        ("safetensors", "file/save/safetensors/matrix", safetensors.numpy, "serialize_file"),
+        ("safetensors-bytes", "file/load/safetensors/matrix", safetensors.numpy, "deserialize"),
+        ("safetensors-torch", "file/save/safetensors/F4", safetensors.torch, "serialize_file"),
+        ("safetensors-torch-bytes", "file/load/safetensors/BF16", safetensors.torch, "deserialize"),
     ],
 )
 def test_a_check_fails_once_the_library_is_broken(
@@ -143,6 +157,7 @@ def test_jaxs_blocks_do_not_hide_a_wrong_length(monkeypatch, count):
         ("pyarrow", "pyarrow", "16.0.0"),
         ("ml_dtypes", "ml_dtypes", "0.3.2"),
         ("tvm-ffi", "tvm_ffi", "0.0.1"),
+        ("safetensors-bytes", "safetensors", "0.6.2"),
     ],
 )
 def test_an_old_release_gets_no_verdict(cli, write, monkeypatch, target, module, version):

@@ -1,5 +1,6 @@
 """A reproduction gives its adapter's answer without dtypeproof, and shows each fault found."""
 
+import ast
 import os
 import pickle
 import re
@@ -15,6 +16,7 @@ from tools.peers import REPORTS, UNCLAIMED, peers
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
 from dtype_conformance.finding.reproduction import lines_for
+from dtype_conformance.finding.reproduction.files import FOLDER
 from dtype_conformance.finding.reproduction.inlining import inlined
 from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.reports.saved import read_report
@@ -22,7 +24,9 @@ from dtype_conformance.targets.pieces import cut
 from dtype_conformance.targets.target import find_target
 from dtype_conformance.targets.worker.adapter import accept
 from dtype_spec.calls import Answer
+from dtype_spec.disk import WITH_FILES, file_name
 from dtype_spec.operations import AREA_OF, OPERATIONS
+from dtype_spec.read_back import read_back
 from dtypeproof.api import opened
 
 README = PAGE.parents[1] / "README.md"
@@ -72,7 +76,7 @@ def test_torchaos_halved_blocks_are_one_finding():
 
 
 @pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.baseline)
-def test_each_finding_is_seen_without_dtypeproof(peer):
+def test_each_finding_is_seen_without_dtypeproof(peer, tmp_path):
     python = peer.arguments[-1] if "--python" in peer.arguments else sys.executable
     for finding in read_report(REPORTS / f"{peer.baseline}.json").findings:
         assert not re.search("dtypeproof|dtype_[crs][eop][fne]", finding.reproduction)
@@ -85,14 +89,31 @@ def test_each_finding_is_seen_without_dtypeproof(peer):
             command[-1] += f"\n{AS_IN_THE_REPORT.format(call)}"
         environment = os.environ | {"MLIR_OPT": peer.mlir_opt, "TORCHDYNAMO_DISABLE": "1"}
         environment["PYTHONPATH"] = OUR_PACKAGES
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        has_file = call is not None and call["op"] in WITH_FILES
+        folder = tmp_path if has_file else None
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         if finding.severity == "crash":
             assert done.returncode < 0, finding.title
+        elif has_file:
+            assert shows_of_a_file(done, finding.example, tmp_path), (finding.title, done.stderr)
         elif finding.example.got.startswith("a refusal"):
             assert f"ValueError{finding.example.got.removeprefix('a refusal')}" in done.stderr
         else:
             assert done.returncode == 0, done.stderr
             assert shows(done.stdout, call), (finding.title, done.stdout)
+
+
+def shows_of_a_file(done, example, folder):
+    """A library refuses with an exception of its own, and a saver's answer is on the disk."""
+    if example.got.startswith("a refusal"):
+        return example.got.removeprefix("a refusal: ") in done.stderr.replace(f"{FOLDER}/", "")
+    call, operation = example.call, OPERATIONS[example.call["op"]]
+    result = saved_in(folder, call) if "tensors" in call else ast.literal_eval(done.stdout)
+    return operation.dump_result(accept(operation, result, call), "literal") == call["got"]
+
+
+def saved_in(folder, args):
+    return read_back(args["format"], folder / FOLDER / file_name(args["format"]))
 
 
 def shows(printed, call):
@@ -112,21 +133,24 @@ def shows(printed, call):
 
 # Runs each script as a user would who has the library and no dtypeproof.
 WITHOUT_DTYPEPROOF = """
-import pickle, sys, traceback
+import os, pickle, sys, traceback
 from pathlib import Path
 
 for package in "dtypeproof", "dtype_conformance", "dtype_reference", "dtype_spec":
     sys.modules[package] = None  # so that importing it fails
 results = []
 kept = []  # a capsule's memory must outlive the tensor that was made from it
-for script in pickle.loads(Path("scripts").read_bytes()):
+for index, script in enumerate(pickle.loads(Path("scripts").read_bytes())):
+    os.mkdir(str(index))
+    os.chdir(str(index))
     kept.append(names := {})
     try:
         exec(script, names)
     except Exception:
         sys.exit(f"{script}\\n{traceback.format_exc()}")
-    is_tensor = type(names["result"]).__module__.startswith("tvm_ffi")
-    results.append(None if is_tensor else names["result"])
+    os.chdir("..")
+    result = names.get("result")  # a saver has none
+    results.append(None if type(result).__module__.startswith("tvm_ffi") else result)
 Path("results").write_bytes(pickle.dumps(results))
 """
 # These end the process of torch or of jax, which tests/peers/test_dlpack.py shows.
@@ -148,7 +172,10 @@ def test_a_reproduction_gives_its_adapters_answer(name, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     results = pickle.loads((tmp_path / "results").read_bytes())
-    for (check, step, answer, script), result in zip(samples, results, strict=True):
+    assert len(results) == len(samples)
+    for index, (check, step, answer, script) in enumerate(samples):
+        is_saver = step.call.op == "save_tensors"
+        result = saved_in(tmp_path / str(index), step.call.args) if is_saver else results[index]
         assert is_the_same(check, step, answer, result), script
 
 

@@ -71,7 +71,8 @@ def _by_symptoms(record: Record, wrong: Array) -> dict[tuple[Hashable, ...], Arr
     start = 0
     for seen, own in zip(record.observations, record.split(wrong), strict=True):
         if own.any():
-            symptoms = _symptoms(record, seen._replace(wrong=own))
+            kind = area_of(seen.step.call.op).told_apart_by(seen.step)
+            symptoms = tuple((kind, one) for one in _symptoms(record, seen._replace(wrong=own)))
             parts[symptoms][start : start + own.size] = own
         start += own.size
     return parts

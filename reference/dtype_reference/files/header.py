@@ -61,12 +61,16 @@ class Header(NamedTuple):
     metadata: dict[str, Any]
 
 
-def size_of(name: str, dtype: str | None, shape: Shape) -> int:
-    """The bytes that a tensor's dtype and shape call for, or 0 if we lack its type."""
+def require_shape(name: str, shape: Shape) -> None:
     if len(shape) > MAX_RANK:
         raise FileError("limit", f"tensor {name!r:.80} has over {MAX_RANK} dimensions")
     if any(dimension > MAX_DIMENSION for dimension in shape):
         raise FileError("malformed", f"tensor {name!r:.80} has a negative or huge dimension")
+
+
+def size_of(name: str, dtype: str | None, shape: Shape) -> int:
+    """The bytes that a tensor's dtype and shape call for, or 0 if we lack its type."""
+    require_shape(name, shape)
     if dtype is None:
         return 0
     try:

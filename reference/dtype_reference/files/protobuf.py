@@ -122,12 +122,8 @@ def unpack_varints(data: bytes) -> Array:
 def varint(number: int) -> bytes:
     """A negative number is written as its 64 bits."""
     number &= _64_BITS
-    data = bytearray()
-    while number >= _MORE:
-        data.append(number & _SEVEN_BITS | _MORE)
-        number >>= 7
-    data.append(number)
-    return bytes(data)
+    *lower, highest = [number >> shift for shift in _SHIFTS if number >> shift] or [0]
+    return bytes([*(bits & _SEVEN_BITS | _MORE for bits in lower), highest])
 
 
 def write_number(field: Field, number: int) -> bytes:

@@ -18,8 +18,8 @@ from dtype_reference.files.header import (
     Tensors,
     padding,
     require_apart,
+    require_shape,
     require_size,
-    size_of,
     type_id_of,
     without_repeats,
 )
@@ -94,7 +94,7 @@ def _entry(cursor: Cursor, name: str, fields: object) -> Entry:
     if not all(map(_is_count, (*shape, begin, end))) or begin > end:
         raise FileError("malformed", f"tensor {name!r:.80} has an impossible shape or range")
     dtype = TYPES.get(type_id)
-    size_of(name, dtype, shape)
+    require_shape(name, shape)
     if dtype:
         _require_whole_bytes(name, dtype, shape)
         require_size(name, dtype, shape, end - begin)

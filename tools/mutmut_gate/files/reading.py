@@ -1,5 +1,6 @@
 """What the reference finds in a file, and why it refuses one."""
 
+import pickle
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from tools.mutmut_gate.files.case import (
     u64,
 )
 
-from dtype_reference.files import Header, cursor, parts, read_header, read_tensor
+from dtype_reference.files import FileError, Header, cursor, parts, read_header, read_tensor
 
 # By its path from the folder: a file's bytes, or what a link points to.
 Beside = Mapping[str, bytes | str]
@@ -83,6 +84,10 @@ def _after_shrinking(header: Header) -> object:
     return read_tensor(entry)
 
 
+def _sent_error(_: Path) -> object:
+    raise pickle.loads(pickle.dumps(FileError("gap", "a sentence")))
+
+
 MALFORMED, TRUNCATED, LIMIT = Refused("malformed"), Refused("truncated"), Refused("limit")
 WRONG_SIZE, UNSUPPORTED = Refused("wrong-size"), Refused("unsupported")
 BAD_CALL = Refused("ValueError")
@@ -94,6 +99,7 @@ THREE += '"b":{"dtype":"U8","shape":[2],"data_offsets":[1,3]}'
 _ANY_FORMAT: dict[str, Case] = {
     "missing": (reads("nowhere"), Refused("missing", "the file is")),
     "pointer": (reads(POINTER), Refused("lfs-pointer", "the file is a Git LFS pointer")),
+    "an error from another process": (_sent_error, Refused("gap", "a sentence")),
     "nine bytes": (reads(safetensors("{")), TRUNCATED),
     "a web page": (reads(b"<!doctype html>"), Refused("wrong-format")),
     "another format": (reads(SOUND, format="gguf"), Refused("wrong-format")),
@@ -224,6 +230,10 @@ _ONNX: dict[str, Case] = {
             _model(field(9, b""), b"\x10\2\x10\6", field(8, b"b"), field(8, b"c"), field(9, ONE))
         ),
         ("onnx", [("c", "int32", 6, (1,), 27, 4)], {}),
+    ),
+    "a varint of 128": (
+        lists(_model(b"\x08\x80\1", type_id=8)),
+        ("onnx", [("a", None, 8, (1, 128), 0, 0)], {}),
     ),
     "a graph in two parts": (reads(RAW + field(7, b"")), [ONE]),
     "no graph": (reads(b"\x08\x07" + field(2, b"a producer")), MALFORMED),

@@ -65,14 +65,14 @@ REQUIRED_KEYS = [
 GGUF_METADATA = {
     "general.alignment": np.uint32(8),
     "n": np.array([1, 2], "<i2"),
-    "s": ["ü"],
+    "s": ["ü", ""],
     "e": [],
     "l": [np.array([7], "u1")],
 }
 GGUF_KEYS = [
     key(b"general.alignment", 4, u32(8)),
     key(b"n", 9, u32(3) + u64(2) + b"\1\0\2\0"),
-    key(b"s", 9, u32(8) + u64(1) + string("ü".encode())),
+    key(b"s", 9, u32(8) + u64(2) + string("ü".encode()) + string(b"")),
     key(b"e", 9, u32(8) + u64(0)),
     key(b"l", 9, u32(9) + u64(1) + u32(0) + u64(1) + b"\7"),
 ]
@@ -88,6 +88,10 @@ TYPED = {
     "c": ("float32", (1,), ONE),
     "d": ("uint32", (1,), u32(128)),
 }
+MATRIX_MODEL = bytes.fromhex(
+    "0807 3a2d 1207 74656e736f7273 2a0d 0801 0802 1002 4201 61 4a02 7879"
+    "6213 0a01 61 120e 0a0c 0802 1208 0a02 0801 0a02 0802 4202 100d"
+)
 
 CASES: dict[str, Case] = {
     "no such format to write": (writes("zip", {}), REFUSED),
@@ -95,6 +99,7 @@ CASES: dict[str, Case] = {
         writes("gguf", {"a": ("int8", (2,), b"x")}),
         Refused("wrong-size", "'a'"),
     ),
+    "writing rank 33": (writes("npy", {"a": ("int8", (1,) * 33, b"x")}), Refused("limit", "'a'")),
     "a type that it lacks": (writes("gguf", {"a": BYTE}), REFUSED),
     "safetensors, widest first": (
         writes("safetensors", {"c": B, "a": BYTE, "b": A}, {"k": "ü"}),
@@ -110,7 +115,7 @@ CASES: dict[str, Case] = {
     "GGUF with metadata": (
         writes("gguf", {"a": A, "b": B, "c": A}, GGUF_METADATA),
         {
-            "m": gguf(REQUIRED_KEYS + GGUF_KEYS, THREE_INFOS, 376)
+            "m": gguf(REQUIRED_KEYS + GGUF_KEYS, THREE_INFOS, 384)
             + b"".join(data + bytes(4) for data in (ONE, TWO, ONE))
         },
     ),
@@ -139,6 +144,7 @@ CASES: dict[str, Case] = {
             + pair(14, b"l", b"w")
         },
     ),
+    "an ONNX matrix": (writes("onnx", {"a": ("uint8", (1, 2), b"xy")}), {"m": MATRIX_MODEL}),
     "ONNX with typed fields": (
         writes("onnx", TYPED, None, "typed"),
         {

@@ -4,6 +4,8 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dtype_conformance.adapters.ggml.library import base_library
 from dtype_conformance.adapters.tensor_files import LONGEST_READ_WHOLE, ggml_dtype, require_format
 from dtype_reference.files.header import Tensor
@@ -28,7 +30,7 @@ def load_tensor(format: str, path: str, name: str) -> Tensor:
         ggml.ggml_type_name.restype = ctypes.c_char_p
         size = ggml.ggml_nbytes(tensor)
         if is_long:
-            data = _read(path, _offset(ggml, file, name), size)
+            data = np.fromfile(path, np.uint8, size, offset=_offset(ggml, file, name)).tobytes()
         else:
             data = ctypes.string_at(ggml.ggml_get_data(tensor), size)
         dtype = ggml_dtype(ggml.ggml_type_name(tensor.contents.type).decode().lower())
@@ -59,10 +61,3 @@ def _offset(ggml: ctypes.CDLL, file: Any, name: str) -> Any:
     ggml.gguf_get_tensor_offset.restype = ctypes.c_size_t
     index = ctypes.c_int64(ggml.gguf_find_tensor(file, name.encode()))
     return ggml.gguf_get_data_offset(file) + ggml.gguf_get_tensor_offset(file, index)
-
-
-def _read(path: str, offset: int, size: int) -> bytes:
-    with Path(path).open("rb") as stream:
-        stream.seek(offset)
-        content = stream.read(size)
-    return content

@@ -14,6 +14,7 @@ AREA = Area(
     families={**loading.FAMILIES, **saving.FAMILIES},
     conditions=conditions.CONDITIONS,
     smaller=saving.with_fewer_tensors,
+    told_apart_by=description.told_apart_by,
     describe=description.describe,
     fuzzing=_fuzzing,
 )

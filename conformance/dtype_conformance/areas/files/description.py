@@ -2,30 +2,33 @@
 
 from dtype_conformance.display.words import listed
 from dtype_conformance.expectation import Observation
+from dtype_spec.calls import Step
 
 _FORMATS = {"safetensors": "safetensors", "gguf": "GGUF", "onnx": "ONNX", "npy": ".npy"}
 _MOST_SUBJECTS = 6
 
 
+def told_apart_by(step: Step) -> tuple[str, str, bool]:
+    """Each format has code of its own. Code for a sound file is not what guards against damage."""
+    return step.call.op, step.call.args["format"], step.refusal == "required"
+
+
 def describe(failures: list[Observation], *_: object) -> tuple[str, list[str]]:
     """One finding may hold several symptoms. Its title has the first, and its sentences all."""
-    subjects: dict[tuple[str, str], dict[str, None]] = {}
+    format = _FORMATS[failures[0].step.call.args["format"]]
+    subjects: dict[str, dict[str, None]] = {}
     for seen in failures:
-        format = _FORMATS[seen.step.call.args["format"]]
-        subjects.setdefault((_symptom(seen), format), {})[_subject(seen)] = None
+        symptom = _symptom(seen).format(format).replace("a ONNX", "an ONNX")
+        subjects.setdefault(symptom, {})[_subject(seen)] = None
     clauses = [
-        f"{_in_words(symptom, [format])} {listed(list(own), _MOST_SUBJECTS)}".strip()
-        for (symptom, format), own in subjects.items()
+        f"{symptom} {listed(list(own), _MOST_SUBJECTS)}" for symptom, own in subjects.items()
     ]
     if sum(map(len, subjects.values())) == 1:
-        return clauses[0], []
-    first = _symptom(failures[0])
-    formats = [format for symptom, format in subjects if symptom == first]
-    return _in_words(first, formats), [f"It {clause}." for clause in clauses]
-
-
-def _in_words(symptom: str, formats: list[str]) -> str:
-    return symptom.format(" or ".join(formats)).replace("a ONNX", "an ONNX")
+        return clauses[0].strip(), []
+    symptom, own = next(iter(subjects.items()))
+    such_as = "such as" if "tensors" in failures[0].step.call.args else "such as one"
+    title = f"{symptom}, {such_as} {min(own, key=len)}" if all(own) else symptom
+    return title, [f"It {clause.strip()}." for clause in clauses]
 
 
 def _symptom(seen: Observation) -> str:
@@ -38,7 +41,8 @@ def _symptom(seen: Observation) -> str:
         return f"refuses {'to load rows of ' if call.args['row_count'] else ''}a valid {{}} file"
     if answer.status != "result":
         how = {"timeout": "hangs", "crashed": "crashes"}.get(answer.status, "breaks")
-        return f"{how} when asked to {verb} a {{}} file"
+        state = "damaged " if seen.step.refusal == "required" else ""
+        return f"{how} when asked to {verb} a {state}{{}} file"
     if seen.step.refusal == "required":
         return f"{verb}s a damaged {{}} file"
     if breach := seen.expectation.breach(answer):

@@ -92,9 +92,9 @@ def _alignments() -> _Metadata:
 
 
 def _every_type() -> _Metadata:
-    types = [np.dtype(name) for name in gguf.NUMBERS.values()]
-    yield "with a value of each type", {f"one.{t.name}": np.ones((), t)[()] for t in types}
-    yield "with an array of each type", {f"three.{t.name}": np.ones(3, t) for t in types}
+    for item in map(np.dtype, gguf.NUMBERS.values()):
+        yield f"with {item.name} in its metadata", {"test.one": item.type(1)}
+        yield f"with an array of {item.name} in its metadata", {"test.three": np.ones(3, item)}
 
 
 def _vocabulary() -> _Metadata:
