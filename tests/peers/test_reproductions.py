@@ -78,6 +78,8 @@ def test_torchaos_halved_blocks_are_one_finding():
 @pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.baseline)
 def test_each_finding_is_seen_without_dtypeproof(peer, tmp_path):
     python = peer.arguments[-1] if "--python" in peer.arguments else sys.executable
+    # A reproduction makes its files where it is run, and finds an example's adapter from there.
+    (tmp_path / "examples").symlink_to(README.parent / "examples")
     for finding in read_report(REPORTS / f"{peer.baseline}.json").findings:
         assert not re.search("dtypeproof|dtype_[crs][eop][fne]", finding.reproduction)
         command = [{"python": python, "sh": "sh"}[finding.language], "-c", finding.reproduction]
@@ -89,12 +91,12 @@ def test_each_finding_is_seen_without_dtypeproof(peer, tmp_path):
             command[-1] += f"\n{AS_IN_THE_REPORT.format(call)}"
         environment = os.environ | {"MLIR_OPT": peer.mlir_opt, "TORCHDYNAMO_DISABLE": "1"}
         environment["PYTHONPATH"] = OUR_PACKAGES
-        has_file = call is not None and call["op"] in WITH_FILES
-        folder = tmp_path if has_file else None
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
         if finding.severity == "crash":
             assert done.returncode < 0, finding.title
-        elif has_file:
+        elif call and call["op"] in WITH_FILES:
             assert shows_of_a_file(done, finding.example, tmp_path), (finding.title, done.stderr)
         elif finding.example.got.startswith("a refusal"):
             assert f"ValueError{finding.example.got.removeprefix('a refusal')}" in done.stderr

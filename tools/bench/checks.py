@@ -58,6 +58,15 @@ def blocks() -> Iterator[Row]:
         yield Row(work, "its import and its calls", ours, theirs, "adds at most", 3)
 
 
+def files() -> Iterator[Row]:
+    """What the checks of tensor files add to the library's own time, with their diagnosis."""
+    for adapter in "onnx", "safetensors-torch", "gguf", "mlx":
+        with replay_of(adapter, ["file/"]) as replay:
+            ours, theirs = walls_of([*CHECK, adapter, "-k", "file/"], replay)
+        work = f"`check {adapter}` on tensor files, wall time"
+        yield Row(work, "its import and its calls", ours, theirs, "adds at most", 3)
+
+
 def stochastic() -> Iterator[Row]:
     pattern = "stochastic/*/bfloat16/from-float32"
     with replay_of("torchao", [pattern]) as replay:
@@ -90,19 +99,30 @@ def walls_of(ours: Sequence[str], theirs: Sequence[str]) -> tuple[float, float]:
 @contextmanager
 def replay_of(adapter: str, pattern: list[str] | None = None) -> Iterator[list[str]]:
     """A command that makes the calls that the library answers in a check, and judges nothing."""
-    with _Recorder(find_target(adapter)) as recorder, tempfile.NamedTemporaryFile() as file:
+    with _Recorder(find_target(adapter)) as recorder, tempfile.TemporaryDirectory() as folder:
+        recorder.folder = folder
         Session(recorder, load_spec()).report(pattern)
-        Path(file.name).write_bytes(pickle.dumps(recorder.answered))
-        yield [sys.executable, str(HERE / "replay.py"), adapter, file.name]
+        calls = Path(folder, "calls")
+        calls.write_bytes(pickle.dumps(recorder.answered))
+        yield [sys.executable, str(HERE / "replay.py"), adapter, str(calls)]
 
 
 class _Recorder(Process):
     answered: tuple[Call, ...] = ()
+    folder = ""  # where the calls' files are kept
 
     def ask(self, calls: Sequence[Call]) -> Iterator[Answer]:
         pairs = list(zip(super().ask(calls), calls, strict=False))
-        self.answered += tuple(call for answer, call in pairs if answer.status == "result")
+        self.answered += tuple(self._kept(c) for answer, c in pairs if answer.status == "result")
         return (answer for answer, _ in pairs)
+
+    def _kept(self, call: Call) -> Call:
+        """A call's file is removed after it. A link keeps it, and keeps it sparse."""
+        if "path" not in call.args:
+            return call
+        path, own = Path(call.args["path"]), tempfile.mkdtemp(dir=self.folder)
+        shutil.copytree(path.parent, own, copy_function=os.link, dirs_exist_ok=True)
+        return Call(call.op, call.args | {"path": str(Path(own, path.name))})
 
 
 def _run(command: Sequence[str]) -> float:

@@ -9,7 +9,7 @@ import gfloat
 import ml_dtypes
 import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
-from tools.bench.checks import blocks, checks, overhead, source_mutants, stochastic
+from tools.bench.checks import blocks, checks, files, overhead, source_mutants, stochastic
 from tools.bench.decoding import decoding
 from tools.bench.measures import (
     Row,
@@ -129,6 +129,7 @@ GROUPS = {
     "overhead": overhead,
     "decoding": decoding,
     "blocks": blocks,
+    "files": files,
     "stochastic": stochastic,
     "source-mutants": source_mutants,
     "sweeps": sweeps,

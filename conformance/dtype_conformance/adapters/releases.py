@@ -27,7 +27,9 @@ OLDEST = {
 _NEWER = {
     ("torchao", "torch"): "2.11.0",
     ("safetensors-torch", "torch"): "2.8.0",  # the first with fp4
+    ("safetensors-torch", "safetensors"): "0.8.0",  # the first with the fnuz types
     ("safetensors-torch-bytes", "torch"): "2.8.0",
+    ("safetensors-torch-bytes", "safetensors"): "0.8.0",
 }
 
 

@@ -12,7 +12,7 @@ from dtype_conformance.adapters.tensor_files import entries_of, require_format
 from dtype_reference.files import safetensors as format_types
 from dtype_reference.files.header import Shape, Tensor, Tensors
 
-require_release("safetensors", safetensors.__version__)
+require_release("safetensors", safetensors.__version__, "safetensors-torch")
 require_release("torch", torch.__version__, "safetensors-torch")
 
 LIBRARY = f"safetensors {safetensors.__version__} with torch"
