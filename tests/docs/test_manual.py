@@ -16,7 +16,7 @@ from tools.lists_page import PAGE, lists_page
 from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
-NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants"
+NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants", "files"
 PAGES = [f"docs/{name}.md" for name in NAMES]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 

@@ -1,4 +1,7 @@
-"""The reference reads what each format's maker writes, and writes what the maker reads."""
+"""The reference reads what each format's maker writes, and writes what the maker reads.
+
+The last tests confirm the makers' faults by direct calls, which share no code with ours.
+"""
 
 import ctypes
 import json
@@ -6,11 +9,13 @@ import math
 import os
 
 import gguf
+import ml_dtypes
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 import safetensors
+import safetensors.numpy
 import safetensors.torch
 import torch
 from onnx import helper, numpy_helper
@@ -208,3 +213,29 @@ def test_numpy_in_both_directions(path, dtype, shape):
         with path.open("wb") as file:
             np.lib.format.write_array(file, theirs, version)
         assert read_all(path) == {"": ours}
+
+
+def test_safetensors_scrambles_a_matrix_in_fortran_order():
+    saved = safetensors.numpy.save({"a": np.asfortranarray([[1, 2], [3, 4]])})
+    assert safetensors.numpy.load(saved)["a"].tolist() == [[1, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("dtype", [torch.float4_e2m1fn_x2, torch.float8_e8m0fnu])
+def test_safetensors_loads_from_a_path_what_it_cannot_from_bytes(path, dtype):
+    safetensors.torch.save_file({"a": torch.ones(2, dtype=torch.uint8).view(dtype)}, path)
+    assert safetensors.torch.load_file(path)["a"].dtype == dtype
+    with pytest.raises(KeyError):
+        safetensors.torch.load(path.read_bytes())
+
+
+def test_safetensors_cannot_slice_fp4(path):
+    pairs = torch.ones(2, 4, dtype=torch.uint8).view(torch.float4_e2m1fn_x2)
+    safetensors.torch.save_file({"a": pairs}, path)
+    with pytest.raises(RuntimeError, match="shape"):
+        safetensors.safe_open(path, "pt").get_slice("a")[:1]
+
+
+def test_numpy_cannot_load_the_e5m2_that_it_saves(tmp_path):
+    np.save(tmp_path / "a.npy", np.ones(1, ml_dtypes.float8_e5m2))
+    with pytest.raises(ValueError, match="<f1"):
+        np.load(tmp_path / "a.npy")

@@ -122,7 +122,7 @@ def unpack_varints(data: bytes) -> Array:
 def varint(number: int) -> bytes:
     """A negative number is written as its 64 bits."""
     number &= _64_BITS
-    *lower, highest = [number >> shift for shift in _SHIFTS if number >> shift] or [0]
+    *lower, highest = [number >> shift for shift in range(0, number.bit_length(), 7)] or [0]
     return bytes([*(bits & _SEVEN_BITS | _MORE for bits in lower), highest])
 
 

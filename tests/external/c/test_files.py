@@ -54,15 +54,7 @@ def test_a_fault_is_found_and_its_reproduction_shows_it(
 def test_the_node_example(cli, tmp_path):
     shutil.copytree(ROOT / "examples/files", tmp_path, dirs_exist_ok=True)
     subprocess.run(["npm", "install", "--no-audit", "--no-fund"], cwd=tmp_path, check=True)
-    run = cli("check", "--command", "node adapter.mjs", "-k", "file/*/npy", report=True)
-    assert failures(run) == {
-        "file/damage/npy/cut-short",
-        "file/damage/npy/size-wraps",
-        "file/load/npy/big-endian",
-        "file/structure/npy/header-lengths",
-        "file/unusual/npy/double-quotes",
-    }
-    assert run.verdicts()["file/load/npy/fortran-order"] == "passed"
-    assert run.verdicts()["file/save/npy/uint64"] == "passed"
+    run = cli("check", "--command", "node adapter.mjs", "--baseline", "npyjs.toml", report=True)
+    assert run.status == 0, run.output
     [finding] = [f for f in run.report["findings"] if "file/damage/npy/cut-short" in f["checks"]]
     assert '"result":{"dtype":"float32"' in shell(finding["reproduction"], tmp_path).stdout

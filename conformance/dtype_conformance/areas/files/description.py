@@ -6,6 +6,7 @@ from dtype_spec.calls import Step
 
 _FORMATS = {"safetensors": "safetensors", "gguf": "GGUF", "onnx": "ONNX", "npy": ".npy"}
 _MOST_SUBJECTS = 6
+_GIVEN = "when given"
 
 
 def told_apart_by(step: Step) -> tuple[str, str, bool]:
@@ -20,15 +21,21 @@ def describe(failures: list[Observation], *_: object) -> tuple[str, list[str]]:
     for seen in failures:
         symptom = _symptom(seen).format(format).replace("a ONNX", "an ONNX")
         subjects.setdefault(symptom, {})[_subject(seen)] = None
-    clauses = [
-        f"{symptom} {listed(list(own), _MOST_SUBJECTS)}" for symptom, own in subjects.items()
-    ]
-    if sum(map(len, subjects.values())) == 1:
-        return clauses[0].strip(), []
+    sentences = [f"It {_clause(symptom, list(own))}." for symptom, own in subjects.items()]
     symptom, own = next(iter(subjects.items()))
-    such_as = "such as" if "tensors" in failures[0].step.call.args else "such as one"
-    title = f"{symptom}, {such_as} {min(own, key=len)}" if all(own) else symptom
-    return title, [f"It {clause.strip()}." for clause in clauses]
+    if len(own) > 1:
+        return f"{symptom}, such as {_as_item(min(own, key=len))}", sentences
+    return _clause(symptom, list(own)), sentences if len(sentences) > 1 else []
+
+
+def _clause(symptom: str, subjects: list[str]) -> str:
+    if len(subjects) == 1:
+        return f"{symptom} {subjects[0]}".strip()
+    return f"{symptom}: {listed(list(map(_as_item, subjects)), _MOST_SUBJECTS)}"
+
+
+def _as_item(subject: str) -> str:
+    return subject if subject.startswith(_GIVEN) else f"one {subject}".strip()
 
 
 def _symptom(seen: Observation) -> str:
@@ -57,6 +64,6 @@ def _subject(seen: Observation) -> str:
     if "tensors" not in args:
         return str(args["path"].about)
     if args["view"] != "whole":
-        return f"for a {args['view']} tensor"
+        return f"{_GIVEN} a {args['view']} tensor"
     dtypes = sorted({dtype for dtype, _, _ in args["tensors"].values()})
-    return f"for {listed(dtypes)}" if dtypes else "for no tensors"
+    return f"{_GIVEN} {listed(dtypes) if dtypes else 'no tensors'}"
