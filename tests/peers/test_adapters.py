@@ -124,7 +124,12 @@ DECODE, ENCODE = "block/decode/mxfp4/every-code", "block/error/mxfp4/amax-5.5"
         ("safetensors", "file/save/safetensors/matrix", safetensors.numpy, "serialize_file"),
         ("safetensors-bytes", "file/load/safetensors/matrix", safetensors.numpy, "deserialize"),
         ("safetensors-torch", "file/save/safetensors/F4", safetensors.torch, "serialize_file"),
-        ("safetensors-torch-bytes", "file/load/safetensors/BF16", safetensors.torch, "deserialize"),
+        (
+            "safetensors-torch-bytes",
+            "file/load/safetensors/bfloat16-minus-one",
+            safetensors.torch,
+            "deserialize",
+        ),
     ],
 )
 def test_a_check_fails_once_the_library_is_broken(
