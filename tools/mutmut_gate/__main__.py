@@ -17,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 REFERENCE = ROOT / "reference" / "dtype_reference"
 STAGE = ROOT / "build" / "mutmut"
+IN_MEMORY = "/dev/shm"
 
 
 def all_modules() -> list[str]:
@@ -51,6 +52,9 @@ def run_mutmut() -> bool:
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
+    # The mutants of `files` make some 100,000 small folders, which takes a disk minutes.
+    if os.access(IN_MEMORY, os.W_OK):
+        environment["TMPDIR"] = IN_MEMORY
     with (STAGE / "log").open("wb") as log:
         command = [sys.executable, "-m", "mutmut", "run"]
         done = subprocess.run(command, cwd=STAGE, env=environment, stdout=log, stderr=log)

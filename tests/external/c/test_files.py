@@ -35,7 +35,12 @@ def test_a_sound_shim_passes(cc, check):
     ("fault", "check_id", "title", "printed"),
     [
         (1, "file/damage/npy/last-byte", "It gives zeros", "status 0: float32 1 0x0 0x0 0x80 0x0"),
-        (2, "file/save/npy/vector", "It breaks when asked to save", "heap-buffer-overflow"),
+        (
+            2,
+            "file/save/npy/vector",
+            "It breaks when asked to save",
+            "caused by a READ memory access",
+        ),
         (3, "file/save/npy/vector", "without its comma", "28 31 29 7d"),
     ],
 )
@@ -46,7 +51,7 @@ def test_a_fault_is_found_and_its_reproduction_shows_it(
     [finding] = run.report["findings"]
     assert (failures(run), title in finding["title"]) == ({check_id}, True)
     source = write("repro.c", finding["reproduction"])
-    program = cc("repro", source, SHIM, f"-DFAULT={fault}", "-fsanitize=address")
+    program = cc("repro", source, SHIM, f"-DFAULT={fault}", "-fsanitize=address", "-std=gnu99")
     done = subprocess.run([program], cwd=tmp_path, capture_output=True, text=True)
     assert printed in done.stdout + done.stderr
 

@@ -8,6 +8,7 @@ import pytest
 
 from dtype_conformance.targets.worker import c_abi
 from dtype_conformance.targets.worker.c_abi import C_OPERATIONS
+from dtype_spec.disk import WITH_FILES
 from manual import ROOT
 
 HEADER = (ROOT / "conformance/dtype_conformance/c/dtypeproof.h").read_text()
@@ -62,7 +63,8 @@ def test_every_other_function_passes_loaded_and_in_the_self_test(cc, check, self
     passed = [result for result in results if result.verdict == "passed"]
     printing, *_ = check(library, "odt/print", "strict").values()
     assert printing.verdict == "passed"
-    assert {result.op for result in [*passed, printing]} == C_OPERATIONS.keys() - IN_MSHADOW
+    elsewhere = IN_MSHADOW | WITH_FILES  # the self-test has no files, so test_files.py has those
+    assert {result.op for result in [*passed, printing]} == C_OPERATIONS.keys() - elsewhere
     cases = sum(r.id in spec.cases and not spec.rules[r.rule].condition for r in passed)
     assert f"\n{cases} passed, 0 failed" in self_test(None, *SOURCES).stdout
 

@@ -85,7 +85,8 @@ def _after_shrinking(header: Header) -> object:
 
 
 def _sent_error(_: Path) -> object:
-    raise pickle.loads(pickle.dumps(FileError("gap", "a sentence")))
+    error = pickle.loads(pickle.dumps(FileError("gap", "a sentence")))
+    return error.kind, str(error), error.args
 
 
 MALFORMED, TRUNCATED, LIMIT = Refused("malformed"), Refused("truncated"), Refused("limit")
@@ -99,7 +100,7 @@ THREE += '"b":{"dtype":"U8","shape":[2],"data_offsets":[1,3]}'
 _ANY_FORMAT: dict[str, Case] = {
     "missing": (reads("nowhere"), Refused("missing", "the file is")),
     "pointer": (reads(POINTER), Refused("lfs-pointer", "the file is a Git LFS pointer")),
-    "an error from another process": (_sent_error, Refused("gap", "a sentence")),
+    "an error from another process": (_sent_error, ("gap", "a sentence", ("gap", "a sentence"))),
     "nine bytes": (reads(safetensors("{")), TRUNCATED),
     "a web page": (reads(b"<!doctype html>"), Refused("wrong-format")),
     "another format": (reads(SOUND, format="gguf"), Refused("wrong-format")),

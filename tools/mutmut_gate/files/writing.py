@@ -144,6 +144,10 @@ CASES: dict[str, Case] = {
             + pair(14, b"l", b"w")
         },
     ),
+    "an empty ONNX tensor": (
+        writes("onnx", {"a": ("uint8", (0,), b"")}),
+        {"m": _model(7, (b"a", 2, b"\0", field(9, b"")))},
+    ),
     "an ONNX matrix": (writes("onnx", {"a": ("uint8", (1, 2), b"xy")}), {"m": MATRIX_MODEL}),
     "ONNX with typed fields": (
         writes("onnx", TYPED, None, "typed"),

@@ -85,7 +85,7 @@ def _statements(call: Call, allocate: str, place: int | None) -> tuple[list[str]
         elif role == "out-length":
             continue
         elif field.type is TENSORS:
-            lines += files.c_tensors(name, args[field.name])
+            lines += files.c_tensors(name, args[field.name], allocate)
             passed.append(name)
         else:
             count = (

@@ -106,8 +106,8 @@ def _in_c(text: str, folders: list[str], files: _Files, saved: str | None) -> st
     return text.replace("#include <stdlib.h>\n", "#include <stdlib.h>\n#include <sys/stat.h>\n", 1)
 
 
-def c_tensors(variable: str, tensors: Tensors) -> list[str]:
-    """Each tensor's data is allocated on its own, so that AddressSanitizer sees an overrun."""
+def c_tensors(variable: str, tensors: Tensors, allocate: str) -> list[str]:
+    """Each tensor's data is allocated on its own, so that an access past its end is seen."""
     lines = [f"dtp_tensor {variable}[{max(len(tensors), 1)}];"]
     for index, (name, (dtype, shape, data)) in enumerate(tensors.items()):
         require_short(len(data))
@@ -116,7 +116,7 @@ def c_tensors(variable: str, tensors: Tensors) -> list[str]:
             _string(name),
             f"&(dtp_dtype){{{_string(dtype)}, {kind}, {lookup_any(dtype).bits}}}",
             f"(size_t[]){{{', '.join(map(str, shape)) or 0}}}, {len(shape)}",
-            f'memcpy(malloc({len(data)}), "{_escaped(data)}", {len(data)}), {len(data)}',
+            f'memcpy({allocate}({len(data)}), "{_escaped(data)}", {len(data)}), {len(data)}',
         ]
         lines.append(f"{variable}[{index}] = (dtp_tensor){{{', '.join(parts)}}};")
     return lines
