@@ -7,6 +7,7 @@ from typing import Any
 
 import tomli
 
+from dtype_reference.arithmetic.unrounded import MOST_BITS
 from dtype_reference.dtypes import lookup_any
 
 TEMPLATES = Path(__file__).with_suffix(".toml")
@@ -27,6 +28,7 @@ def _headings(dtype: str) -> list[str]:
         return ["block"]
     applies = {
         "float": True,
+        "narrow": fmt.bits <= MOST_BITS,
         "with-zero": fmt.has_zero,
         "with-nan": fmt.nan is not None,
         "without-nan": fmt.nan is None,

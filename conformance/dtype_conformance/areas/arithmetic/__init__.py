@@ -1,0 +1,1 @@
+"""Elementwise arithmetic in floats of up to 16 bits, and logic on bools."""
