@@ -32,7 +32,7 @@ def elementwise(
     overflow: Overflow = "nonsaturate",
     subnormals: Subnormals = "keep",
 ) -> Array:
-    """Apply an operator to each column of `operands`, a matrix of codes with a row for each operand.
+    """Apply an operator to each column of `operands`, which has a row of codes for each operand.
 
     The result is codes of `dtype`, or for a comparison bytes of 0 and 1. `fma` is a * b + c. The
     options are those of `cast`.

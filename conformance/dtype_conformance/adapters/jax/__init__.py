@@ -2,6 +2,7 @@
 
 import jax
 
+from dtype_conformance.adapters.jax.arithmetic import *  # noqa: F403
 from dtype_conformance.adapters.jax.casts import *  # noqa: F403
 from dtype_conformance.adapters.jax.dlpack import *  # noqa: F403
 from dtype_conformance.adapters.releases import require_release

@@ -1,4 +1,4 @@
-"""ml_dtypes: its own types, and the casts between those and NumPy's.
+"""ml_dtypes: its own types with their arithmetic, and the casts between those and NumPy's.
 
 The size and the bytes of an array are NumPy's work, so they are not asked here.
 """
@@ -8,7 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from dtype_conformance.adapters import arrays
+from dtype_conformance.adapters import arrays, ufuncs
 from dtype_conformance.adapters.releases import require_release
 from dtype_reference.dtypes import BUILT_IN, Array, lookup_any
 
@@ -55,3 +55,7 @@ def cast_view(
     start: int,
 ) -> Any:
     return cast(source, target, arrays.view_of(memory, shape, strides, start)).ravel()
+
+
+def elementwise(operator: str, dtype: str, operands: Array) -> Any:
+    return ufuncs.by_ufunc(operator, own_type(dtype), operands)

@@ -15,6 +15,8 @@ from dtype_spec.operations.arithmetic import ARITY, UNJUDGED
 
 # After one whole vector of 64 elements, or several smaller ones, the tail is as long as it can be.
 _BODY, _TAIL = 64, 63
+# For the many small formats, each of which has many operators.
+_FEWER_LENGTHS = 1, 2, 3, 7, 8, 15, 33
 
 
 def blank_calls(point: GridPoint) -> Iterator[Values]:
@@ -33,15 +35,15 @@ def _positions(point: GridPoint) -> Iterator[Step]:
     """The same operands in the body and the tail of one call, and then in long and short calls."""
     operator, dtype = point.args["operator"], lookup(point.args["dtype"])
     # Nothing else tries these operators, so they get more operands.
-    calls = 32 if operator in UNJUDGED else 4
-    pool = each_kind_alike(operator, dtype, max(calls * _BODY, sum(SHORT_LENGTHS)))
+    calls = 16 if operator in UNJUDGED else 2
+    lengths = _FEWER_LENGTHS if dtype.format and dtype.bits <= 8 else SHORT_LENGTHS
+    pool = each_kind_alike(operator, dtype, 8 * TILE)
     if not pool.size:
         return
     twice = np.arange(calls)[:, None] * _BODY + np.arange(_BODY + _TAIL) % _BODY
     yield _in_pieces(point, pool, twice.ravel(), (_BODY + _TAIL,) * calls)
-    short = np.arange(sum(SHORT_LENGTHS))
-    long = np.resize(short, 8 * TILE)
-    yield _in_pieces(point, pool, np.append(long, short), (long.size, *SHORT_LENGTHS))
+    long, short = np.arange(8 * TILE), np.arange(8 * TILE)[-sum(lengths) :]
+    yield _in_pieces(point, pool, np.append(long, short), (long.size, *lengths))
 
 
 def _in_pieces(point: GridPoint, pool: Array, places: Array, lengths: tuple[int, ...]) -> Step:

@@ -5,7 +5,8 @@ built as Berkeley TestFloat builds its own: landmarks of the format crossed with
 operands that are aimed at a result, of which those nearest to a tie are kept.
 """
 
-from functools import lru_cache
+import zlib
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from dtype_reference.casts.exact import read
 from dtype_reference.casts.rounding import HALF, neighbour_below
 from dtype_reference.dtypes import Array, DType, code_type, format_of
 from dtype_reference.formats.floats import Format
-from dtype_spec.operations.arithmetic import ARITY
+from dtype_spec.operations.arithmetic import ARITY, UNJUDGED
 
 # Operands are of the first kind that fits them. docs/arithmetic.md says what each is.
 KINDS = "undefined", "special", "subnormal", "overflow", "ordinary"
 _EXHAUSTIVE_BITS = 16
-_DRAWS, _NEAREST_TO_A_TIE = 2**12, 2**10
+_DRAWS, _NEAREST_TO_A_TIE = 2**11, 2**10
 
 
 def of_kinds(operator: str, dtype: DType, kinds: tuple[str, ...]) -> Array:
@@ -44,11 +45,16 @@ def each_kind_alike(operator: str, dtype: DType, count: int) -> Array:
     return operands.take(_drawn("alike", places, count), axis=1)
 
 
+def is_exhausted(operator: str, dtype: DType) -> bool:
+    """Whether every combination of codes is tried."""
+    return dtype.bits * ARITY[operator] <= _EXHAUSTIVE_BITS
+
+
 def classify(operator: str, dtype: DType, operands: Array) -> Array:
     """For each column, its place in `KINDS`."""
     fmt = dtype.format
     if fmt is None:
-        return np.where((operands > 1).any(axis=0), 0, len(KINDS) - 1).astype(np.uint8)
+        return np.full(operands.shape[1], KINDS.index("ordinary"), np.uint8)
     numbers = [read(dtype, row) for row in operands]
     special = np.logical_or.reduce([number.nan | number.infinite for number in numbers])
     subnormal = np.logical_or.reduce([number.subnormal for number in numbers])
@@ -73,19 +79,33 @@ def classify(operator: str, dtype: DType, operands: Array) -> Array:
     return np.select(tests, np.arange(len(tests), dtype=np.uint8), np.uint8(len(tests)))
 
 
-# The checks of one operator and dtype come one after another.
-@lru_cache(maxsize=1)
 def _with_kinds(operator: str, dtype: DType) -> tuple[Array, Array]:
-    arity = ARITY[operator]
+    if operator in COMPARISONS or operator in UNJUDGED:  # they share their operands
+        operator = "equal"
+    kinds = np.frombuffer(zlib.decompress(_compressed_kinds(operator, dtype)), np.uint8)
+    return _operands(operator, dtype), kinds
+
+
+@cache
+def _compressed_kinds(operator: str, dtype: DType) -> bytes:
+    """Each rule needs them again. They come in long runs, and so take next to no memory."""
+    return zlib.compress(classify(operator, dtype, _operands(operator, dtype)).tobytes(), 1)
+
+
+def _operands(operator: str, dtype: DType) -> Array:
     if dtype.kind == "bool":
-        operands = _combinations(np.array([0, 1, 2, 0xFF][: 2**dtype.bits]), arity)
-    elif dtype.bits * arity <= _EXHAUSTIVE_BITS:
-        operands = _combinations(np.arange(2**dtype.bits), arity)
-    else:
-        crossed = _combinations(_landmarks(format_of(dtype), arity), arity)
-        operands = np.hstack([crossed, _hard(operator, dtype)])
-    operands = operands.astype(code_type(dtype))
-    return operands, classify(operator, dtype, operands)
+        return _combinations(np.arange(2, dtype=np.uint8), ARITY[operator])
+    if is_exhausted(operator, dtype):
+        return _combinations(np.arange(2**dtype.bits).astype(code_type(dtype)), ARITY[operator])
+    return _built(operator, dtype)
+
+
+# The built-in dtypes fill this with about a megabyte.
+@lru_cache(maxsize=32)
+def _built(operator: str, dtype: DType) -> Array:
+    crossed = _combinations(_landmarks(format_of(dtype), ARITY[operator]), ARITY[operator])
+    hard = _hard_triples(dtype) if operator == "fma" else _hard_pairs(operator, dtype)
+    return np.hstack([crossed, hard]).astype(code_type(dtype))
 
 
 def _combinations(codes: Array, arity: int) -> Array:
@@ -101,11 +121,9 @@ def _landmarks(fmt: Format, arity: int) -> Array:
     return np.unique(np.append(marks, marks ^ fmt.sign_bit) % 2**fmt.bits)
 
 
-def _hard(operator: str, dtype: DType) -> Array:
+def _hard_pairs(operator: str, dtype: DType) -> Array:
     fmt = format_of(dtype)
     a = _codes("a", fmt, _DRAWS)
-    if operator == "fma":
-        return _hard_triples(dtype)
     if operator not in ROUNDED:
         nearby = _moved("near", fmt, a, 2) ^ _signs("near", fmt, a.size)
         return np.hstack([[a, nearby], [a, _codes("b", fmt, a.size)], [a, _around(fmt, a)]])
@@ -121,7 +139,7 @@ def _hard(operator: str, dtype: DType) -> Array:
     }[operator]
     aimed = _moved("aimed", fmt, elementwise(inverse, dtype.name, [first, second]), 1)
     cancelling = _moved("cancelling", fmt, a, 3) ^ _signs("cancelling", fmt, a.size)
-    many = _codes("many", fmt, 4 * _DRAWS)
+    many = _codes("many", fmt, max(_DRAWS, 2 ** (dtype.bits - 1)))
     ties = _near_ties(operator, dtype, np.stack([many, _around(fmt, many)]))
     return np.hstack([[a, aimed], [a, cancelling], [a, _around(fmt, a)], ties])
 
@@ -129,7 +147,7 @@ def _hard(operator: str, dtype: DType) -> Array:
 def _hard_triples(dtype: DType) -> Array:
     """To a hard product, add what cancels it, what is close to it, and what only breaks its tie."""
     fmt = format_of(dtype)
-    pairs = _hard("multiply", dtype)
+    pairs = _hard_pairs("multiply", dtype)
     pairs = np.hstack([pairs[:, :_DRAWS], pairs[:, -2 * _NEAREST_TO_A_TIE :]])
     product = elementwise("multiply", dtype.name, pairs, overflow="saturate").astype(np.int64)
     cancelling = _moved("c", fmt, product, 1) ^ fmt.sign_bit

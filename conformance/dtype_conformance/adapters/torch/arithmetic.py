@@ -1,0 +1,22 @@
+"""torch's elementwise operators, on any device."""
+
+from typing import Any
+
+import torch
+
+from dtype_conformance.adapters.torch.casts import codes_of, tensor_of
+from dtype_reference.arithmetic.operators import COMPARISONS
+from dtype_reference.dtypes import Array
+
+# `torch.equal` compares whole tensors.
+_OWN_NAMES = {"equal": "eq"}
+
+
+def elementwise(operator: str, dtype: str, operands: Array, device: str = "cpu") -> Any:
+    """An operator that it lacks for a dtype raises `NotImplementedError`."""
+    if operator == "fma":
+        raise NotImplementedError("it has no fma: `addcmul` does not promise one rounding")
+    answers = getattr(torch, _OWN_NAMES.get(operator, operator))(
+        *tensor_of(dtype, operands, device)
+    )
+    return codes_of("bool" if operator in COMPARISONS else dtype, answers)
