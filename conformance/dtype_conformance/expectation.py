@@ -30,6 +30,8 @@ class Breach(NamedTuple):
     # Where the answers are random: by name, the least and the most that each size of it can be.
     sizes: Mapping[str, tuple[float, float]] = {}
     is_borderline: bool = False  # another run of the same implementation may not show it
+    # Of an elementwise call whose answers disagree: a result in which they would agree.
+    consistent: Values | None = None
 
 
 # From a call's arguments and its result: how the result breaks the rule, or None if it does not.
@@ -75,7 +77,10 @@ class Expectation:
             may_refuse = answer.status == "refused" and refusal != "never"
             return np.full(input_count(call), not may_refuse)
         if self.condition and refusal != "required":
-            return np.full(input_count(call), self.breach(answer) is not None)
+            breach = self.breach(answer)
+            if breach and breach.consistent and breach.wrong is not None:
+                return breach.wrong
+            return np.full(input_count(call), breach is not None)
         if self.result and _is_identical(self.result, answer.result):
             return np.zeros(input_count(call), bool)
         if not self.result:

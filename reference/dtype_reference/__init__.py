@@ -5,6 +5,7 @@ whatever is refused raises `ValueError`.
 """
 
 from dtype_reference import dlpack, mshadow
+from dtype_reference.arithmetic.operators import elementwise
 from dtype_reference.blocks.decoding import block_decode
 from dtype_reference.blocks.encoding import block_encode
 from dtype_reference.casts.casting import cast, decode, encode
@@ -46,6 +47,7 @@ __all__ = [
     "dlpack",
     "element_bits",
     "element_bytes",
+    "elementwise",
     "encode",
     "field_mask",
     "field_value",

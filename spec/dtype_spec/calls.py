@@ -52,7 +52,8 @@ class Operation:
     options: tuple[Field, ...] = ()
     conventions: tuple[Field, ...] = ()  # the options for which a profile says what is permitted
     variants: tuple[Field, ...] = ()  # options of the reference alone, for a grid's `either`
-    elementwise: tuple[str, ...] = ()  # the arrays whose element i alone decides result i
+    # The arrays whose element i alone decides result i. In a matrix, that is column i.
+    elementwise: tuple[str, ...] = ()
     converts: bool = False  # reports know it by its two dtypes, and file it under the second
     is_random: bool = False  # its answers may vary from call to call
     in_place: bool = False  # in C, it writes its result over the argument of the same name
@@ -80,6 +81,8 @@ class Operation:
             return int(args["count"])
         if "shape" in args:
             return int(math.prod(args["shape"]))
+        if self.elementwise:
+            return int(args[self.elementwise[0]].shape[-1])
         arrays = [args[f.name] for f in self.arguments if isinstance(f.type, ArrayType)]
         return int(arrays[0].size)
 

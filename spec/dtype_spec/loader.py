@@ -289,7 +289,7 @@ def _check_arrays(operation: Operation, args: Values, result: Values) -> None:
                     raise ValueError(f"`{field.name}` has a code too wide for {dtype.name}")
     if operation.elementwise:
         arrays = [*(args[name] for name in operation.elementwise), *result.values()]
-        if len({len(array) for array in arrays}) > 1:
+        if len({array.shape[-1] for array in arrays}) > 1:
             raise ValueError("its inputs and `expect` differ in length")
 
 

@@ -107,7 +107,10 @@ def shows(printed, call):
         return all(f"'{name}': {got[name]}" in printed for name in wrong)
     if constant := re.search(r"dense<(\S+)>", printed):
         return int(constant[1].replace("true", "1").replace("false", "0")) % 2**32 == got[0] % 2**32
-    return [int(word, 0) for word in printed.strip("[] \n").split()] == got != expected
+    words = [int(word, 0) for word in printed.strip("[] \n").split()]
+    if call["op"] == "elementwise" and len(words) > 1:  # copies of one input, with two answers
+        return got != expected and {*got, *expected} <= set(words)
+    return words == got != expected
 
 
 # Runs each script as a user would who has the library and no dtypeproof.

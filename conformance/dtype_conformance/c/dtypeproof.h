@@ -63,6 +63,9 @@ extern const char *dtp_dequantize_tensor_real_dtype;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
 extern const char *dtp_cast_view_overflow;
 extern const char *dtp_cast_view_subnormals;
+extern const char *dtp_elementwise_rounding; /* and so are these */
+extern const char *dtp_elementwise_overflow;
+extern const char *dtp_elementwise_subnormals;
 extern int64_t dtp_stochastic_cast_min_random_bits; /* as many as the profile demands */
 extern const char *dtp_stochastic_cast_from_bits_variant; /* "any", "A", "B", "C" */
 extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
@@ -122,6 +125,10 @@ dtp_status dtp_stochastic_cast(const dtp_dtype *source, const dtp_dtype *target,
 dtp_status dtp_stochastic_cast_from_bits(const dtp_dtype *source, const dtp_dtype *target,
                                          const void *codes, size_t count, const int64_t *random,
                                          int64_t random_bits, void *out);
+/* `symbol` is "add", "less", "fma" and so on. `operands` is `arity` rows of `count` codes. `out` is
+ * `count` codes of `dtype`, but for a comparison it is `count` bytes, each 0 or 1. */
+dtp_status dtp_elementwise(const char *symbol, const dtp_dtype *dtype, const void *operands,
+                           size_t arity, size_t count, void *out);
 /* `symbol` is "+", "<=" and so on. */
 dtp_status dtp_result_type(const char *symbol, const dtp_dtype *left, const dtp_dtype *right,
                            const char **out);

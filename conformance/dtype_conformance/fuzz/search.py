@@ -179,7 +179,7 @@ def _simpler(found: Disagreement) -> Iterator[Trial]:
     """Hypothesis cannot shrink an array of noise: try its parts, and then what its area offers."""
     chosen, made = found.trial[-1]
     arrays = OPERATIONS[made.call.op].elementwise
-    count = len(made.call.args[arrays[0]]) if arrays else 0
+    count = made.call.args[arrays[0]].shape[-1] if arrays else 0
     area = area_of(made.call.op)
     if area.smaller:
         yield from ([(chosen, made._replace(call=call))] for call in area.smaller(made.call))

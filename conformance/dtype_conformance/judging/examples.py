@@ -27,13 +27,16 @@ def example(observation: Observation, judged: bool = True) -> Example:
     operation = OPERATIONS[call.op]
     right = expectation.result if judged else {}
     expected, note = "", ""
-    if judged and expectation.condition and refusal != "required":
+    has_condition = judged and expectation.condition and refusal != "required"
+    breach = expectation.breach(answer) if has_condition else None
+    if has_condition and not (breach and breach.consistent):
         expected = "one of the many answers that the rule allows"
-        if breach := expectation.breach(answer):
-            note = breach.note
+        note = breach.note if breach else ""
     elif operation.elementwise and answer.status == "result" and length(call):
         index = simplest_input(call, np.flatnonzero(wrong | (not judged)))
         note = _position_note(observation, index) if judged else ""
+        if breach and breach.consistent:
+            right, note = breach.consistent, f"{_place(observation, index)}; {breach.note}"
         one = slice(index, index + 1)
         call, right = part(call, one), part_of_result(right, one)
         answer = answer._replace(result=part_of_result(answer.result, one))
@@ -71,12 +74,16 @@ def _position_note(observation: Observation, index: int) -> str:
     step, wrong = observation.step, observation.wrong
     same_input = np.ones_like(wrong)
     for name in OPERATIONS[step.call.op].elementwise:
-        same_input &= step.call.args[name] == step.call.args[name][index]
+        for row in np.atleast_2d(step.call.args[name]):
+            same_input &= row == row[index]
     if wrong[same_input].all():
         return ""
-    piece = piece_around(step, index)
-    place = f"as element {piece.index(index)} of {len(piece)}"
-    return f"{place}; the same input is right at other positions"
+    return f"{_place(observation, index)}; the same input is right at other positions"
+
+
+def _place(observation: Observation, index: int) -> str:
+    piece = piece_around(observation.step, index)
+    return f"as element {piece.index(index)} of {len(piece)}"
 
 
 def _difference_note(observation: Observation, right: Values) -> str:

@@ -69,8 +69,8 @@ def is_aligned(call: Call) -> bool:
     arrays = [call.args[field.name] for field in operation.arguments if field.is_array]
     if "shape" in call.args:
         shape = call.args["shape"]
-    elif "count" in call.args:
-        shape = (call.args["count"],)
+    elif "count" in call.args or operation.elementwise:
+        shape = (operation.element_count(call.args),)
     else:
         shape = next((array.shape for array in arrays if isinstance(array, np.ndarray)), (0,))
     return bool(shape) and all(length > 0 and length % TILE == 0 for length in shape)
@@ -90,7 +90,8 @@ def order(label: str, pool_size: int, count: int) -> Array:
 def gathered(small: Step, indices: Array, arrays: Iterable[str]) -> Step:
     """The step with these arrays, and so each part of its result, indexed along the first axis."""
     op, args = small.call
-    large = {name: args[name].take(indices, axis=0) for name in arrays}
+    axis = -1 if OPERATIONS[op].elementwise else 0  # a matrix of operands has a column for each
+    large = {name: args[name].take(indices, axis=axis) for name in arrays}
 
     def gather(result: Values) -> Values:
         return {name: items.take(indices, axis=0) for name, items in result.items()}
@@ -103,7 +104,7 @@ def elementwise_in_shape(shape: str, steps: Iterable[Step]) -> Iterator[Step]:
     """An elementwise family's inputs. All are aligned, and the other shapes take its first step."""
     for small in steps:
         arrays = OPERATIONS[small.call.op].elementwise
-        pool_size = len(small.call.args[arrays[0]])
+        pool_size = small.call.args[arrays[0]].shape[-1]
         for place, length in enumerate(lengths(shape)):
             count = _whole(pool_size, length) if shape == "aligned" else length
             yield gathered(small, order(f"{shape} {place}", pool_size, count), arrays)

@@ -43,7 +43,7 @@ def cut(step: Step) -> list[Call]:
 def part(call: Call, elements: Elements) -> Call:
     """An elementwise call on some of its elements."""
     arrays = OPERATIONS[call.op].elementwise
-    return Call(call.op, call.args | {name: call.args[name][elements] for name in arrays})
+    return Call(call.op, call.args | {name: call.args[name][..., elements] for name in arrays})
 
 
 def part_of_step(step: Step, elements: Elements) -> Step:
@@ -63,15 +63,20 @@ def piece_around(step: Step, element: int) -> range:
 
 def length(call: Call) -> int:
     """How many elements an elementwise call has."""
-    return len(call.args[OPERATIONS[call.op].elementwise[0]])
+    return int(call.args[OPERATIONS[call.op].elementwise[0]].shape[-1])
 
 
 def numbers_of(call: Call) -> Array:
-    """What the elements of an elementwise call stand for."""
+    """What the elements of an elementwise call stand for. Of several operands, the least plain."""
     operation = OPERATIONS[call.op]
     field = operation.parameters[operation.elementwise[0]]
     assert isinstance(field.type, ArrayType)
-    return field.type.numbers(call.args[field.name], field.dtype(call.args))
+    numbers = field.type.numbers(call.args[field.name], field.dtype(call.args))
+    if numbers.ndim == 1:
+        return numbers
+    _, exponents = np.frexp(numbers)
+    binades_from_one = np.where(np.isfinite(numbers), np.abs(exponents - 1), np.inf)
+    return np.asarray(np.choose(binades_from_one.argmax(axis=0), numbers))
 
 
 def _edges(lengths: Sequence[int]) -> list[tuple[int, int]]:

@@ -248,4 +248,4 @@ def _wrong_elements(failures: Sequence[Observation]) -> Iterator[str]:
 
 def _wrong_part(seen: Observation, name: str) -> Array:
     array: Array = seen.step.call.args[name]
-    return array[seen.wrong[: len(array)]]
+    return array[..., seen.wrong[: array.shape[-1]]]

@@ -34,7 +34,9 @@ def reproduction(
     call = seen.step.call
     place = None
     if OPERATIONS[call.op].elementwise and seen.answer.status == "result" and seen.wrong.size > 1:
-        place = simplest_input(call, np.flatnonzero(seen.wrong))
+        breach = seen.expectation.breach(seen.answer)
+        if not (breach and breach.consistent):  # no one element shows that answers disagree
+            place = simplest_input(call, np.flatnonzero(seen.wrong))
     language, text = lines_for(implementation, call, seen.answer, place, earlier)
     if not text:
         return Reproduction()

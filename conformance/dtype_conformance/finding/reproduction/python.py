@@ -119,6 +119,8 @@ def _array(array: Array) -> str:
     starts = np.flatnonzero(np.append(True, bits[1:] != bits[:-1]))
     if array.size > 1 and starts.size == 1:
         return f"np.full({array.shape}, {write(array.flat[0])}, {item_type})"
+    if array.ndim == 2 and array.shape[1] > 1 and _has_equal_columns(bits.reshape(array.shape)):
+        return f"{_array(array[:, :1])}.repeat({array.shape[1]}, axis=1)"
     if array.ndim == 1 and array.size > _LONG_RUN * starts.size:
         return f"np.repeat({_array(array[starts])}, {np.diff(starts, append=array.size).tolist()})"
     if array.ndim == 1 and array.size > _LONG_RUN and array.dtype.kind in "iu":
@@ -129,6 +131,10 @@ def _array(array: Array) -> str:
     items = [write(item) for item in array.flat]
     flat = f"np.array([{', '.join(items)}], {item_type})"
     return flat if array.ndim == 1 else f"{flat}.reshape{array.shape}"
+
+
+def _has_equal_columns(matrix: Array) -> bool:
+    return bool(matrix.size and (matrix == matrix[:, :1]).all())
 
 
 def _number(value: np.float32) -> str:
