@@ -114,6 +114,8 @@ class Area:
     conditions: Mapping[tuple[str, str], Condition] = field(default_factory=dict)
     # Where a result first differs from the right one, in words.
     note: Callable[[Expectation, Values], str | None] = _nothing
+    # A call in words, where a list of its arguments would not read well.
+    show_call: Callable[[Call], str | None] = _nothing
 
     # Finding. `steps_off` has the error of each wrong element, in steps of its dtype.
     steps_off: Callable[[Observation], Array | None] = _nothing

@@ -49,11 +49,11 @@ def example(observation: Observation, judged: bool = True) -> Example:
         expected, got = _from_the_first_wrong(own, own.right), _from_the_first_wrong(own, own.got)
     if judged and refusal != "never":
         expected = f"{expected}, or a refusal" if refusal == "allowed" else "a refusal"
-    shown = _shown_arguments(call)
+    shown, own_words = _shown_arguments(call), area_of(call.op).show_call(call)
     is_bare = len(shown) == 1 and bool(operation.elementwise)
     fields = [field for field in operation.parameters.values() if field.name in call.args]
     return Example(
-        input=_show_fields(shown, call.args, call.args, is_bare),
+        input=own_words or _show_fields(shown, call.args, call.args, is_bare),
         expected=expected,
         got=got,
         size=min(sum(field.type.size(call.args[field.name]) for field in fields), 2**53),
