@@ -7,7 +7,7 @@ import numpy as np
 
 from dtype_reference.arithmetic.operators import COMPARISONS, OF_BOOLS, OF_FLOATS
 from dtype_reference.dtypes import Array, lookup
-from dtype_spec.arrays import Codes, show_code
+from dtype_spec.arrays import Codes
 from dtype_spec.calls import Field, Operation
 from dtype_spec.operations.casts import CONVENTIONS
 from dtype_spec.values import DTYPE, TEXT
@@ -27,11 +27,6 @@ class _Operands(Codes):
             raise ValueError("expected a row for each operand, such as [[1.0, 2.0], [0.5, 0.5]]")
         return operands
 
-    def show(self, value: Array, dtype: str) -> str:
-        if value.shape[1] != 1:
-            return super().show(value, dtype)
-        return f"[{', '.join(show_code(dtype, int(code)) for code in value.flat)}]"
-
 
 class _Results(Codes):
     def accept(self, value: object, dtype: str) -> Array:
@@ -46,22 +41,21 @@ def _result_dtype(args: Mapping[str, Any]) -> str:
     return "bool" if args.get("operator") in COMPARISONS else str(args.get("dtype", ""))
 
 
-ALL = [
-    Operation(
-        "elementwise",
-        "`operator` on each column of `operands`: codes of `dtype`, or 0 and 1 for a comparison.",
-        (
-            Field("operator", TEXT, choices=tuple(ARITY)),
-            Field("dtype", DTYPE),
-            Field("operands", _Operands(shaped=True), of="dtype", axes=("arity", "count")),
-        ),
-        (Field("codes", _Results(), of=_result_dtype),),
-        options=CONVENTIONS,
-        conventions=CONVENTIONS,
-        variants=(
-            Field("tininess", TEXT, choices=("after-rounding", "before-rounding")),
-            Field("of_equals", TEXT, choices=("first", "second")),
-        ),
-        elementwise=("operands",),
-    )
-]
+ELEMENTWISE = Operation(
+    "elementwise",
+    "`operator` on each column of `operands`: codes of `dtype`, or 0 and 1 for a comparison.",
+    (
+        Field("operator", TEXT, choices=tuple(ARITY)),
+        Field("dtype", DTYPE),
+        Field("operands", _Operands(shaped=True), of="dtype", axes=("arity", "count")),
+    ),
+    (Field("codes", _Results(), of=_result_dtype),),
+    options=CONVENTIONS,
+    conventions=CONVENTIONS,
+    variants=(
+        Field("tininess", TEXT, choices=("after-rounding", "before-rounding")),
+        Field("of_equals", TEXT, choices=("first", "second")),
+    ),
+    elementwise=("operands",),
+)
+ALL = [ELEMENTWISE]

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from dtype_conformance.area import Area, Conventions, Fuzzing
-from dtype_conformance.areas.arithmetic import grids, inputs
+from dtype_conformance.areas.arithmetic import grids, inputs, position
 from dtype_conformance.areas.casts import conventions, distance
 from dtype_conformance.display.words import listed
-from dtype_conformance.expectation import Breach, Observation
+from dtype_conformance.expectation import Observation
 from dtype_conformance.planning.grids import sample
-from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import lookup
-from dtype_spec.calls import Call, Values
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.arrays import show_code
+from dtype_spec.calls import Call
+from dtype_spec.operations.arithmetic import ELEMENTWISE
 
 _PROBED_KIND = {"rounding": "ordinary", "overflow": "overflow", "subnormals": "subnormal"}
 
@@ -28,22 +28,15 @@ def _probes(op: str, option: str, dtypes: tuple[str, ...]) -> Iterator[Call]:
             yield Call(op, {"operator": operator, "dtype": dtype.name, "operands": whole_tiles})
 
 
-def _one_answer(args: Values, result: Values) -> Breach | None:
-    """Each column of operands gets the answer that it got where it first came."""
-    [field] = OPERATIONS["elementwise"].results
-    operands, codes = args["operands"], result["codes"]
-    keys = np.ravel_multi_index(operands, [2**16] * len(operands))
-    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-    earlier = codes[firsts[which]]
-    wrong = field.type.differs(earlier, codes, field.dtype(args))
-    if args["operator"] in ("minimum", "maximum") and wrong.any():  # either zero will do
-        one, other = (read(lookup(args["dtype"]), own) for own in (earlier, codes))
-        wrong &= ((one.significand | other.significand) != 0) | one.nan | other.nan
-    if not wrong.any():
+def _show_call(call: Call) -> str | None:
+    """One column of operands as a formula, with any option that is not the usual one."""
+    args = call.args
+    if args["operands"].shape[1] != 1:
         return None
-    note = "the same operands got the expected answer at another position, and either may be right"
-    kind = "the same operands get two answers"
-    return Breach(kind, note, wrong, consistent={"codes": earlier})
+    operands = ", ".join(show_code(args["dtype"], int(code)) for code in args["operands"].flat)
+    options = ELEMENTWISE.options
+    unusual = [f", {o.name}={args[o.name]!r}" for o in options if args.get(o.name) in o.choices[1:]]
+    return f"{args['operator']}({operands}) in {args['dtype']}{''.join(unusual)}"
 
 
 def _describe(
@@ -71,7 +64,8 @@ AREA = Area(
     conventions=Conventions(
         _probes, lambda _, dtypes: f"{dtypes[0]} arithmetic", conventions.CONVENTIONS.words
     ),
-    conditions={("elementwise", "one-answer"): _one_answer},
+    conditions={("elementwise", "one-answer"): position.one_answer},
+    show_call=_show_call,
     steps_off=distance.steps_off,
     describe=_describe,
     fuzzing=_fuzzing,

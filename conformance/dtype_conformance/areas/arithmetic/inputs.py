@@ -72,7 +72,9 @@ def classify(operator: str, dtype: DType, operands: Array) -> Array:
         undefined |= is_finite & (below < 0)
         if operator == "divide" and fmt.specials in ("none", "p3109", "p3109-finite"):
             undefined |= (numbers[1].significand == 0) & ~exact.nan
-    elif operator not in COMPARISONS:
+    else:
+        special |= np.logical_or.reduce([number.significand == 0 for number in numbers])
+    if operator not in ROUNDED | COMPARISONS:
         # Without subnormals there are many codes of zero, and any may be passed on as it is.
         undefined = (subnormal & fmt.flushes) | (operator == "negative" and not fmt.signed)
     tests = [undefined, special, subnormal, overflow]

@@ -1,0 +1,46 @@
+"""The condition that the same operands get one answer, wherever they lie."""
+
+import numpy as np
+
+from dtype_conformance.expectation import Breach, right_answer
+from dtype_reference.casts.exact import read
+from dtype_reference.dtypes import Array, lookup
+from dtype_spec.calls import Call, Values
+from dtype_spec.operations.arithmetic import ELEMENTWISE, UNJUDGED
+
+
+def one_answer(args: Values, result: Values) -> Breach | None:
+    operands, codes = args["operands"], result["codes"]
+    keys = np.ravel_multi_index(operands, [2**16] * len(operands))
+    if not _differ(args, codes[_firsts(keys)], codes).any():
+        return None
+    # Either answer would do, but the one that is not the reference's is the one to blame.
+    is_unusual = _differ(args, right_answer(Call(ELEMENTWISE.name, args)).result["codes"], codes)
+    order = np.argsort(is_unusual, kind="stable")
+    agreed = np.empty_like(codes)
+    agreed[order] = codes[order][_firsts(keys[order])]
+    # Those that are judged mostly share one loop, and so its fault.
+    subject = f"`{args['operator']}`" if args["operator"] in UNJUDGED else "an operator"
+    return Breach(
+        f"{subject} has two answers for the same operands",
+        "the same operands get the expected answer at another position",
+        _differ(args, agreed, codes),
+        consistent={"codes": agreed},
+    )
+
+
+def _firsts(keys: Array) -> Array:
+    """For each key, where it first comes."""
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(firsts[which])
+
+
+def _differ(args: Values, one: Array, other: Array) -> Array:
+    """Any NaN is as good as another, and so is either zero as a minimum or a maximum."""
+    [field] = ELEMENTWISE.results
+    differ = field.type.differs(one, other, field.dtype(args))
+    if args["operator"] in ("minimum", "maximum") and differ.any():
+        dtype = lookup(args["dtype"])
+        a, b = (read(dtype, codes & (2**dtype.bits - 1)) for codes in (one, other))
+        differ &= (a.significand != 0) | (b.significand != 0) | a.nan | b.nan
+    return np.asarray(differ)
