@@ -48,7 +48,9 @@ def elementwise(
         return logical(*(codes != 0)).view(np.uint8)
 
     results = []
-    for chunk in np.split(codes, range(CHUNK, codes.shape[1], CHUNK), axis=1):
+    # No operands at all are one chunk too, which gives the result its type.
+    for start in range(0, codes.shape[1] + 1, CHUNK):
+        chunk = codes[:, start : start + CHUNK]
         numbers = [_operand(element, row, subnormals) for row in chunk]
         if operator in COMPARISONS:
             results.append(_compare(operator, *numbers).view(np.uint8))
@@ -95,5 +97,5 @@ def _require_operands(operator: str, dtype: DType, codes: Array) -> None:
     operators = OF_BOOLS if dtype.kind == "bool" else OF_FLOATS
     if operator not in operators:
         raise ValueError(f"{operator!r} is not one of {', '.join(operators)}")
-    if codes.shape[:-1] != (operators[operator],):
+    if codes.ndim != 2 or len(codes) != operators[operator]:
         raise ValueError(f"the operands of {operator} must be [{operators[operator]}, count]")

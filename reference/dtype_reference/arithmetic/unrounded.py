@@ -6,6 +6,8 @@ rounds as the exact number would. float64 cannot stand in for this: it rounds an
 defined format may lie outside its range.
 """
 
+from functools import partial
+
 import numpy as np
 
 from dtype_reference.casts import rounding
@@ -74,7 +76,7 @@ def sqrt(a: Exact) -> Exact:
 def minimum(a: Exact, b: Exact) -> Exact:
     """As in 9.6: a NaN wins, and -0 is less than +0."""
     takes_a = np.where(rank(a) == rank(b), a.negative, rank(a) < rank(b))
-    least = Exact(*(np.where(takes_a, *fields) for fields in zip(a, b, strict=True)))
+    least = Exact(*map(partial(np.where, takes_a), a, b))
     return least._replace(nan=a.nan | b.nan)
 
 

@@ -69,6 +69,8 @@ def test_eigen_fails_only_from_float64(example):
     assert {r["dtypes"][0] for r in report["results"] if r["verdict"] == "failed"} == {"float64"}
     assert "rounds twice" in report["diagnoses"][0]["text"]
     assert "cast/nearest-even/bfloat16/from-float32" in having(report, "passed", "id")
+    for dtype_and_operator in "float16/multiply", "bfloat16/sqrt":
+        assert f"arithmetic/nearest-even/{dtype_and_operator}" in having(report, "passed", "id")
 
 
 def test_the_node_program_passes(example):

@@ -28,6 +28,9 @@ def elementwise(
         raise NotImplementedError("only casts chop, so this profile must drop `arithmetic/*`")
     if operator in UNJUDGED:
         return _any_one_answer(operator, dtype, operands)
+    is_usual = (rounding, overflow, subnormals) == ("nearest-even", "nonsaturate", "keep")
+    if is_usual and tininess == "after-rounding" and not of_equals:
+        return reference.elementwise(operator, dtype, operands)  # so the spec holds its defaults
     apply = partial(
         reference.elementwise,
         dtype=dtype,
