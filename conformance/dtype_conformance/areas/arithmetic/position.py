@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from dtype_conformance.areas.casts.distance import steps_between
 from dtype_conformance.expectation import Breach, right_answer
 from dtype_reference.casts.exact import read
 from dtype_reference.dtypes import Array, lookup
 from dtype_spec.calls import Call, Values
-from dtype_spec.operations.arithmetic import ELEMENTWISE, UNJUDGED
+from dtype_spec.operations.arithmetic import ELEMENTWISE
+
+[_CODES] = ELEMENTWISE.results
 
 
 def one_answer(args: Values, result: Values) -> Breach | None:
@@ -19,14 +22,11 @@ def one_answer(args: Values, result: Values) -> Breach | None:
     order = np.argsort(is_unusual, kind="stable")
     agreed = np.empty_like(codes)
     agreed[order] = codes[order][_firsts(keys[order])]
-    # Those that are judged mostly share one loop, and so its fault.
-    subject = f"`{args['operator']}`" if args["operator"] in UNJUDGED else "an operator"
-    return Breach(
-        f"{subject} has two answers for the same operands",
-        "the same operands get the expected answer at another position",
-        _differ(args, agreed, codes),
-        consistent={"codes": agreed},
-    )
+    wrong = _differ(args, agreed, codes)
+    steps = steps_between(lookup(_CODES.dtype(args)), agreed[wrong], codes[wrong]).max()
+    kind = f"the same operands get two answers{', one step apart' if steps <= 1 else ''}"
+    note = "the same operands get the expected answer at another position"
+    return Breach(kind, note, wrong, steps, consistent={"codes": agreed})
 
 
 def _firsts(keys: Array) -> Array:
@@ -37,8 +37,7 @@ def _firsts(keys: Array) -> Array:
 
 def _differ(args: Values, one: Array, other: Array) -> Array:
     """Any NaN is as good as another, and so is either zero as a minimum or a maximum."""
-    [field] = ELEMENTWISE.results
-    differ = field.type.differs(one, other, field.dtype(args))
+    differ = _CODES.type.differs(one, other, _CODES.dtype(args))
     if args["operator"] in ("minimum", "maximum") and differ.any():
         dtype = lookup(args["dtype"])
         a, b = (read(dtype, codes & (2**dtype.bits - 1)) for codes in (one, other))
