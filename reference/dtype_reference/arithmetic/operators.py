@@ -48,8 +48,8 @@ def elementwise(
         return logical(*(codes != 0)).view(np.uint8)
 
     results = []
-    # No operands at all are one chunk too, which gives the result its type.
-    for start in range(0, codes.shape[1] + 1, CHUNK):
+    # An empty array is one chunk too, which gives the result its type.
+    for start in range(0, max(codes.shape[1], 1), CHUNK):
         chunk = codes[:, start : start + CHUNK]
         numbers = [_operand(element, row, subnormals) for row in chunk]
         if operator in COMPARISONS:

@@ -75,7 +75,8 @@ def sqrt(a: Exact) -> Exact:
 
 def minimum(a: Exact, b: Exact) -> Exact:
     """As in 9.6: a NaN wins, and -0 is less than +0."""
-    takes_a = np.where(rank(a) == rank(b), a.negative, rank(a) < rank(b))
+    lead = rank(b) - rank(a)
+    takes_a = np.where(lead == 0, a.negative, lead > 0)
     least = Exact(*map(partial(np.where, takes_a), a, b))
     return least._replace(nan=a.nan | b.nan)
 

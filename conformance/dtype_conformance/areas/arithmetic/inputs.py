@@ -41,8 +41,10 @@ def each_kind_alike(operator: str, dtype: DType, count: int) -> Array:
     """Operands that have an answer, in no order, with the rare kinds as often as the others."""
     operands, kinds = _with_kinds(operator, dtype)
     by_kind = [np.flatnonzero(kinds == kind) for kind in range(1, len(KINDS))]
-    places = np.concatenate([np.resize(sample(own, count), count) for own in by_kind if own.size])
-    return operands.take(_drawn("alike", places, count), axis=1)
+    places = [np.resize(sample(own, count), count) for own in by_kind if own.size]
+    if not places:
+        return operands[:, :0]
+    return operands.take(_drawn("alike", np.concatenate(places), count), axis=1)
 
 
 def is_exhausted(operator: str, dtype: DType) -> bool:
