@@ -9,6 +9,7 @@ import gfloat
 import ml_dtypes
 import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
+from tools.bench.arithmetic import arithmetic
 from tools.bench.checks import blocks, checks, overhead, source_mutants, stochastic
 from tools.bench.decoding import decoding
 from tools.bench.measures import (
@@ -130,6 +131,7 @@ GROUPS = {
     "decoding": decoding,
     "blocks": blocks,
     "stochastic": stochastic,
+    "arithmetic": arithmetic,
     "source-mutants": source_mutants,
     "sweeps": sweeps,
     "casts": casts,

@@ -116,6 +116,11 @@ def _buffer(
     values = c_abi.flat(args[field.name])
     if len(values) and _is_one_value(values):
         lines.append(f"for (size_t i = 0; i < {count}; i++) {name}[i] = {write(values[0])};")
+    elif np.ndim(matrix := args[field.name]) == 2 and len(values) and _has_one_value_a_row(matrix):
+        require_short(len(matrix))
+        rows = f"({item_type}[]){{{', '.join(map(write, matrix[:, 0]))}}}"
+        item = f"{rows}[i / {matrix.shape[1]}]"
+        lines.append(f"for (size_t i = 0; i < {count}; i++) {name}[i] = {item};")
     elif len(values):
         require_short(len(values))
         items = map(write, values)
@@ -123,6 +128,10 @@ def _buffer(
             f"memcpy({name}, ({item_type}[]){{{', '.join(items)}}}, {count} * sizeof *{name});"
         )
     return lines
+
+
+def _has_one_value_a_row(matrix: Any) -> bool:
+    return matrix.shape[1] > 1 and all(map(_is_one_value, matrix))
 
 
 def _is_one_value(values: Any) -> bool:
