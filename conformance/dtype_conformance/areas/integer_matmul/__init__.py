@@ -1,0 +1,1 @@
+"""Matrix products of integers, and the requantising of their sums."""

@@ -1,0 +1,1 @@
+"""Matrix products of integers, and how their sums become codes again."""
