@@ -13,7 +13,7 @@ SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "te
 LAST_RELEASE = "1f6a892"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
-    "torch,torchao,tvm-ffi"
+    "litert,torch,torchao,tvm-ffi"
 )
 
 

@@ -13,6 +13,8 @@ from dtype_reference.casts.views import cast_view
 from dtype_reference.definitions import define_block, define_float
 from dtype_reference.ggml.decoding import ggml_decode
 from dtype_reference.ggml.encoding import ggml_encode
+from dtype_reference.integer_matmuls.products import integer_matmul, requantized_matmul
+from dtype_reference.integer_matmuls.rescaling import rescale
 from dtype_reference.layouts.packing import gptq_dequantize, pack_layout, unpack_layout
 from dtype_reference.odt.conversion import convert_tensor
 from dtype_reference.odt.tensor import Tensor
@@ -52,6 +54,7 @@ __all__ = [
     "ggml_decode",
     "ggml_encode",
     "gptq_dequantize",
+    "integer_matmul",
     "mshadow",
     "nbytes",
     "pack",
@@ -62,6 +65,8 @@ __all__ = [
     "quantize_tensor",
     "repack",
     "requantize",
+    "requantized_matmul",
+    "rescale",
     "stochastic_cast_from_bits",
     "tensor_nbytes",
     "unpack",

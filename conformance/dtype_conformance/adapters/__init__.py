@@ -27,6 +27,7 @@ BUILTIN = {
     "torchao": "torch torchao",
     "gguf": "gguf",
     "ggml": "numpy",
+    "litert": "ai-edge-litert",
     "mlx": "mlx[cpu]",
     "bitsandbytes": "bitsandbytes",
     "compressed-tensors": "compressed-tensors",

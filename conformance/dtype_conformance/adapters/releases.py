@@ -6,6 +6,7 @@ from dtype_spec.errors import NoVerdictError
 
 # A test holds the extras in pyproject.toml to these bounds.
 OLDEST = {
+    "ai-edge-litert": "2.4.1",
     "apache-tvm-ffi": "0.1.0",
     "apytypes": "0.5.1",
     "bitsandbytes": "0.51.0",

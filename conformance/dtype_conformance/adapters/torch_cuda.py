@@ -4,7 +4,7 @@ from functools import partial
 
 import torch
 
-from dtype_conformance.adapters.torch import casts, quantization
+from dtype_conformance.adapters.torch import casts, integer_products, quantization
 from dtype_spec.errors import NoVerdictError
 
 if not torch.cuda.is_available():
@@ -14,6 +14,7 @@ LIBRARY = f"torch {torch.__version__} on {torch.cuda.get_device_name()}"
 
 cast = partial(casts.cast, device="cuda")
 cast_view = partial(casts.cast_view, device="cuda")
+integer_matmul = partial(integer_products.integer_matmul, device="cuda")
 quantize = partial(quantization.quantize, device="cuda")
 dequantize = partial(quantization.dequantize, device="cuda")
 quantize_tensor = partial(quantization.quantize_tensor, device="cuda")

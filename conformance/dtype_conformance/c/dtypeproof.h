@@ -60,6 +60,8 @@ extern int64_t dtp_requantize_value_bits;
 extern int64_t dtp_convert_tensor_value_bits;
 extern const char *dtp_quantize_tensor_real_dtype; /* "float32", "float16", "bfloat16" */
 extern const char *dtp_dequantize_tensor_real_dtype;
+extern const char *dtp_requantized_matmul_requantization; /* "any", "float32", "twice", ... */
+extern const char *dtp_rescale_requantization;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
 extern const char *dtp_cast_view_overflow;
 extern const char *dtp_cast_view_subnormals;
@@ -157,6 +159,21 @@ dtp_status dtp_dequantize_tensor(const dtp_dtype *dtype, const int64_t *values, 
                                  size_t rank, const float *scales, size_t count,
                                  const int64_t *zero_points, int64_t axis, size_t block_size,
                                  float *out);
+
+/* Integer products. `a` is [m, k], `b` is [n, k], and `out` is [m, n]. `a_count` is 1 or m, and
+ * `b_count` is 1 or n. A requantised product is in codes of `left`. */
+dtp_status dtp_integer_matmul(const dtp_dtype *left, const dtp_dtype *right, const int64_t *a,
+                              size_t m, size_t k, const int64_t *b, size_t n,
+                              const int64_t *a_zero_points, size_t a_count,
+                              const int64_t *b_zero_points, size_t b_count, int64_t *out);
+dtp_status dtp_requantized_matmul(const dtp_dtype *left, const dtp_dtype *right, const int64_t *a,
+                                  size_t m, size_t k, const int64_t *b, size_t n,
+                                  int64_t a_zero_point, const int64_t *b_zero_points,
+                                  size_t b_count, float a_scale, const float *b_scales, float scale,
+                                  int64_t zero_point, int64_t *out);
+/* Each int32 times multiplier / 2^shift, rounded, plus the zero point, and clamped. */
+dtp_status dtp_rescale(const dtp_dtype *target, const int64_t *sums, size_t count,
+                       int64_t multiplier, int64_t shift, int64_t zero_point, int64_t *out);
 
 /* Packed layouts, by name, such as "gptq". `values` are a matrix of unsigned codes. */
 dtp_status dtp_pack_layout(const char *layout, const int64_t *values, size_t rows, size_t columns,

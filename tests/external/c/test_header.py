@@ -14,6 +14,7 @@ HEADER = (ROOT / "conformance/dtype_conformance/c/dtypeproof.h").read_text()
 SOURCES = [
     *(ROOT / "examples/tiny_tensor").glob("*.c"),
     Path(__file__).parent / "other_functions.c",
+    Path(__file__).parent / "integer_matmul.c",
     Path(__file__).parent / "blocks.c",
     Path(__file__).parent / "tensors.c",
 ]

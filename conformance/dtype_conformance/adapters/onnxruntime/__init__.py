@@ -1,6 +1,7 @@
-"""onnxruntime's CPU provider."""
+"""onnxruntime's CPU provider. ONNXRUNTIME_CONFIG may hold session options, as words KEY=VALUE."""
 
 import ctypes
+import os
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -29,6 +30,9 @@ def _quick(load: Callable[..., Any]) -> Callable[..., Any]:
     """To start threads, or to load a model again, would cost more than most calls do."""
     options = SessionOptions()
     options.intra_op_num_threads = 1
+    for entry in os.environ.get("ONNXRUNTIME_CONFIG", "").split():
+        key, _, value = entry.partition("=")
+        options.add_session_config_entry(key, value)
     return lru_cache(maxsize=16)(partial(load, options=options))
 
 

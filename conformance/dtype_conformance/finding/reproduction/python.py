@@ -92,13 +92,15 @@ def _argument(name: str, args: Values) -> str:
 
 
 def _assignment(name: str, value: Any) -> str:
-    """A matrix that is mostly zeros is written as zeros, and then its few other items."""
-    if isinstance(value, np.ndarray) and value.ndim > 1:
-        places = np.flatnonzero(value.view(f"u{value.itemsize}"))
+    """A matrix that is mostly zeros, or one integer, is written so, and then its other items."""
+    if isinstance(value, np.ndarray) and value.ndim > 1 and value.size:
+        fill = int(np.median(value)) if value.dtype.kind == "i" else 0
+        places = np.flatnonzero((value - fill if fill else value).view(f"u{value.itemsize}"))
         if 0 < places.size < value.size // 2:
             require_short(places.size)
-            zeros = f"{name} = np.zeros({value.shape}, np.{value.dtype.name})"
-            return f"{zeros}\n{name}.flat[{places.tolist()}] = {_array(value.flat[places])}"
+            start = f"np.full({value.shape}, {fill}" if fill else f"np.zeros({value.shape}"
+            plain = f"{name} = {start}, np.{value.dtype.name})"
+            return f"{plain}\n{name}.flat[{places.tolist()}] = {_array(value.flat[places])}"
     return f"{name} = {_literal(value)}"
 
 
