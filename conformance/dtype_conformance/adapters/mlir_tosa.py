@@ -1,10 +1,14 @@
-"""MLIR's folder for `tosa.cast`, through the `mlir-opt` on PATH or the one that MLIR_OPT names."""
+"""MLIR's folder for `tosa.cast`, and its lowering of `tosa.rescale`.
+
+Both go through the `mlir-opt` on PATH, or the one that MLIR_OPT names.
+"""
 
 import os
 import re
 import shutil
 import subprocess
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +25,12 @@ _TYPES = {
     **{"float16": "f16", "bfloat16": "bf16", "float32": "f32"},
     **{"float8_e4m3fn": "f8E4M3FN", "float8_e5m2": "f8E5M2"},
 }
+_ROUNDING_MODES = {"once": "SINGLE_ROUND", "twice": "DOUBLE_ROUND"}
+# A rescaling has no folder. These lower it to integer arithmetic, and fold that.
+_LOWERING = (
+    "--pass-pipeline=builtin.module(func.func(tosa-to-linalg,tosa-to-arith{include-apply-rescale},"
+    "linalg-inline-scalar-operands,canonicalize))"
+)
 
 
 def _find_program() -> str:
@@ -52,6 +62,7 @@ LIBRARY = f"MLIR {_find_version()}"
 # Each element is folded on its own, so its place in an array cannot matter, and asking again
 # would only cost a process.
 _folded: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+_rescaled: dict[object, dict[int, int]] = defaultdict(dict)
 
 
 def cast(source: str, target: str, codes: Array) -> Array:
@@ -73,9 +84,32 @@ def _fold(source: str, target: str, codes: list[int]) -> list[int]:
     return [int(constant) % 2 ** lookup_any(target).bits for constant in constants]
 
 
-def as_shell_command(library: str, source: str, target: str, codes: Array) -> str:
-    """The reproduction of a cast."""
-    text = "".join(_function(library, source, target, c) for c in dict.fromkeys(codes.tolist()))
+def rescale(
+    target: str, sums: Array, multiplier: int, shift: int, zero_point: int, requantization: str
+) -> Array:
+    if target not in _TYPES or requantization not in _ROUNDING_MODES:
+        raise NotImplementedError("TOSA has no such type or rounding mode")
+    scaling = target, multiplier, shift, zero_point, requantization
+    known = _rescaled[scaling]
+    distinct, places = np.unique(sums, return_inverse=True)
+    if new := sorted(set(distinct.tolist()) - known.keys()):
+        text = "".join(_rescaling(LIBRARY, number, *scaling) for number in new)
+        output = _run(_LOWERING, *_FOR_SPEED, text=text)
+        constants = re.findall(r"linalg.yield %c(-?\d+)_i", output)
+        if len(constants) != len(new):
+            raise NotImplementedError("it does not fold this rescaling")
+        known.update(zip(new, map(int, constants), strict=True))
+    return np.array([known[number] for number in distinct.tolist()], np.int64)[places]
+
+
+def as_shell_command(library: str, **args: Any) -> str:
+    """The reproduction of a cast or of a rescaling."""
+    if "sums" in args:
+        sums = dict.fromkeys(args.pop("sums").tolist())
+        text = "".join(_rescaling(library, number, **args) for number in sums)
+        return f"${{MLIR_OPT:-mlir-opt}} '{_LOWERING}' <<'END'\n{text}END"
+    codes = dict.fromkeys(args["codes"].tolist())
+    text = "".join(_function(library, args["source"], args["target"], code) for code in codes)
     return f"${{MLIR_OPT:-mlir-opt}} --canonicalize <<'END'\n{text}END"
 
 
@@ -84,8 +118,7 @@ def _function(library: str, source: str, target: str, code: int) -> str:
     old, new = f"tensor<{_TYPES[source]}>", f"tensor<{_TYPES[target]}>"
     # MLIR prints a float in decimal. As an integer it prints the bits.
     bits = new if target == "bool" else f"tensor<i{lookup_any(target).bits}>"
-    major = int(library.split()[1].partition(".")[0])
-    attribute = "values" if major >= 21 else "value"
+    attribute = "values" if _has_tosa_1(library) else "value"
     return (
         f"func.func @f{code}() -> {bits} {{\n"
         f'  %0 = "tosa.const"() <{{{attribute} = dense<{code:#x}> : {old}}}> : () -> {old}\n'
@@ -93,3 +126,44 @@ def _function(library: str, source: str, target: str, code: int) -> str:
         f"  %2 = arith.bitcast %1 : {new} to {bits}\n"
         f"  return %2 : {bits}\n}}\n"
     )
+
+
+def _rescaling(
+    library: str,
+    number: int,
+    target: str,
+    multiplier: int,
+    shift: int,
+    zero_point: int,
+    requantization: str,
+) -> str:
+    """A rescaling of one constant. Before TOSA 1.0 its parameters were attributes."""
+    item = _TYPES[target]
+    constants = {"%x": (number, "i32")}
+    if _has_tosa_1(library):
+        constants |= {"%m": (multiplier, "1xi32"), "%s": (shift, "1xi8")}
+        constants |= {"%xz": (0, "1xi32"), "%yz": (zero_point, f"1x{item}")}
+        mode = _ROUNDING_MODES[requantization]
+        attributes = f"rounding_mode = {mode}, input_unsigned = false, output_unsigned = false"
+    else:
+        attributes = (
+            f"multiplier = array<i32: {multiplier}>, shift = array<i8: {shift}>, "
+            f"input_zp = 0 : i32, output_zp = {zero_point} : i32, "
+            f"double_round = {'true' if requantization == 'twice' else 'false'}"
+        )
+    types = ", ".join(f"tensor<{own}>" for _, own in constants.values())
+    lines = [
+        f"{name} = arith.constant dense<{value}> : tensor<{own}>"
+        for name, (value, own) in constants.items()
+    ]
+    lines += [
+        f"%y = tosa.rescale {', '.join(constants)} {{scale32 = true, per_channel = false, "
+        f"{attributes}}} : ({types}) -> tensor<{item}>",
+        f"return %y : tensor<{item}>",
+    ]
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"func.func @f{number % 2**32}() -> tensor<{item}> {{\n{body}}}\n"
+
+
+def _has_tosa_1(library: str) -> bool:
+    return int(library.split()[1].partition(".")[0]) >= 21

@@ -33,7 +33,9 @@ def _sum(args: Values, row: int, column: int) -> tuple[int, str]:
     a, a_words = _less_its_zero_point(args, "a", row)
     b, b_words = _less_its_zero_point(args, "b", column)
     total, places = int(a @ b), np.flatnonzero(a * b)
-    if not 0 < places.size <= _MOST_TERMS:
+    if not places.size:
+        return 0, "each of its products is 0"
+    if places.size > _MOST_TERMS:
         return total, f"its {a.size:,} products add up to {total}"
     terms = [
         f"{a_words.format(args['a'][row, k])} * {b_words.format(args['b'][column, k])}"

@@ -32,8 +32,12 @@ _NEAR_TIES_DEPTH = 17 * TILE
 
 
 def _dense(product: Product) -> list[Step]:
-    has_both = product.is_requantized and product.point.shape in ("", "aligned", "layer")
-    return [product.dense(), product.quiet()] if has_both else [product.dense()]
+    """Requantising hides a wrong term among loud ones, and a wrong scale among quiet ones."""
+    shape = product.point.shape
+    if not product.is_requantized or shape in ("ragged", "thin", "again"):
+        return [product.dense()]
+    has_both = shape == "aligned" or (not shape and product.n % 8 == 0)
+    return [product.dense(), product.quiet()] if has_both else [product.quiet()]
 
 
 def near_ties(product: Product) -> list[Step]:
