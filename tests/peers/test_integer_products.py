@@ -18,7 +18,9 @@ from dtypeproof.api import opened
 
 MATMUL_INTEGER = """
 <ir_version: 10, opset_import: ["" : 21]>
-g (uint8[M, K] a, int8[K, N] b, uint8[Z] zeros) => (int32[M, N] y) { y = MatMulInteger(a, b, zeros) }
+g (uint8[M, K] a, int8[K, N] b, uint8[Z] zeros) => (int32[M, N] y) {
+    y = MatMulInteger(a, b, zeros)
+}
 """
 IN_ONNXRUNTIME = f"""
 import numpy as np, onnx, onnxruntime

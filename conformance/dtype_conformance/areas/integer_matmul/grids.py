@@ -51,6 +51,7 @@ PRODUCTS: dict[str, tuple[Callable[[Product], list[Step]], list[Sizes], Sizes]] 
     "loud": (lambda product: [product.loud()], _FEW, _CUBE),
     "every-code": (Product.every_code, [(256, 256, 19)], (256, 256, TILE)),
     "long-sums": (lambda p: [p.long_sums()], [(1, 3, 4115), (3, 2, 32771)], (TILE, TILE, 2560)),
+    "long-rows": (lambda p: [p.long_sums()], [(1, 3, 4115), (3, 2, 1301)], (TILE, TILE, 640)),
     "past-the-range": (lambda product: [product.far_past_the_range()], _FEW, _CUBE),
     "ties": (lambda product: [product.quiet(0.25), product.quiet(0.5)], _FEW, _CUBE),
     "near-ties": (
@@ -75,7 +76,7 @@ def sizes_of(point: GridPoint) -> list[Sizes]:
     if point.grid.family != "dense":
         raise ValueError(f"the shape {point.shape} needs the family dense")
     if point.shape != "thin":
-        heights = (2 * TILE + 3, 3 * TILE - 1) if point.shape == "ragged" else (TILE, TILE)
+        heights = (2 * TILE + 3, 2 * TILE + 1) if point.shape == "ragged" else (TILE, TILE)
         return [(m, n, k) for m, (n, k) in zip(heights, matrices(point.shape), strict=False)]
     if point.grid.inputs:  # so long a sum of zero points would overflow
         return [(2**16 + 67, 2, 3), (2, 2**16 + 67, 3)]
@@ -137,6 +138,6 @@ def blank_calls(point: GridPoint) -> Iterator[Values]:
 _ONLY_REQUANTIZED = "past-the-range", "ties", "near-ties"
 FAMILIES: Families = {
     **{("integer_matmul", name): products for name in PRODUCTS if name not in _ONLY_REQUANTIZED},
-    **{("requantized_matmul", name): products for name in PRODUCTS if name != "long-sums"},
+    **{("requantized_matmul", name): products for name in PRODUCTS if not name.startswith("long")},
     ("rescale", "near-ties"): _rescalings,
 }

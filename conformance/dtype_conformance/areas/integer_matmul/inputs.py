@@ -28,7 +28,7 @@ _SAFE_DEPTH = 2**31 // 255**2
 
 @dataclass
 class Product:
-    """Each method but the last few gives one kind of call, with M x K by N x K."""
+    """Each public method gives one kind of call, in which `a` is [m, k] and `b` is [n, k]."""
 
     point: GridPoint
     m: int
@@ -71,8 +71,8 @@ class Product:
         ranges = limits(lookup(self.left)), (low if "least-weight" in self.kinds else low + 1, high)
         a, b = self._matrices(*ranges)
         a_choices, b_choices = self._matrices((0, 3), (0, 3), "ends")
-        a = a_choices.choose([*ranges[0], a, a])
-        b = b_choices.choose([*ranges[1], b, b])
+        a = np.select([a_choices == 0, a_choices == 1], ranges[0], a)
+        b = np.select([b_choices == 0, b_choices == 1], ranges[1], b)
         return self._fitted(a, b)
 
     def long_sums(self) -> Step:

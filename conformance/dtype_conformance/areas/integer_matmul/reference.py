@@ -13,10 +13,8 @@ _FLOAT32_SHARE = 2.0**-21
 
 
 def requantized_matmul(*arguments: Any, requantization: str = "any", edge: str = "") -> Array:
-    if requantization != "any":
-        return products.requantized_matmul(*arguments, requantization)
-    if not edge:
-        return products.requantized_matmul(*arguments)
+    if requantization != "any" or not edge:
+        return products.requantized_matmul(*arguments, **_unless_any(requantization))
     left, right, a, b, a_zero_point, b_zero_points, a_scale, b_scales, scale, zero_point = arguments
     sums = integer_matmul(left, right, a, b, [a_zero_point], b_zero_points)
     factors = float(a_scale) * b_scales.astype(np.float64) / float(scale)
@@ -24,12 +22,15 @@ def requantized_matmul(*arguments: Any, requantization: str = "any", edge: str =
 
 
 def rescale(*arguments: Any, requantization: str = "any", edge: str = "") -> Array:
-    if requantization != "any":
-        return rescaling.rescale(*arguments, requantization)
-    if not edge:
-        return rescaling.rescale(*arguments)
+    if requantization != "any" or not edge:
+        return rescaling.rescale(*arguments, **_unless_any(requantization))
     target, sums, multiplier, shift, zero_point = arguments
     return _at_the_edge(edge, target, sums, np.float64(multiplier / 2**shift), zero_point)
+
+
+def _unless_any(requantization: str) -> dict[str, Any]:
+    """So that the spec is put to the reference's own default too."""
+    return {} if requantization == "any" else {"requantization": requantization}
 
 
 def _at_the_edge(edge: str, target: str, sums: Array, factors: Any, zero_point: int) -> Array:

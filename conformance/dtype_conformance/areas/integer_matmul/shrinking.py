@@ -13,7 +13,7 @@ _BY_ROW = ("a", "a_zero_points"), ("b", "b_zero_points", "b_scales")
 
 
 def smaller(call: Call) -> Iterator[Call]:
-    """First fewer rows or columns. A fault may need its shape, so then fewer terms in that shape."""
+    """Fewer rows or columns, and then fewer terms in the same shape, which a fault may need."""
     if call.op == "rescale":
         count = call.args["sums"].size
         changes = ({"sums": call.args["sums"][kept]} for _, kept in parts([count], [1]))
@@ -24,8 +24,8 @@ def smaller(call: Call) -> Iterator[Call]:
 
 def zero_points(args: Values, name: str) -> Array:
     """Those of `a` or of `b`, as a column."""
-    given = args.get(f"{name}_zero_points", args.get("a_zero_point"))
-    return np.reshape(given, (-1, 1))
+    key = f"{name}_zero_points"
+    return np.reshape(args[key if key in args else "a_zero_point"], (-1, 1))
 
 
 def _cut(args: Values) -> Iterator[Values]:
