@@ -39,6 +39,7 @@ class Cause(NamedTuple):
     fixed_in: str = ""
     is_rare: bool = False  # ordinary data does not meet it, though its numbers are not extreme
     is_withheld: bool = False  # it breaks no promise of the library's, as the remark says
+    depends_on_cpu: bool = False  # of a withheld one: only some machines show it
 
 
 class _Seen(NamedTuple):
@@ -70,7 +71,9 @@ def _name(report: Run) -> str:
 
 def _by_cause(reports: Sequence[Run]) -> dict[Cause, list[_Seen]]:
     known = [Cause(**entry) for entry in tomllib.loads(CAUSES.read_text("utf-8"))["cause"]]
-    causes = defaultdict(list)
+    # These are listed whether or not they show, so that the page is the same on every machine.
+    causes: dict[Cause, list[_Seen]]
+    causes = defaultdict(list, {cause: [] for cause in known if cause.depends_on_cpu})
     for report in reports:
         own = [cause for cause in known if cause.library == _name(report)]
         for finding in worst_first(report.findings):

@@ -16,8 +16,12 @@ from tools.findings_page import PAGE, findings_page
 
 BASELINES = Path(__file__).parents[1] / "tests" / "peers" / "baselines"
 REPORTS = Path(__file__).parents[1] / "build" / "peers"
-# jax compiles for the processor that it finds, and a baseline must hold on any x86-64 with AVX2.
-ONE_INSTRUCTION_SET = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
+# jax and torch suit the processor that they find, and a baseline must hold on any x86-64 with AVX2.
+ONE_INSTRUCTION_SET = {
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "TORCH_ONEDNN": "0",
+}
 # These libraries do not claim these standards. The runs test our rules, and are not published.
 UNCLAIMED = "ggml-as-ocp-mx", "gguf-as-ocp-mx", "onnxruntime-standard"
 
@@ -34,7 +38,7 @@ def peers(old_python: str) -> list[Peer]:
     return [
         *(Peer(f"mlir-{n}", ("mlir-tosa",), f"mlir-opt-{n}") for n in (19, 22)),
         Peer("jax", ("jax", "--profile", "jax")),
-        *(Peer(name, (name,)) for name in (*plain, "apytypes", "tvm-ffi")),
+        *(Peer(name, (name,)) for name in (*plain, "apytypes", "tvm-ffi", "litert")),
         *(Peer(name, (name,)) for name in ("torchao", "compressed-tensors", "mlx", "gguf", "ggml")),
         *(
             Peer(f"{name}-as-{profile}", (name, "--profile", profile, *only))

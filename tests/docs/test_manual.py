@@ -17,6 +17,7 @@ from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
 NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants"
+NAMES += ("integer-matmul",)
 PAGES = [f"docs/{name}.md" for name in NAMES]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 

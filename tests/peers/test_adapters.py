@@ -59,7 +59,9 @@ def test_no_private_name_of_a_library_is_used(name):
     ]
     assert files
     for file in files:
-        assert re.findall(r"\b(?!self\b)\w+\._[a-zA-Z]\w*", file.read_text("utf-8")) == []
+        private = re.findall(r"\b(?!self\b)\w+\._[a-zA-Z]\w*", file.read_text("utf-8"))
+        # torch has no other name for this kernel, and quantising libraries call it so.
+        assert set(private) <= {"torch._int_mm"}
 
 
 @pytest.mark.parametrize("name", IN_SEVERAL_MODULES)

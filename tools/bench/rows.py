@@ -11,6 +11,7 @@ import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
 from tools.bench.checks import blocks, checks, overhead, source_mutants, stochastic
 from tools.bench.decoding import decoding
+from tools.bench.integer_matmul import integer_matmul
 from tools.bench.measures import (
     Row,
     cpu_seconds,
@@ -129,6 +130,7 @@ GROUPS = {
     "overhead": overhead,
     "decoding": decoding,
     "blocks": blocks,
+    "integer-matmul": integer_matmul,
     "stochastic": stochastic,
     "source-mutants": source_mutants,
     "sweeps": sweeps,

@@ -1,7 +1,6 @@
-"""onnxruntime's CPU provider. ONNXRUNTIME_CONFIG may hold session options, as words KEY=VALUE."""
+"""onnxruntime's CPU provider."""
 
 import ctypes
-import os
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -30,9 +29,6 @@ def _quick(load: Callable[..., Any]) -> Callable[..., Any]:
     """To start threads, or to load a model again, would cost more than most calls do."""
     options = SessionOptions()
     options.intra_op_num_threads = 1
-    for entry in os.environ.get("ONNXRUNTIME_CONFIG", "").split():
-        key, _, value = entry.partition("=")
-        options.add_session_config_entry(key, value)
     return lru_cache(maxsize=16)(partial(load, options=options))
 
 
