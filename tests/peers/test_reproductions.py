@@ -162,6 +162,8 @@ def answered_calls(session):
             continue
         for whole in islice(session.options.plan(check)[0], 0, None, 40):
             step = whole._replace(call=cut(whole)[-1], pieces=(), expect=None)
+            if step.call.op == "integer_matmul" and step.call.args["a"].shape[1] == 1:
+                continue  # with AVX-512 VNNI, torch gives other numbers each time
             answer = session.asker.probe(step.call) if step.call.op in offered else None
             if answer and answer.status == "result":
                 script = lines_for(session.implementation, step.call, answer).text
