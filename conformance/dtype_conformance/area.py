@@ -119,6 +119,9 @@ class Area:
     steps_off: Callable[[Observation], Array | None] = _nothing
     # Smaller calls that may show the same fault. An elementwise call needs none.
     smaller: Callable[[Call], Iterable[Call]] | None = None
+    # Calls of the same size in which less counts. They tell too little to name a fault by, so only
+    # a finding's example is made so.
+    plainer: Callable[[Call], Iterable[Call]] = _none_at_all
     variations: Sequence[Variation] = ()
     describe: Describe = _nothing
     # Of answers that vary, so that no mutant's can be set beside them: what a wrong one shows, and

@@ -21,9 +21,11 @@ Rerun = Callable[[Check, Step], Observation | None]
 
 def shrunk(check: Check, seen: Observation, rerun: Rerun) -> Observation | None:
     """None if the fault does not come again, as when it depends on an earlier call."""
-    if smaller := area_of(seen.step.call.op).smaller:
-        return _smallest(rerun, check, seen, smaller)
-    if not OPERATIONS[seen.step.call.op].elementwise or seen.wrong.size == 1:
+    area = area_of(seen.step.call.op)
+    if not OPERATIONS[seen.step.call.op].elementwise:
+        small = _smallest(rerun, check, seen, area.smaller) if area.smaller else seen
+        return _smallest(rerun, check, small, area.plainer)
+    if seen.wrong.size == 1:
         return seen
     if seen.answer.status != "result":
         return _halved(rerun, check, seen)
@@ -50,10 +52,10 @@ def cut_down(check: Check, observations: list[Observation], rerun: Rerun) -> lis
         return [seen] if seen.answer.is_fatal else [seen, crashes[0]]
     if place and not rerun(check, seen.step):
         return observations[place - 1 : place + 1]
-    if smaller := area_of(seen.step.call.op).smaller:
-        return [_smallest(rerun, check, seen, smaller)]
     if OPERATIONS[seen.step.call.op].elementwise:
         return [_smallest(rerun, check, seen, _long_halves)]
+    if smaller := area_of(seen.step.call.op).smaller:
+        return [_smallest(rerun, check, seen, smaller)]
     return [seen]
 
 

@@ -181,7 +181,7 @@ def _simpler(found: Disagreement) -> Iterator[Trial]:
     arrays = OPERATIONS[made.call.op].elementwise
     count = len(made.call.args[arrays[0]]) if arrays else 0
     area = area_of(made.call.op)
-    if area.smaller:
+    if area.smaller and not arrays:
         yield from ([(chosen, made._replace(call=call))] for call in area.smaller(made.call))
     elif count > 1:
         first = int(found.outcome.observations[-1].wrong.argmax())
