@@ -18,5 +18,6 @@ AREA = Area(
     note=differences.note,
     steps_off=differences.steps_off,
     smaller=shrinking.smaller,
+    plainer=shrinking.plainer,
     fuzzing=_fuzzing,
 )

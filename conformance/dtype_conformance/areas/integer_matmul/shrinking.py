@@ -1,6 +1,7 @@
 """Smaller products that may show the same fault, down to the terms that cause it."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -13,13 +14,13 @@ _BY_ROW = ("a", "a_zero_points"), ("b", "b_zero_points", "b_scales")
 
 
 def smaller(call: Call) -> Iterator[Call]:
-    """Fewer rows or columns, and then fewer terms in the same shape, which a fault may need."""
-    if call.op == "rescale":
-        count = call.args["sums"].size
-        changes = ({"sums": call.args["sums"][kept]} for _, kept in parts([count], [1]))
-    else:
-        changes = (change for make in (_cut, _plainer, _blanked) for change in make(call.args))
-    return (Call(call.op, call.args | change) for change in changes)
+    return (Call(call.op, call.args | change) for change in _cut(call.args))
+
+
+def plainer(call: Call) -> Iterator[Call]:
+    """With fewer zero points and terms, in the shape that the fault may need."""
+    for change in chain(_with_fewer_parameters(call.args), _blanked(call.args)):
+        yield Call(call.op, call.args | change)
 
 
 def zero_points(args: Values, name: str) -> Array:
@@ -41,7 +42,7 @@ def _cut(args: Values) -> Iterator[Values]:
             yield {name: np.delete(args[name], column, axis=1) for name in "ab"}
 
 
-def _plainer(args: Values) -> Iterator[Values]:
+def _with_fewer_parameters(args: Values) -> Iterator[Values]:
     """One zero point and scale for all rows, and then a zero point of 0."""
     for name, *parameters in _BY_ROW:
         if several := [own for own in parameters if len(args.get(own, ())) > 1]:
