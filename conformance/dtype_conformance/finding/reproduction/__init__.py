@@ -11,6 +11,7 @@ from dtype_conformance.finding.reproduction import c, python
 from dtype_conformance.finding.reproduction.limit import MAX_CHARACTERS, TooLongError
 from dtype_conformance.finding.reproduction.stand_ins import adapter_with_stand_ins
 from dtype_conformance.judging.examples import example, simplest_input
+from dtype_conformance.judging.mismatch import mismatch
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.process import Process
@@ -18,6 +19,7 @@ from dtype_conformance.targets.worker import PROTOCOL_VERSION
 from dtype_spec.calls import Answer, Call
 from dtype_spec.operations import OPERATIONS
 
+_MOST_PRINTED = 1000
 _EARLIER = "the fault did not show without the first of these two calls"
 _UNTRIED = "this was not tried in a fresh process, so the fault may need an earlier call"
 
@@ -32,7 +34,7 @@ def reproduction(
 ) -> Reproduction:
     """Lines that make this call and print its answer, with a comment on what is right."""
     call = seen.step.call
-    place = None
+    place = _first_wrong_of_a_large_matrix(seen)
     if OPERATIONS[call.op].elementwise and seen.answer.status == "result" and seen.wrong.size > 1:
         place = simplest_input(call, np.flatnonzero(seen.wrong))
     language, text = lines_for(implementation, call, seen.answer, place, earlier)
@@ -50,6 +52,13 @@ def reproduction(
     else:
         comments = [f"# {printable(remark)}" for remark in remarks]
     return Reproduction(language, "\n".join([text, *comments]))
+
+
+def _first_wrong_of_a_large_matrix(seen: Observation) -> int | None:
+    """NumPy prints only the corners of such a matrix."""
+    own = mismatch(seen) if len(OPERATIONS[seen.step.call.op].results) == 1 else None
+    is_large = own is not None and own.got.ndim == 2 and own.got.size > _MOST_PRINTED
+    return int(own.wrong.argmax()) if own and is_large else None
 
 
 def lines_for(

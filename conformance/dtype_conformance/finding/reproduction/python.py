@@ -144,7 +144,8 @@ def _number(value: np.float32) -> str:
 
 def _printing(call: Call, place: int | None) -> str:
     field, *others = OPERATIONS[call.op].results
-    result = "result" if place is None else f"result[{place}:{place + 1}]"
+    items = "result" if OPERATIONS[call.op].elementwise else "result.ravel()"
+    result = "result" if place is None else f"{items}[{place}:{place + 1}]"
     if not others and field.type is BYTES:
         return 'print(bytes(result).hex(" "))'
     if not others and isinstance(field.type, Codes):
