@@ -200,8 +200,9 @@ def test_a_fault_in_whole_tiles_is_narrowed_to_its_term(write, tmp_path):
     assert ", 77] is 0, but " in finding.example.note
     assert "(at k = 93)" in finding.example.note
     assert len(finding.reproduction) < 1000
-    command = sys.executable, "-c", finding.reproduction + "\nassert not result.any()"
-    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+    command = sys.executable, "-c", finding.reproduction
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "[0]\n"
+    assert not finding.fault  # no listed fault gives these answers
 
 
 WRONG_AT_ONE_DEPTH = """
