@@ -123,6 +123,9 @@ class Area:
     smaller: Callable[[Call], Iterable[Call]] | None = None
     # Failures whose steps differ in this never have one cause, unless it is a known fault.
     told_apart_by: Callable[[Step], Hashable] = _nothing
+    # Calls of the same size in which less counts. They tell too little to name a fault by, so only
+    # a finding's example is made so.
+    plainer: Callable[[Call], Iterable[Call]] = _none_at_all
     variations: Sequence[Variation] = ()
     describe: Describe = _nothing
     # Of answers that vary, so that no mutant's can be set beside them: what a wrong one shows, and

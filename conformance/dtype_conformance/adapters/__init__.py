@@ -31,6 +31,7 @@ BUILTIN = {
     "safetensors-bytes": "safetensors",
     "safetensors-torch": "safetensors torch",
     "safetensors-torch-bytes": "safetensors torch",
+    "litert": "ai-edge-litert",
     "mlx": "mlx[cpu]",
     "bitsandbytes": "bitsandbytes",
     "compressed-tensors": "compressed-tensors",
