@@ -38,6 +38,9 @@ Strategies = Mapping[tuple[str, str], Callable[["DrawFn", GridPoint], Step]]
 # Of a fault that has no name: a title, if it has a better one than the diagnosis, and sentences. It
 # is given the failures, all that was seen of the first one's dtypes, and what came, such as "zero".
 Describe = Callable[[list[Observation], list[Observation], str], tuple[str, list[str]] | None]
+# Given a call and its wrong result, it asks further calls. It says why the rule does not bind this
+# implementation there, or gives None if the result is a fault.
+Control = Callable[[Call, Values, Ask], str | None]
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
 
@@ -112,6 +115,8 @@ class Area:
 
     # Judging. The conditions are by operation, and by the name that a rule gives.
     conditions: Mapping[tuple[str, str], Condition] = field(default_factory=dict)
+    # In the same way, for the rules that bind only some implementations.
+    controls: Mapping[tuple[str, str], Control] = field(default_factory=dict)
     # Where a result first differs from the right one, in words.
     note: Callable[[Expectation, Values], str | None] = _nothing
 

@@ -118,7 +118,15 @@ class Session:
         # A step whose pieces fared differently has come back as several new ones.
         pairs = [(expectations.get(id(s)) or check.expectation(s), a) for s, a in answered]
         pairs += [(Expectation(step), answer) for step, answer in unsteady]
-        return [observe(right, answer, is_judged) for right, answer in pairs], gaps + declined
+        seen = []
+        for right, answer in pairs:
+            one = observe(right, answer, is_judged)
+            may_be_a_choice = check.control and one.wrong.any()
+            if may_be_a_choice and (why := check.why_not_owed(one.step, answer, self.asker.probe)):
+                gaps.append(why)
+            else:
+                seen.append(one)
+        return seen, gaps + declined
 
     def _rerun(self, check: Check, step: Step) -> Observation | None:
         with self._never_costing_the_verdict("an example was not made smaller"):

@@ -14,6 +14,12 @@ from dtype_reference.definitions import define_block, define_float
 from dtype_reference.ggml.decoding import ggml_decode
 from dtype_reference.ggml.encoding import ggml_encode
 from dtype_reference.layouts.packing import gptq_dequantize, pack_layout, unpack_layout
+from dtype_reference.matmul.products import (
+    block_matmul,
+    float_matmul,
+    ggml_matmul,
+    quantized_matmul,
+)
 from dtype_reference.odt.conversion import convert_tensor
 from dtype_reference.odt.tensor import Tensor
 from dtype_reference.quantization.per_axis import dequantize_tensor, quantize_tensor
@@ -34,6 +40,7 @@ __all__ = [
     "Tensor",
     "block_decode",
     "block_encode",
+    "block_matmul",
     "cast",
     "cast_view",
     "choose_quantization",
@@ -49,8 +56,10 @@ __all__ = [
     "encode",
     "field_mask",
     "field_value",
+    "float_matmul",
     "ggml_decode",
     "ggml_encode",
+    "ggml_matmul",
     "gptq_dequantize",
     "mshadow",
     "nbytes",
@@ -60,6 +69,7 @@ __all__ = [
     "qtype",
     "quantize",
     "quantize_tensor",
+    "quantized_matmul",
     "repack",
     "requantize",
     "stochastic_cast_from_bits",

@@ -50,7 +50,8 @@ class Operation:
     arguments: tuple[Field, ...]
     results: tuple[Field, ...]  # one is returned bare; several as a tuple, or a table by name
     options: tuple[Field, ...] = ()
-    conventions: tuple[Field, ...] = ()  # the options for which a profile says what is permitted
+    # What a profile says is permitted. One that is no option is judged, and is never sent.
+    conventions: tuple[Field, ...] = ()
     variants: tuple[Field, ...] = ()  # options of the reference alone, for a grid's `either`
     elementwise: tuple[str, ...] = ()  # the arrays whose element i alone decides result i
     converts: bool = False  # reports know it by its two dtypes, and file it under the second

@@ -43,6 +43,7 @@ MAX_DEFINED_DTYPES = 128
 
 # Those that release 0.1.0 lacked. Each has a file of its name, which nothing else refers to.
 _LATER_PROFILES = {
+    "approximate-matmul",
     "bitsandbytes",
     "compressed-tensors",
     "cublas",

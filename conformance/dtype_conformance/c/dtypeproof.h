@@ -66,6 +66,9 @@ extern const char *dtp_cast_view_subnormals;
 extern int64_t dtp_stochastic_cast_min_random_bits; /* as many as the profile demands */
 extern const char *dtp_stochastic_cast_from_bits_variant; /* "any", "A", "B", "C" */
 extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
+extern const char *dtp_quantized_matmul_real_dtype; /* these three are as for quantize_tensor */
+extern const char *dtp_block_matmul_real_dtype;
+extern const char *dtp_float_matmul_real_dtype;
 
 /* Sizes. Refuse one that does not fit a size_t. */
 dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out);
@@ -181,6 +184,23 @@ dtp_status dtp_ggml_decode(const dtp_dtype *dtype, const uint8_t *data, size_t d
                            size_t count, float *out);
 dtp_status dtp_ggml_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
                            uint8_t *out);
+
+/* Products. Activations are [rows, columns], weights are [outputs, columns], and `out` is
+ * [rows, outputs]. Each row of weights has `groups` scales. */
+dtp_status dtp_quantized_matmul(const dtp_dtype *dtype, const float *reals, size_t rows,
+                                size_t columns, const int64_t *values, size_t outputs,
+                                const float *scales, size_t groups, const int64_t *zero_points,
+                                size_t block_size, float *out);
+dtp_status dtp_block_matmul(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                            const void *codes, size_t outputs, const void *scales, size_t groups,
+                            float tensor_scale, float *out);
+/* There are as many outputs as `data` has rows of `columns` weights. */
+dtp_status dtp_ggml_matmul(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                           const uint8_t *data, size_t data_size, float *out);
+dtp_status dtp_float_matmul(const dtp_dtype *left, const dtp_dtype *right, const void *a,
+                            size_t rows, size_t columns, const void *b, size_t outputs,
+                            const float *a_scales, size_t groups, const float *b_scales,
+                            float *out);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

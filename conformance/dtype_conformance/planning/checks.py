@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from dtype_conformance.area import area_of
+from dtype_conformance.area import Ask, Control, area_of
 from dtype_conformance.expectation import Condition, Expectation
 from dtype_conformance.planning.patterns import Patterns, listed, matches, selector
 from dtype_conformance.planning.shapes import elementwise_in_shape
 from dtype_reference.dtypes import BUILT_IN
-from dtype_spec.calls import Step
+from dtype_spec.calls import Answer, Step
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import blamed, entry, is_builtin
 from dtype_spec.model import GridPoint, Spec
@@ -33,6 +33,7 @@ class Check(NamedTuple):
     either: tuple[dict[str, str], ...] = ()
     condition: Condition | None = None
     point: GridPoint | None = None  # that `steps` makes the inputs of
+    control: Control | None = None
 
     @property
     def shape(self) -> str:
@@ -42,6 +43,12 @@ class Check(NamedTuple):
     def expectation(self, step: Step) -> Expectation:
         """What is acceptable for one of its steps, which has every option set."""
         return Expectation(step, self.either, self.rule.bits, self.condition)
+
+    def why_not_owed(self, step: Step, wrong_answer: Answer, ask: Ask) -> str | None:
+        """Why a wrong answer is no fault, if the check has control calls that show it."""
+        if self.control is None or wrong_answer.status != "result":
+            return None
+        return self.control(step.call, wrong_answer.result, ask)
 
     def with_steps(self, steps: Sequence[Step]) -> "Check":
         """Other steps, under the same rule."""
@@ -106,8 +113,9 @@ def case_check(spec: Spec, case_id: str) -> Check:
     op, args = case.outline[0]
     ops = tuple(dict.fromkeys(call.op for call in case.outline))
     rule, dtypes = spec.rules[case.rule], OPERATIONS[op].dtypes(args)
-    condition = _condition(spec, case.rule, op)
-    return Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps, condition=condition)
+    check = Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps)
+    condition, control = _condition(spec, case.rule, op), _control(spec, case.rule, op)
+    return check._replace(condition=condition, control=control)
 
 
 def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
@@ -137,6 +145,7 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
             grid.either,
             condition,
             point,
+            _control(spec, grid.rule, grid.op),
         )
         if is_own:
             _require_answers(check, profile)
@@ -180,8 +189,15 @@ def _condition(spec: Spec, rule_id: str, op: str) -> Condition | None:
         return _named("condition", area_of(op).conditions, op, name)
 
 
+def _control(spec: Spec, rule_id: str, op: str) -> Control | None:
+    if not (name := spec.rules[rule_id].control):
+        return None
+    with entry(spec, "rule", rule_id):
+        return _named("control", area_of(op).controls, op, name)
+
+
 def _named(what: str, table: Mapping[tuple[str, str], _Entry], op: str, name: str) -> _Entry:
-    """The family or the condition that an area lists under this operation and name."""
+    """The family, condition or control that an area lists under this operation and name."""
     if (op, name) not in table:
         raise ValueError(unknown(f"{what} for `{op}`", name, [n for o, n in table if o == op]))
     return table[op, name]

@@ -47,7 +47,7 @@ class Options:
         """The call with every option set, or None if the implementation cannot express it."""
         if call.op not in self._offered:
             return None
-        if not OPERATIONS[call.op].options:
+        if not (OPERATIONS[call.op].options or OPERATIONS[call.op].conventions):
             self.settled(call)  # there is no choice to find, but there may be something to measure
             return call
         key = call.op, OPERATIONS[call.op].dtypes(call.args)

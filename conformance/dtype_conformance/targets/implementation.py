@@ -45,9 +45,9 @@ class Implementation:
     @cached_property
     def _unnamed_options(self) -> dict[str, set[str]]:
         return {
-            op: {option.name for option in OPERATIONS[op].options}.difference(named)
+            op: {own.name for own in (*operation.options, *operation.conventions)}.difference(named)
             for op, named in self.greeting.operations.items()
-            if op in OPERATIONS
+            if (operation := OPERATIONS.get(op))
         }
 
     def as_sent(self, call: Call) -> Call:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dtype_conformance.area import Ask
 from dtype_conformance.expectation import right_answer
 from dtype_conformance.targets.pieces import cut, joined_answer
 from dtype_mutations.kernel.faults import KernelFault
@@ -30,3 +31,11 @@ class FaultyAnswers:
         answer = self._right[id(call)] or right_answer(call)
         self._right[id(call)] = answer
         return answer
+
+
+def after(calls: Sequence[Call], fault: KernelFault) -> Ask:
+    """An implementation with this fault, which has been asked these calls."""
+    faulty = fault.plant(right_answer)
+    for call in calls:
+        faulty(call)
+    return lambda call: faulty(call) or right_answer(call)

@@ -4,7 +4,7 @@ There are thousands of these, so each check's inputs and right answers are made 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from dtype_conformance.adapters import reference
 from dtype_conformance.expectation import Expectation
@@ -13,7 +13,7 @@ from dtype_conformance.planning.shapes import LARGE_SHAPES
 from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
 from dtype_mutations.kernel.faults import KernelFault
-from dtype_mutations.kernel.planting import FaultyAnswers
+from dtype_mutations.kernel.planting import FaultyAnswers, after
 from dtype_mutations.report import MutantResult
 from dtype_spec.calls import Answer
 from dtype_spec.model import Spec
@@ -64,13 +64,22 @@ def _killed_by(session: Session, check: Check, faults: list[KernelFault]) -> lis
     steps, _ = session.options.plan(check)
     expectations = [check.expectation(step) for step in steps]
     faulty = FaultyAnswers(steps)
-    return [fault.id for fault in faults if _fails(expectations, faulty.with_fault(fault) or ())]
+    return [
+        fault.id for fault in faults if _fails(check, fault, expectations, faulty.with_fault(fault))
+    ]
 
 
-def _fails(expectations: list[Expectation], answers: Sequence[Answer]) -> bool:
+def _fails(
+    check: Check, fault: KernelFault, expectations: list[Expectation], answers: list[Answer] | None
+) -> bool:
     """Only a wrong result counts, as the reference may refuse an argument that was changed."""
-    pairs = zip(expectations, answers, strict=False)
-    return any(right.wrong(answer).any() for right, answer in pairs if answer.status == "result")
+    for place, (right, answer) in enumerate(zip(expectations, answers or (), strict=False)):
+        if answer.status != "result" or not right.wrong(answer).any():
+            continue
+        so_far = [one.step.call for one in expectations[: place + 1]]
+        if not check.control or not check.why_not_owed(right.step, answer, after(so_far, fault)):
+            return True
+    return False
 
 
 def _result(fault: KernelFault, killer: str | None) -> MutantResult:

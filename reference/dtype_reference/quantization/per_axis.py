@@ -105,12 +105,16 @@ def rounded_to(real_dtype: str, numbers: Array) -> Array:
     in_float32 = to_float32(numbers)
     if real_dtype == "float32":
         return in_float32
-    # The same as `cast` and back, at a tenth of its cost.
-    fmt = format_of(lookup(real_dtype))
-    _, exponents = np.frexp(in_float32)
+    return rounded_once(real_dtype, in_float32)
+
+
+def rounded_once(dtype: str, numbers: Array) -> Array:
+    """The same as `cast` and back, at a tenth of its cost."""
+    fmt = format_of(lookup(dtype))
+    _, exponents = np.frexp(numbers)
     leading_bits = np.maximum(exponents - 1, fmt.min_exponent)
     steps = np.ldexp(1.0, leading_bits - fmt.mantissa_bits)
-    rounded: Array = np.rint(in_float32 / steps) * steps
+    rounded: Array = np.rint(numbers / steps) * steps
     overflows = np.abs(rounded) >= 2.0 ** (fmt.bias + 1)
     return np.where(overflows, np.copysign(np.inf, rounded), rounded)
 

@@ -1,0 +1,1 @@
+"""Kernels that multiply matrices, and give floats."""

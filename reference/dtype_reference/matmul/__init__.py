@@ -1,0 +1,1 @@
+"""Products of matrices whose result is a float."""
