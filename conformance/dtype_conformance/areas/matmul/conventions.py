@@ -47,11 +47,11 @@ def _measure(bare: Call, ask: Ask) -> dict[str, str] | None:
     else:
         return None
     subject = " by ".join(dtypes)
-    found = {f"{subject} matmul accumulator": probes.accumulator_in_words(args, got)}
+    found = {f"{subject} accumulator": probes.accumulator_in_words(args, got)}
     args = probes.activation_probe(candidate) if "dtype" in args else {}
     if args and (got := answer_to(args)) is not None:
         choice = probes.read_activations(args, got)["activations"]
-        found[f"{subject} matmul activations"] = _WORDS.get(choice, choice)
+        found[f"{subject} activations"] = _WORDS.get(choice, choice)
     return {name: words for name, words in found.items() if words}
 
 

@@ -1,13 +1,12 @@
 """Load what a target names into an `Adapter`."""
 
-import importlib
 import shlex
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
 
-from dtype_conformance.adapters import BUILTIN
+from dtype_conformance.adapters import BUILTIN, load
 from dtype_conformance.targets.worker.adapter import Adapter
 from dtype_conformance.targets.worker.importable.dtypeproof_adapter import load_file
 from dtype_spec.errors import NoVerdictError
@@ -31,7 +30,7 @@ def load_adapter(kind: str, source: str) -> Adapter:
 
 def _builtin(name: str) -> ModuleType:
     try:
-        return importlib.import_module(f"dtype_conformance.adapters.{name.replace('-', '_')}")
+        return load(name)
     except ModuleNotFoundError as error:
         command = shlex.join([sys.executable, "-m", "pip", "install", *BUILTIN[name].split()])
         raise NoVerdictError(f"{error.name} is not installed. Run: {command}") from None
