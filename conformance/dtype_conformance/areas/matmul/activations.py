@@ -14,6 +14,7 @@ from dtype_spec.calls import Values
 
 RUN = 16
 UNIT = 2.0**-7
+PEAK = 127 * UNIT
 
 
 def dense(args: Values, family: str, shape: tuple[int, int], label: str, largest: int) -> Array:

@@ -11,10 +11,10 @@ import numpy as np
 
 from dtype_conformance.area import Ask, Control
 from dtype_conformance.areas.matmul import activations, operands, probes
-from dtype_conformance.areas.matmul.activations import RUN
+from dtype_conformance.areas.matmul.activations import PEAK, RUN
 from dtype_conformance.areas.matmul.conditions import judged, near
 from dtype_conformance.areas.matmul.grids import sparse_count
-from dtype_conformance.areas.matmul.weights import FINE
+from dtype_conformance.areas.matmul.weights import FINE, lowest_bit
 from dtype_reference import cast, decode
 from dtype_reference.dtypes import Array
 from dtype_reference.quantization.per_axis import rounded_to
@@ -27,8 +27,7 @@ _MOST_SPARSE_CALLS = 8
 # A float16 loses a term this many doublings down, and float32 does not, even under a zero point.
 _NARROW_GAP = 15
 # The most that rounding explains, in those steps: six deviations of an error in each activation.
-_ERROR_OF_INT8, _ERROR_OF_FP4 = 3, 45
-_ROUNDS_TO_BFLOAT16 = "it computes in bfloat16, which does not hold these weights"
+_ERROR_OF_FP8, _ERROR_OF_FP4 = 12, 45
 
 
 def of_sums(call: Call, result: Values, ask: Ask) -> str | None:
@@ -37,17 +36,21 @@ def of_sums(call: Call, result: Values, ask: Ask) -> str | None:
     if got.shape != result_shape(args) or not np.isfinite(got).all():
         return None
     numbers = operands.activations(args)
-    if np.count_nonzero(numbers) == 1:  # the call has been narrowed
+    if np.count_nonzero(numbers) == 1 and np.abs(numbers).max() == 1:  # the call has been narrowed
         return None if judged(near, args, result) else "it rounds a lone activation"
     family = "minmax" if 127 * numbers.min() == -128 * numbers.max() else "symmetric"
-    errors = _errors_on_two_runs(family, call, ask)
+    errors = _errors_on_a_few_runs(family, call, ask)
+    if errors is None:
+        return None
     if errors.any():
         if not _look_like_rounding(errors) or _misreads_those_weights(call, ask):
             return None
         return "it is not exact on these activations: it rounds them, or their sums"
     if _has_a_narrow_accumulator(call, ask):
         return "its accumulator is too narrow for these sums to be exact"
-    return of_fine_scales(call, result, ask) if _lacks("bfloat16", operands.weights(args)) else None
+    if _is_off_by_a_rounding(args, got) and not _misreads_those_weights(call, ask):
+        return "its 16-bit results are off by no more than a rounding on the way would explain"
+    return None
 
 
 def of_fine_scales(call: Call, result: Values, ask: Ask) -> str | None:
@@ -59,11 +62,8 @@ def of_fine_scales(call: Call, result: Values, ask: Ask) -> str | None:
     numbers[:, 0] = FINE
     args = operands.with_ones(call.args, np.ones((outputs, columns), bool))
     got = _product(Call(call.op, args), numbers, ask)
-    return _ROUNDS_TO_BFLOAT16 if got is not None and (got == 1).all() else None
-
-
-def _lacks(dtype: str, numbers: Array) -> bool:
-    return bool((rounded_to(dtype, numbers) != numbers).any())
+    is_rounded = got is not None and (got == 1).all()
+    return "it computes in bfloat16, which does not hold these scales" if is_rounded else None
 
 
 def _product(call: Call, numbers: Array, ask: Ask) -> Array | None:
@@ -72,33 +72,62 @@ def _product(call: Call, numbers: Array, ask: Ask) -> Array | None:
     return got if got is not None and got.shape == result_shape(args) else None
 
 
-def _two_runs(columns: int) -> Array:
-    """The columns of the first run, and of one that any split sum has in a later part."""
-    runs = np.arange(columns) // RUN
-    return np.flatnonzero((runs == 0) | (runs == runs[-1] * 3 // 4))
+def _widest_column(weights: Array) -> int:
+    """That of the weight with the most significant bits, which a kernel is likeliest to round."""
+    units = np.abs(weights / lowest_bit(weights)).astype(np.int64)
+    odd_parts = units // np.maximum(units & -units, 1)
+    return int(odd_parts.max(axis=0).argmax())
 
 
-def _errors_on_two_runs(family: str, call: Call, ask: Ask) -> Array:
+def _a_few_runs(weights: Array) -> Array:
+    """A flag for each column of the first run, the widest, and one that a split sum has apart."""
+    runs = np.arange(weights.shape[1]) // RUN
+    return np.isin(runs, [0, runs[_widest_column(weights)], runs[-1] * 3 // 4])
+
+
+def _errors_on_a_few_runs(family: str, call: Call, ask: Ask) -> Array | None:
     """Each as the error in every activation that would cause it, in steps of int8.
 
-    A result that is only chopped, where it should be rounded, has no excuse and counts as none.
+    None if nothing can excuse the kernel: it gives no result, or chops each that it should round.
     """
     rows, outputs, columns = operands.shape_of(call.args)
     real_dtype, weights = call.args.get("real_dtype", "float32"), operands.weights(call.args)
-    magnitudes = operands.magnitudes(call.args, weights)
-    is_kept = np.isin(np.arange(columns), _two_runs(columns))
+    is_kept, widest = _a_few_runs(weights), _widest_column(weights)
+    # A quantiser's error grows with the weights, and the smaller one of a sum with their parts.
+    sizes = np.abs(weights) + operands.magnitudes(call.args, weights) / 6
+    spread = np.maximum(np.linalg.norm(sizes[:, is_kept], axis=1), 2.0**-100)
     errors, is_chopped = [], True
     for turn in range(-(-_FEWEST_RESULTS // (rows * outputs))):
         dense = activations.dense(call.args, family, (rows, columns), f"control {turn}", 126)
+        if "reals" in call.args:
+            dense = _made_loud(dense, weights, widest)
         if (got := _product(call, dense * is_kept, ask)) is None:
-            return np.zeros(1)
+            return None
         numbers = operands.activations(operands.with_activations(call.args, dense * is_kept))
-        exact = numbers @ weights.T
-        step = np.abs(numbers).max() / 127
-        spread = step * np.linalg.norm(magnitudes * is_kept, axis=1)
-        errors.append(np.abs(got - rounded_to(real_dtype, exact)) / np.maximum(spread, 2.0**-100))
+        exact, step = numbers @ weights.T, np.abs(numbers).max() / 127 or 1
+        errors.append(np.abs(got - rounded_to(real_dtype, exact)) / (step * spread))
         is_chopped &= bool((got == _chopped(real_dtype, exact)).all())
-    return np.zeros(1) if is_chopped else np.concatenate(errors)
+    return None if is_chopped and np.any(errors) else np.concatenate(errors)
+
+
+def _made_loud(dense: Array, weights: Array, widest: int) -> Array:
+    """With the widest product that there is, and in each row one sum whose terms have one sign."""
+    signs = np.resize(weights, dense.shape)
+    loud = np.copysign(dense, np.where(signs == 0, dense, signs))
+    loud[:, widest] = np.sign(loud[:, widest]) * PEAK
+    return np.where(np.abs(dense) < PEAK, loud, dense)
+
+
+def _is_off_by_a_rounding(args: Values, got: Array) -> bool:
+    """A result in 16 bits can hide a slight error from a control, and show it in another call."""
+    real_dtype = args.get("real_dtype", "float32")
+    if real_dtype == "float32":
+        return False
+    numbers, weights = operands.activations(args), operands.weights(args)
+    exact = numbers @ weights.T
+    sizes = np.sqrt(numbers**2 @ (operands.magnitudes(args, weights) ** 2).T)
+    least, most = (rounded_to(real_dtype, exact + sign * 2.0**-9 * sizes) for sign in (-1, 1))
+    return bool(((least <= got) & (got <= most)).all())
 
 
 def _chopped(dtype: str, numbers: Array) -> Array:
@@ -108,7 +137,7 @@ def _chopped(dtype: str, numbers: Array) -> Array:
 def _look_like_rounding(errors: Array) -> bool:
     """A coarse quantiser moves all results alike. A sum that saturates moves a few of them far."""
     is_even = errors.max() <= 12 * np.median(errors)
-    return bool(errors.max() <= (_ERROR_OF_FP4 if is_even else _ERROR_OF_INT8))
+    return bool(errors.max() <= (_ERROR_OF_FP4 if is_even else _ERROR_OF_FP8))
 
 
 def _misreads_those_weights(call: Call, ask: Ask) -> bool:
@@ -121,7 +150,7 @@ def _misreads_those_weights(call: Call, ask: Ask) -> bool:
 
 def _sparse_calls(args: Values) -> Iterator[Values]:
     rows, _, columns = operands.shape_of(args)
-    among = _two_runs(columns)
+    among = np.flatnonzero(_a_few_runs(operands.weights(args)))
     count = min(sparse_count(args), len(among))
     calls = -(-len(among) // (rows * count))
     for turn in range(np.clip(calls, 2, _MOST_SPARSE_CALLS)):  # one call of each sign, at least

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dtype_conformance.areas.matmul import operands
-from dtype_conformance.areas.matmul.activations import RUN, UNIT
+from dtype_conformance.areas.matmul.activations import PEAK, RUN, UNIT
 from dtype_conformance.areas.matmul.weights import drawn
 from dtype_reference.dtypes import Array, format_of, lookup
 from dtype_reference.quantization.per_axis import rounded_to
@@ -22,7 +22,8 @@ SHAPE = 128, 128, 1024
 _GAPS = range(26)
 # Under this, it is the range of the activations that ends the probe, and not the accumulator.
 _FEWEST_BITS = 11
-_LEAST, _GREATEST = -64 * UNIT, 127 * UNIT
+_BITS_OF_INT8 = 8
+_LEAST, _GREATEST = -64 * UNIT, PEAK
 
 
 def activation_probe(args: Values) -> Values:
@@ -34,7 +35,7 @@ def activation_probe(args: Values) -> Values:
 def _fine_activations(args: Values) -> Array:
     """Each run has the same extremes, so the size of a quantiser's blocks makes no difference."""
     rows, _, columns = SHAPE
-    numbers = drawn("fine", np.arange(-3826, 3824, 30) / 512 * UNIT + 2.0**-16, (rows, columns))
+    numbers = drawn("fine", np.arange(-30_000, 30_000, 235) / 512 * UNIT, (rows, columns))
     numbers[:, 0::RUN], numbers[:, 1::RUN] = _LEAST, _GREATEST
     return rounded_to(args.get("real_dtype", "float32"), numbers)
 
@@ -45,13 +46,14 @@ def read_activations(args: Values, got: Array) -> Values:
     if operands.shape_of(args) != SHAPE or (numbers != _fine_activations(args)).any():
         return {}
     weights, real_dtype = operands.weights(args), args.get("real_dtype", "float32")
-    for name, seen in _as_each_choice_sees(numbers):
-        errors = np.abs(got - rounded_to(real_dtype, seen @ weights.T))
-        # A quantiser's step is itself rounded, and a rare activation lies on a tie.
-        share = 2.0**-8 if name.startswith("int8") else 2.0**-16
-        if np.mean(errors <= share * (np.abs(seen) @ weights.T)) > 0.95:
-            return {"activations": name}
-    return {"activations": "other"}
+    errors = {
+        name: np.abs(got - rounded_to(real_dtype, seen @ weights.T)).mean()
+        for name, seen in _as_each_choice_sees(numbers)
+    }
+    closest = min(errors, key=errors.__getitem__)
+    # A quantiser's step is itself rounded, and so are the sums under a zero point.
+    is_close = errors[closest] <= 2.0**-10 * (np.abs(numbers) @ weights.T).mean()
+    return {"activations": closest if is_close else "other"}
 
 
 def _as_each_choice_sees(numbers: Array) -> Iterator[tuple[str, Array]]:
@@ -123,10 +125,11 @@ def read_accumulator(args: Values, got: Array) -> Values:
     if (operands.activations(args) != _cancelling_rows(args)).any():
         return {}
     sums = _sums_of_the_probe(args, got)
-    lost = np.argwhere(np.abs(sums) < 0.25)
-    if not lost.size or not lost[0, 0]:
+    is_lost = np.abs(sums) < 0.25
+    is_lost[:_BITS_OF_INT8] = False  # there a quantiser's own error can cancel the term
+    if not is_lost.any():
         return {}
-    gap, order = map(int, lost[0])
+    gap, order = map(int, np.argwhere(is_lost)[0])
     if sums[gap - 1, order] > 1.15:
         return {"accumulator_bits": gap - 1, "accumulator_rounding": "nearest"}
     return {"accumulator_bits": gap, "accumulator_rounding": "chopped"}
