@@ -17,6 +17,12 @@ from dtype_reference.ggml.encoding import ggml_encode
 from dtype_reference.integer_matmuls.products import integer_matmul, requantized_matmul
 from dtype_reference.integer_matmuls.rescaling import rescale
 from dtype_reference.layouts.packing import gptq_dequantize, pack_layout, unpack_layout
+from dtype_reference.matmul.products import (
+    block_matmul,
+    float_matmul,
+    ggml_matmul,
+    quantized_matmul,
+)
 from dtype_reference.odt.conversion import convert_tensor
 from dtype_reference.odt.tensor import Tensor
 from dtype_reference.quantization.per_axis import dequantize_tensor, quantize_tensor
@@ -37,6 +43,7 @@ __all__ = [
     "Tensor",
     "block_decode",
     "block_encode",
+    "block_matmul",
     "cast",
     "cast_view",
     "choose_quantization",
@@ -54,8 +61,10 @@ __all__ = [
     "field_mask",
     "field_value",
     "files",
+    "float_matmul",
     "ggml_decode",
     "ggml_encode",
+    "ggml_matmul",
     "gptq_dequantize",
     "integer_matmul",
     "mshadow",
@@ -66,6 +75,7 @@ __all__ = [
     "qtype",
     "quantize",
     "quantize_tensor",
+    "quantized_matmul",
     "repack",
     "requantize",
     "requantized_matmul",

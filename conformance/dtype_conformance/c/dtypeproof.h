@@ -74,6 +74,9 @@ extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil",
 extern size_t dtp_load_tensor_first_row;
 extern size_t dtp_load_tensor_row_count;  /* 0 is the whole tensor */
 extern const char *dtp_save_tensors_view; /* "whole", "transposed", "sliced" */
+extern const char *dtp_quantized_matmul_real_dtype; /* these three are as for quantize_tensor */
+extern const char *dtp_block_matmul_real_dtype;
+extern const char *dtp_float_matmul_real_dtype;
 
 /* Sizes. Refuse one that does not fit a size_t. */
 dtp_status dtp_element_bits(const dtp_dtype *dtype, size_t *out);
@@ -225,6 +228,23 @@ dtp_status dtp_load_tensor(const char *format, const char *path, const char *nam
                            const uint8_t **out_data, size_t *out_data_size);
 dtp_status dtp_save_tensors(const char *format, const char *path, const dtp_tensor *tensors,
                             size_t count);
+
+/* Products. Activations are [rows, columns], weights are [outputs, columns], and `out` is
+ * [rows, outputs]. Each row of weights has `groups` scales. */
+dtp_status dtp_quantized_matmul(const dtp_dtype *dtype, const float *reals, size_t rows,
+                                size_t columns, const int64_t *values, size_t outputs,
+                                const float *scales, size_t groups, const int64_t *zero_points,
+                                size_t block_size, float *out);
+dtp_status dtp_block_matmul(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                            const void *codes, size_t outputs, const void *scales, size_t groups,
+                            float tensor_scale, float *out);
+/* There are as many outputs as `data` has rows of `columns` weights. */
+dtp_status dtp_ggml_matmul(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                           const uint8_t *data, size_t data_size, float *out);
+dtp_status dtp_float_matmul(const dtp_dtype *left, const dtp_dtype *right, const void *a,
+                            size_t rows, size_t columns, const void *b, size_t outputs,
+                            const float *a_scales, size_t groups, const float *b_scales,
+                            float *out);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop
