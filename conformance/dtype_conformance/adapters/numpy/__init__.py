@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from dtype_conformance.adapters.arrays import as_type, codes_of_limits, numpy_type, view_of
-from dtype_conformance.adapters.numpy.files import *  # noqa: F403
 from dtype_conformance.adapters.numpy.arithmetic import *  # noqa: F403
+from dtype_conformance.adapters.numpy.files import *  # noqa: F403
 from dtype_reference.dtypes import Array, code_type, lookup
 
 LIBRARY = f"numpy {np.__version__}"
