@@ -88,7 +88,7 @@ def in_tiles(width, accumulate=None, tile=None, backward=False):
     return total
 
 
-def in_lanes(lanes, accumulate=through("float32")):
+def in_lanes(lanes, accumulate=np.float32):
     def total(x, w):
         sums = [accumulate(x[:, lane::lanes] @ w[:, lane::lanes].T) for lane in range(lanes)]
         while len(sums) > 1:

@@ -63,14 +63,14 @@ def elementwise(
 
 def before_rounding(operator: str, numbers: list[Exact], rounding: Rounding) -> Exact:
     rounds_down = rounding == "down"
-    match operator, *numbers:
-        case "add", a, b:
+    match operator, numbers:
+        case "add", [a, b]:
             return unrounded.add(a, b, rounds_down)
-        case "subtract", a, b:
+        case "subtract", [a, b]:
             return unrounded.add(a, unrounded.negative(b), rounds_down)
-        case "fma", a, b, c:
+        case "fma", [a, b, c]:
             return unrounded.add(unrounded.multiply(a, b), c, rounds_down)
-        case "abs", a:
+        case "abs", [a]:
             return unrounded.absolute(a)
     of_that_name: Callable[..., Exact] = getattr(unrounded, operator)
     return of_that_name(*numbers)

@@ -6,8 +6,6 @@ rounds as the exact number would. float64 cannot stand in for this: it rounds an
 defined format may lie outside its range.
 """
 
-from functools import partial
-
 import numpy as np
 
 from dtype_reference.casts import rounding
@@ -77,7 +75,7 @@ def minimum(a: Exact, b: Exact) -> Exact:
     """As in 9.6: a NaN wins, and -0 is less than +0."""
     lead = rank(b) - rank(a)
     takes_a = np.where(lead == 0, a.negative, lead > 0)
-    least = Exact(*map(partial(np.where, takes_a), a, b))
+    least = Exact._make(np.where(takes_a, *parts) for parts in zip(a, b, strict=True))
     return least._replace(nan=a.nan | b.nan)
 
 
@@ -89,12 +87,16 @@ def rank(a: Exact) -> Array:
     """Integers in the order of the operands. Both zeros have the same one."""
     magnitude = ((a.exponent + _EXPONENT_OFFSET) << MOST_BITS) | a.significand.view(np.int64)
     magnitude[a.significand == 0] = 0
-    return np.where(a.negative, -magnitude, magnitude)
+    return _signed(a, magnitude)
 
 
 def _in_steps(a: Exact, step_exponent: Array) -> Array:
     steps, remainder = rounding.divide(a, step_exponent)
     magnitude = (steps | (remainder != 0)).view(np.int64)
+    return _signed(a, magnitude)
+
+
+def _signed(a: Exact, magnitude: Array) -> Array:
     return np.where(a.negative, -magnitude, magnitude)
 
 

@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from dtype_conformance.adapters.ggml import TYPE_IDS, base_library, require_type
+from dtype_conformance.adapters.ggml import TYPE_IDS, require_type
+from dtype_conformance.adapters.ggml.library import base_library
 from dtype_reference.dtypes import Array
 
 

@@ -14,7 +14,7 @@ from dtype_spec.operations.arithmetic import ELEMENTWISE
 
 def one_answer(args: Values, result: Values) -> Breach | None:
     operands, codes = args["operands"], result["codes"]
-    keys = np.ravel_multi_index(operands, [2**16] * len(operands))
+    keys = np.asarray(np.ravel_multi_index(operands, [2**16] * len(operands)))
     if not _differ(args, codes[_firsts(keys)], codes).any():
         return None
     # Either answer would do, but the one that is not the reference's is the one to blame.

@@ -13,6 +13,8 @@ from dtype_reference.quantization.per_axis import rounded_to
 from dtype_spec.calls import Values
 from dtype_spec.operations.matmul import ALL, result_shape
 
+_OfProduct = Callable[[Values, Array], Breach | None]
+
 # A quantiser that spans -1 to 1 in 255 steps turns 1 into 127 / 127.5.
 _GAINS = 1, 127 / 127.5
 # A 16-bit scale of the activations may be 2^-14 off.
@@ -103,20 +105,19 @@ def _as_pinned(args: Values, got: Array) -> Breach | None:
     return None
 
 
-def judged(
-    condition: Callable[[Values, Array], Breach | None], args: Values, result: Values
-) -> Breach | None:
+def judged(condition: _OfProduct, args: Values, result: Values) -> Breach | None:
     return _form(args, result["product"]) or condition(args, result["product"])
 
 
+_BY_NAME: dict[str, _OfProduct] = {
+    "near": near,
+    "near-in-float16": partial(near, narrow="float16"),
+    "bound": _bound,
+    "kept-or-nearest": _kept_or_nearest,
+    "as-pinned": _as_pinned,
+}
 CONDITIONS: dict[tuple[str, str], Condition] = {
     (operation.name, name): partial(judged, condition)
     for operation in ALL
-    for name, condition in {
-        "near": near,
-        "near-in-float16": partial(near, narrow="float16"),
-        "bound": _bound,
-        "kept-or-nearest": _kept_or_nearest,
-        "as-pinned": _as_pinned,
-    }.items()
+    for name, condition in _BY_NAME.items()
 }

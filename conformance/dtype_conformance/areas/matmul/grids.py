@@ -1,7 +1,6 @@
 """The families of products. Each makes the calls of one M, N and K."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 
@@ -128,7 +127,8 @@ def _float_codes(dtype: str) -> Array:
     return sample(codes[(np.abs(values) >= 2**-6) & (np.abs(values) <= 2**6)], 256)
 
 
-def _probe(make: Callable[[Values], Values], point: GridPoint) -> Iterator[Step]:
+def _probe(point: GridPoint) -> Iterator[Step]:
+    make = _PROBES[point.grid.family]
     yield Step(Call(point.grid.op, make(_with_weights(point, probes.SHAPE, "probe"))))
 
 
@@ -160,12 +160,8 @@ def blank_calls(point: GridPoint) -> Iterator[Values]:
         yield _with_weights(point, shape, "blank")
 
 
+_PROBES = {"activations": probes.activation_probe, "accumulator": probes.accumulator_probe}
 FAMILIES: Families = {
-    (operation.name, name): family
-    for operation in ALL
-    for name, family in {
-        **dict.fromkeys(BY_NAME, steps),
-        "activations": partial(_probe, probes.activation_probe),
-        "accumulator": partial(_probe, probes.accumulator_probe),
-    }.items()
+    **{(operation.name, name): steps for operation in ALL for name in BY_NAME},
+    **{(operation.name, name): _probe for operation in ALL for name in _PROBES},
 }

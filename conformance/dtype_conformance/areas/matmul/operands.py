@@ -143,7 +143,7 @@ def write_numbers(dtype: str, numbers: Numbers, blocks: Array, values: Array) ->
     """Give some numbers of ggml's blocks these values, which they must be able to hold."""
     values = np.broadcast_to(values, (len(blocks), numbers.length))
     if numbers.dtype == "float16":
-        codes = values.astype(np.float16).view(np.uint16)
+        codes: Array = values.astype(np.float16).view(np.uint16)
     else:
         every_code = np.arange(2 ** sum(part.width for part in numbers.parts))
         known, first_codes = np.unique(values_of(numbers, every_code), return_index=True)
@@ -152,19 +152,19 @@ def write_numbers(dtype: str, numbers: Numbers, blocks: Array, values: Array) ->
 
 
 def with_ones(args: Values, is_one: Array) -> Values:
-    """Weights of 1 where a flag is set, and of 0 elsewhere, under the zero point of the first group.
+    """Weights of 1 where a flag is set, and of 0 elsewhere, under the first group's zero point.
 
     IQ4_NL has no 0, so there each block with a flag is all ones, and any other has a scale of 0.
     """
     codes, values = levels(weight_dtype(args))
     outputs, columns = is_one.shape
-    scales = np.ones((outputs, group_count(args, columns)))
+    scales: Array = np.ones((outputs, group_count(args, columns)))
     zero_point = min(args["zero_points"].flat[0], codes[-2]) if "zero_points" in args else 0
     one = codes[values == 1][0] + zero_point
     if 0 in values:
         zero = codes[values == 0][0] + zero_point
     else:
-        zero, scales = one, is_one.reshape(*scales.shape, -1).any(axis=-1)
+        zero, scales = one, np.asarray(is_one.reshape(*scales.shape, -1).any(axis=-1))
     plain = {name: np.ones_like(args[name]) for name in args.keys() & {"a_scales"}}
     plain |= {name: np.float32(1) for name in args.keys() & {"tensor_scale"}}
     zero_points = np.full(scales.shape, zero_point, np.int64)
