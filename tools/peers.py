@@ -8,6 +8,7 @@ afresh too. The reports are left in build/peers for tests/peers.
 import os
 import subprocess
 import sys
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -31,14 +32,18 @@ UNCLAIMED = "ggml-as-ocp-mx", "gguf-as-ocp-mx", "onnxruntime-standard"
 class Peer(NamedTuple):
     baseline: str
     arguments: tuple[str, ...]
-    mlir_opt: str = ""
+    variables: Mapping[str, str] = {}
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, **ONE_INSTRUCTION_SET, **self.variables}
 
 
 def peers(old_python: str) -> list[Peer]:
     """The slowest come first, so that the cores finish together."""
     plain = "torch", "onnx", "onnxruntime", "gfloat", "ml_dtypes", "numpy", "pyarrow"
     return [
-        *(Peer(f"mlir-{n}", ("mlir-tosa",), f"mlir-opt-{n}") for n in (19, 22)),
+        *(Peer(f"mlir-{n}", ("mlir-tosa",), {"MLIR_OPT": f"mlir-opt-{n}"}) for n in (19, 22)),
         Peer("jax", ("jax", "--profile", "jax")),
         *(Peer(name, (name,)) for name in (*plain, "apytypes", "tvm-ffi", "litert")),
         *(Peer(name, (name,)) for name in ("torchao", "compressed-tensors", "mlx", "gguf", "ggml")),
@@ -59,6 +64,14 @@ def peers(old_python: str) -> list[Peer]:
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
+        *(
+            Peer(
+                f"onnxruntime-accuracy-{level}",
+                ("onnxruntime", "-k", "quantized_matmul"),
+                {"MATMULNBITS_ACCURACY_LEVEL": str(level)},
+            )
+            for level in range(1, 5)
+        ),
         *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),
         Peer("ml_dtypes-npy", ("examples/files/ml_dtypes_npy.py", "-k", "file/lacked/npy")),
         Peer(
@@ -74,7 +87,7 @@ def meets_baseline(peer: Peer, flags: tuple[str, ...]) -> bool:
     command = [sys.executable, "-m", "dtypeproof", "check", *peer.arguments, *flags]
     done = subprocess.run(
         [*command, "--baseline", str(baseline), "--json", str(REPORTS / f"{peer.baseline}.json")],
-        env=os.environ | ONE_INSTRUCTION_SET | {"MLIR_OPT": peer.mlir_opt},
+        env=peer.environment,
         capture_output=True,
         text=True,
     )

@@ -17,8 +17,7 @@ from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
 NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants", "files"
-NAMES += ("arithmetic",)
-NAMES += ("integer-matmul",)
+NAMES += "arithmetic", "integer-matmul", "matmul"
 PAGES = [f"docs/{name}.md" for name in NAMES]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from tools.findings_page import PAGE, findings_page
-from tools.peers import ONE_INSTRUCTION_SET, REPORTS, UNCLAIMED, peers
+from tools.peers import REPORTS, UNCLAIMED, peers
 
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
@@ -42,7 +42,7 @@ operation = OPERATIONS[call["op"]]
 seen = operation.dump_result(accept(operation, result, call), "literal")
 assert seen == call["got"] != call.get("expect"), seen
 """
-_READ_BACK = "blocks", "tensors", "layouts", "integer_matmul"
+_READ_BACK = "blocks", "tensors", "layouts", "integer_matmul", "matmul"
 # A stochastic cast's draws differ from run to run, so they are judged afresh.
 AS_THE_RULE_SAYS = """
 from dtype_conformance.areas.stochastic.conditions import CONDITIONS
@@ -89,8 +89,7 @@ def test_each_finding_is_seen_without_dtypeproof(peer, tmp_path):
             command[-1] += f"\n{AS_THE_RULE_SAYS.format(finding.dtypes[:2])}"
         elif AREA_OF[call["op"]] in _READ_BACK:
             command[-1] += f"\n{AS_IN_THE_REPORT.format(call)}"
-        environment = os.environ | {"MLIR_OPT": peer.mlir_opt, "TORCHDYNAMO_DISABLE": "1"}
-        environment |= ONE_INSTRUCTION_SET | {"PYTHONPATH": OUR_PACKAGES}
+        environment = peer.environment | {"TORCHDYNAMO_DISABLE": "1", "PYTHONPATH": OUR_PACKAGES}
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )

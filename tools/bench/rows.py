@@ -12,7 +12,7 @@ from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
 from tools.bench.arithmetic import arithmetic
 from tools.bench.checks import blocks, checks, files, overhead, source_mutants, stochastic
 from tools.bench.decoding import decoding
-from tools.bench.integer_matmul import integer_matmul
+from tools.bench.matmul import matmul
 from tools.bench.measures import (
     Row,
     cpu_seconds,
@@ -132,7 +132,7 @@ GROUPS = {
     "decoding": decoding,
     "blocks": blocks,
     "files": files,
-    "integer-matmul": integer_matmul,
+    "matmul": matmul,
     "stochastic": stochastic,
     "arithmetic": arithmetic,
     "source-mutants": source_mutants,

@@ -22,6 +22,8 @@ def report_markdown(report: Report, command: Sequence[str] = ()) -> str:
     """`command` reruns a check when `-k` is added."""
     counts = ", ".join(f"{count} {verdict}" for verdict, count in report.summary.items())
     machine = f"{report.environment['system']} on {report.environment['machine']}"
+    if instruction_sets := report.environment.get("instruction_sets"):
+        machine += f" ({instruction_sets})"
     parts = [
         f"## {escaped(f'{report.library or report.target} {report.headline}')}",
         f"Checks: {counts}. From dtypeproof {report.environment['dtypeproof']}, {machine}.",

@@ -12,6 +12,13 @@ from dtype_conformance.judging.result import Result, Verdict
 from dtype_conformance.reports.run import Run
 from dtype_conformance.reports.terminal import report_text
 
+# Those by which libraries choose their kernels, as Linux names them on x86 and on Arm.
+_INSTRUCTION_SETS = (
+    *("ssse3", "sse4_2", "avx", "f16c", "fma", "avx2", "avx_vnni"),
+    *("avx512f", "avx512_vnni", "avx512_bf16", "avx512_fp16", "amx_int8", "amx_bf16"),
+    *("asimd", "asimdhp", "asimddp", "i8mm", "bf16", "sve", "sve2", "sme"),
+)
+
 
 class Report(Run):
     """What a run found. `ok` is its verdict, and `findings` are the faults, the worst first."""
@@ -33,6 +40,13 @@ def environment() -> dict[str, str]:
     system = os.uname()
     # A library picks its vector code by the processor, so a fault may show on only some.
     info = Path("/proc/cpuinfo")
-    named = re.search(r"^model name\s*: (.+)", info.read_text() if info.exists() else "", re.M)
-    cpu = named[1] if named else system.machine
-    return {"dtypeproof": VERSION, "system": system.sysname, "machine": system.machine, "cpu": cpu}
+    text = info.read_text() if info.exists() else ""
+    named = re.search(r"^model name\s*: (.+)", text, re.M)
+    flags = set(text.split())
+    return {
+        "dtypeproof": VERSION,
+        "system": system.sysname,
+        "machine": system.machine,
+        "cpu": named[1] if named else system.machine,
+        "instruction_sets": " ".join(name for name in _INSTRUCTION_SETS if name in flags),
+    }

@@ -17,6 +17,7 @@ SOURCES = [
     Path(__file__).parent / "other_functions.c",
     Path(__file__).parent / "arithmetic.c",
     Path(__file__).parent / "integer_matmul.c",
+    Path(__file__).parent / "matmul.c",
     Path(__file__).parent / "blocks.c",
     Path(__file__).parent / "tensors.c",
 ]

@@ -113,9 +113,10 @@ def _errors_on_a_few_runs(family: str, call: Call, ask: Ask) -> Array | None:
 def _made_loud(dense: Array, weights: Array, widest: int) -> Array:
     """With the widest product that there is, and in each row one sum whose terms have one sign."""
     signs = np.resize(weights, dense.shape)
-    loud = np.copysign(dense, np.where(signs == 0, dense, signs))
+    sizes = np.maximum(np.abs(dense), PEAK - np.abs(dense))
+    loud = np.copysign(sizes, np.where(signs == 0, dense, signs))
     loud[:, widest] = np.sign(loud[:, widest]) * PEAK
-    return np.where(np.abs(dense) < PEAK, loud, dense)
+    return np.where((dense != 0) & (np.abs(dense) < PEAK), loud, dense)
 
 
 def _is_off_by_a_rounding(args: Values, got: Array) -> bool:
