@@ -33,6 +33,7 @@ class Field(NamedTuple):
     axes: tuple[str, ...] = ()  # of a shaped argument, what C calls the length of each
     shape: Callable[[Values], tuple[int, ...]] | None = None  # as the other arguments imply it
     any_length: bool = False  # of a flat result: the arguments do not tell its length
+    takes_one: bool = False  # of a convention: a profile cannot permit several of its choices
 
     @property
     def is_array(self) -> bool:

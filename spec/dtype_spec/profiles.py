@@ -159,6 +159,8 @@ def _convention(entry: dict[str, Any], defined: Sequence[str]) -> _Convention:
         given = entry[key] if isinstance(entry[key], list) else [entry[key]]
         if not all(choice in option.choices for choice in given):
             raise ValueError(f"`{key}` must be among {', '.join(map(str, option.choices))}")
+        if option.takes_one and len(given) > 1:
+            raise ValueError(f"`{key}` takes one choice, not {len(given)}")
         if given:
             choices[key] = tuple(option.type.load(choice, "") for choice in given)
     return _pairs(msgspec.convert(scope, Casts), defined), choices

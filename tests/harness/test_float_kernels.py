@@ -72,6 +72,14 @@ def test_a_profile_pins_each_choice(write, pin, keeps_it, breaks_it):
     assert "failed" in verdicts(spec, KERNELS[breaks_it], "matmul/conventions/uint4/", "ours")
 
 
+def test_several_choices_are_refused_as_only_one_would_be_judged(cli, write):
+    pin = 'convention = [{ activations = ["kept", "bfloat16"] }]'
+    path = write("ours.toml", f'version = 1\n[profile.ours]\ntext = "Ours."\n{pin}')
+    run = cli("check", "--spec", path)
+    assert run.status == 2
+    assert "`activations` takes one choice, not 2" in run.output
+
+
 def test_a_lossy_kernel_is_held_to_the_bound_alone(spec):
     pattern = "matmul/*/uint4/*-block32-float32/aligned"
     lossy, wrong = (kernel(weights=lambda w, gain=gain: w * gain) for gain in (1.01, 1.25))
@@ -131,7 +139,7 @@ def test_each_operation_works_over_the_protocol(cli, write):
     names = "quantized_matmul", "block_matmul", "ggml_matmul", "float_matmul"
     source = "import dtype_reference\n"
     source += "".join(f"{name} = lambda *a: dtype_reference.{name}(*a)\n" for name in names)
-    cases = "uint4/groups", "mxfp4/two-blocks", "q4_0/two-by-two", "e4m3/row-scales"
+    cases = "uint4/groups", "mxfp4/two-blocks", "ggml_q4_0/two-by-two", "e4m3/row-scales"
     patterns = [f"-kmatmul/sparse/{case}" for case in cases]
     command = program.command(write("own.py", source))
     run = cli("check", "--command", command, *patterns, report=True)

@@ -62,7 +62,8 @@ def require_within_limit(size: int) -> None:
 
 def _vector(check: Check, profile: Profile, step: Step) -> Vector:
     op, given = step.call
-    usual = profile.usual_options(op, given)
+    sent = OPERATIONS[op].parameters  # some conventions are only measured
+    usual = {name: own for name, own in profile.usual_options(op, given).items() if name in sent}
     freedoms = _freedoms(profile, step.call)
     free = {freedom.option for freedom in freedoms}
     requires = [o for o in usual if o in given and (given[o] != usual[o] or o in free)]

@@ -38,11 +38,13 @@ _real_dtype = Field("real_dtype", TEXT, default="float32", choices=tuple(REAL_DT
 
 # A kernel is never told these. They are measured, and a profile may say what they must be.
 ACTIVATIONS = "kept", "float16", "bfloat16", "int8-symmetric", "int8-minmax"
+_measured = partial(Field, takes_one=True)
 _accumulator = (
-    Field("accumulator_bits", INT, default=0, choices=tuple(range(26))),
-    Field("accumulator_rounding", TEXT, default="any", choices=("any", "nearest", "chopped")),
+    _measured("accumulator_bits", INT, default=0, choices=tuple(range(26))),
+    _measured("accumulator_rounding", TEXT, default="any", choices=("any", "nearest", "chopped")),
 )
-_choices = Field("activations", TEXT, default="any", choices=("any", *ACTIVATIONS)), *_accumulator
+_activations = _measured("activations", TEXT, default="any", choices=("any", *ACTIVATIONS))
+_choices = _activations, *_accumulator
 _variants = (Field("zeros", TEXT, choices=("negative",)),)
 
 ALL = [

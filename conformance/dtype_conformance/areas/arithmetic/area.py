@@ -60,6 +60,7 @@ def _fuzzing() -> Fuzzing:
 
 AREA = Area(
     families=grids.FAMILIES,
+    has_inputs=grids.has_inputs,
     blank_calls=grids.blank_calls,
     conventions=Conventions(
         _probes, lambda _, dtypes: f"{dtypes[0]} arithmetic", conventions.CONVENTIONS.words

@@ -8,7 +8,7 @@ from dtype_conformance.area import Families
 from dtype_conformance.areas.arithmetic.inputs import each_kind_alike, of_kinds
 from dtype_conformance.planning.grids import SHORT_LENGTHS, step
 from dtype_conformance.planning.shapes import TILE
-from dtype_reference.dtypes import Array, code_type, lookup
+from dtype_reference.dtypes import Array, code_type, format_of, lookup
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
 from dtype_spec.operations.arithmetic import ARITY, UNJUDGED
@@ -23,6 +23,13 @@ def blank_calls(point: GridPoint) -> Iterator[Values]:
     item = code_type(lookup(point.args["dtype"]))
     for count in 1, TILE - 1, TILE**2:
         yield {"operands": np.zeros((ARITY[point.args["operator"]], count), item)}
+
+
+def has_inputs(point: GridPoint) -> bool:
+    """Where the least normal number is 1, no quotient of two normal numbers overflows."""
+    if point.grid.inputs != ("overflow",) or point.args["operator"] != "divide":
+        return True
+    return format_of(lookup(point.args["dtype"])).min_exponent < 0
 
 
 def _hard(point: GridPoint) -> Iterator[Step]:
