@@ -68,7 +68,8 @@ def test_its_choices_are_reported(spec, name, subject, words):
 def test_a_profile_pins_each_choice(write, pin, keeps_it, breaks_it):
     text = f'[profile.ours]\ntext = "Ours."\nextends = "standard"\nconvention = [{{ {pin} }}]'
     spec = load_spec([write("ours.toml", f"version = 1\n{text}")])
-    assert verdicts(spec, KERNELS[keeps_it], "matmul/conventions/uint4/", "ours") == {"passed"}
+    chosen = "matmul/conventions/uint4/", "matmul/exact/int4/both-signs"
+    assert verdicts(spec, KERNELS[keeps_it], chosen, "ours") == {"passed"}
     assert "failed" in verdicts(spec, KERNELS[breaks_it], "matmul/conventions/uint4/", "ours")
 
 

@@ -62,12 +62,13 @@ def require_within_limit(size: int) -> None:
 
 def _vector(check: Check, profile: Profile, step: Step) -> Vector:
     op, given = step.call
-    sent = OPERATIONS[op].parameters  # some conventions are only measured
-    usual = {name: own for name, own in profile.usual_options(op, given).items() if name in sent}
+    usual = profile.usual_options(op, given)
     freedoms = _freedoms(profile, step.call)
     free = {freedom.option for freedom in freedoms}
     requires = [o for o in usual if o in given and (given[o] != usual[o] or o in free)]
-    call = Call(op, usual | given)
+    every = usual | given
+    # A convention that is only measured is no parameter.
+    call = Call(op, {name: every[name] for name in every if name in OPERATIONS[op].parameters})
     freedoms = [freedom for freedom in freedoms if freedom.option not in given]
 
     if step.refusal == "required":
@@ -75,7 +76,7 @@ def _vector(check: Check, profile: Profile, step: Step) -> Vector:
     outcomes = []
     for choices in product(*(freedom.permitted for freedom in freedoms)):
         follows = dict(zip(freedoms, choices, strict=True))
-        args = call.args | {freedom.option: choice for freedom, choice in follows.items()}
+        args = every | {freedom.option: choice for freedom, choice in follows.items()}
         expectation = check.expectation(step._replace(call=Call(op, args)))
         outcomes.append(Acceptable(follows, list(expectation.results())))
     written = [[OPERATIONS[op].dump_result(r, "wire") for r in o.any_of] for o in outcomes]
