@@ -6,6 +6,8 @@ rounds as the exact number would. float64 cannot stand in for this: it rounds an
 defined format may lie outside its range.
 """
 
+from functools import partial
+
 import numpy as np
 
 from dtype_reference.casts import rounding
@@ -75,7 +77,7 @@ def minimum(a: Exact, b: Exact) -> Exact:
     """As in 9.6: a NaN wins, and -0 is less than +0."""
     lead = rank(b) - rank(a)
     takes_a = np.where(lead == 0, a.negative, lead > 0)
-    least = Exact._make(np.where(takes_a, *parts) for parts in zip(a, b, strict=True))
+    least = Exact._make(map(partial(np.where, takes_a), a, b))
     return least._replace(nan=a.nan | b.nan)
 
 

@@ -36,12 +36,11 @@ def sums_of_products(left: Array, right: Array) -> Array:
 
 
 def _slices(matrix: Array) -> list[Array]:
-    """The leading bits of each row, and then the slices of what is left."""
-    numbers = np.asarray(matrix, np.float64)
-    _, exponents = np.frexp(np.abs(numbers).max(axis=1, keepdims=True))
+    """The leading bits of each row, and then the slices of what is left, as float64."""
+    _, exponents = np.frexp(np.abs(matrix).max(axis=1, keepdims=True))
     steps = np.ldexp(1.0, exponents - _SLICE_BITS)
-    leading = np.trunc(numbers / steps) * steps
-    rest = numbers - leading
+    leading = np.trunc(matrix / steps) * steps
+    rest = matrix - leading
     return [leading, *_slices(rest)] if rest.any() else [leading]
 
 
