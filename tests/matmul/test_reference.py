@@ -71,3 +71,12 @@ def test_the_literal_answer_of_each_case_is_the_references(spec):
     for step in (step for case in cases for step in case.steps):
         assert operands.shape_of(step.call.args)[:2] == step.expect["product"].shape
         assert (right_answer(step.call).result["product"] == step.expect["product"]).all()
+
+
+def test_a_sum_too_long_for_one_float64_is_exact():
+    columns, number = 2**22 + 1, 2**16 - 1
+    a = np.full((1, columns), number, "f")
+    b = a.copy()
+    b[0, 2**21 + 1 :] *= -1  # all but one of the terms cancel
+    got = float_matmul("float32", "float32", a.view("I"), b.view("I"), [[1]], [[1]])
+    assert got.item() == np.float32(number**2)

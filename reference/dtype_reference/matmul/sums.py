@@ -6,6 +6,7 @@ any sum of 2^21 of those.
 """
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -22,9 +23,11 @@ def sums_of_products(left: Array, right: Array) -> Array:
     """
     if not (np.isfinite(left).all() and np.isfinite(right).all()):
         raise ValueError("only finite numbers can be multiplied")
-    if left.shape[1] > _MOST_TERMS:
-        raise ValueError(f"a sum may have {_MOST_TERMS:,} terms at most")
-    partial_sums = [one @ other.T for one in _slices(left) for other in _slices(right)]
+    partial_sums = []
+    for start in range(0, left.shape[1], _MOST_TERMS):
+        columns = np.s_[:, start : start + _MOST_TERMS]
+        pairs = product(_slices(left[columns]), _slices(right[columns]))
+        partial_sums += [one @ other.T for one, other in pairs]
     totals = np.zeros_like(partial_sums[0])
     is_exact = np.ones_like(totals, bool)
     for terms in partial_sums:
