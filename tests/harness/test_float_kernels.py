@@ -12,7 +12,7 @@ from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
 from dtype_spec.loader import load_spec
 from manual import ROOT
-from matmul.modelled import KERNELS, kernel, symmetric
+from matmul.modelled import BFLOAT16, KERNELS, kernel, symmetric
 
 
 def verdicts(spec, module, pattern, profile="standard"):
@@ -30,6 +30,12 @@ def test_no_legitimate_kernel_is_accused(spec, turn, name):
     results = [session.run(check).result for check in chosen]
     assert [result.id for result in results if result.is_failure] == []
     assert {"matmul/sparse", "matmul/bound"} <= {r.rule for r in results if r.verdict == "passed"}
+
+
+def test_an_offset_may_be_rounded_where_a_scale_may_not(spec):
+    pattern = "matmul/scale-bits/uint4/fine-scales-zero-points"
+    assert verdicts(spec, KERNELS["offset in float16"], pattern) == {"passed"}
+    assert verdicts(spec, kernel(weights=BFLOAT16), pattern) == {"failed"}
 
 
 def test_small_weights_do_not_hide_a_sum_in_float16_from_its_control(spec):

@@ -115,6 +115,7 @@ def kernel(
     weights=np.copy,
     is_offset_apart=False,
     is_scaled_last=False,
+    offsets=None,
 ):
     def quantized_matmul(
         dtype, reals, values, scales, zero_points, block_size, real_dtype="float32"
@@ -126,6 +127,8 @@ def kernel(
         x, codes = activations(reals), values.astype(np.float32)
         if is_offset_apart:
             sums = total(x, codes * scale) - total(x, zero * scale)
+        elif offsets:  # what the middle code stands for, as torch has it
+            sums = total(x, (codes - 8) * scale + offsets((8 - zero) * scale))
         elif is_scaled_last and not block_size:
             sums = through(real_dtype)(total(x, codes - zero)) * scales.T
         else:
@@ -155,6 +158,7 @@ KERNELS = {
     "16 lanes": kernel(total=in_lanes(16)),
     "offset apart": kernel(is_offset_apart=True),
     "offset apart, in lanes": kernel(total=in_lanes(4), is_offset_apart=True),
+    "offset in float16": kernel(offsets=FLOAT16),
     "scaled after rounding": kernel(is_scaled_last=True),
     "split in 4": kernel(total=split(4, "float32")),
     "split in 2, in float16": kernel(total=split(2, "float16")),

@@ -8,7 +8,7 @@ import numpy as np
 from dtype_conformance.areas.matmul import operands, probes
 from dtype_conformance.areas.matmul.differences import wrong_element
 from dtype_conformance.expectation import Breach, Condition
-from dtype_reference.dtypes import Array
+from dtype_reference.dtypes import Array, lookup
 from dtype_reference.quantization.per_axis import rounded_to
 from dtype_spec.calls import Values
 from dtype_spec.operations.matmul import ALL, result_shape
@@ -61,11 +61,21 @@ def near(args: Values, got: Array, narrow: str = "bfloat16") -> Breach | None:
     is_float_product = "left" in args
     narrow = "float16" if is_float_product else narrow
     shares = _ARITHMETIC + _ROUNDED_WEIGHT[narrow] * (rounded_to(narrow, weights) != weights)
-    tolerance = np.abs(activations) @ (shares * magnitudes).T
+    errors = shares * magnitudes + _error_of_offsets(args, narrow, weights.shape[1])
+    tolerance = np.abs(activations) @ errors.T
     # Under a zero point, an activation of 0 adds a term that cancels only as well as float32 can.
     tolerance += 2.0**-24 * np.abs(activations).max() * magnitudes.sum(axis=1)
     gains = (1,) if is_float_product else _GAINS
     return _within(args, got, activations @ weights.T, tolerance, gains)
+
+
+def _error_of_offsets(args: Values, narrow: str, columns: int) -> Array | float:
+    """In place of a zero point, a kernel may hold its product with the scale, in a 16-bit float."""
+    if "zero_points" not in args or not args["zero_points"].any():
+        return 0.0
+    largest = np.abs(args["scales"]) * (2 ** lookup(args["dtype"]).bits - 1)
+    errors = largest * (rounded_to(narrow, largest) != largest) * _ROUNDED_WEIGHT[narrow] / 2
+    return operands.per_weight(args, errors, columns)
 
 
 def _bound(args: Values, got: Array) -> Breach | None:
