@@ -126,14 +126,14 @@ def mutmut(session: nox.Session) -> None:
 
 @nox.session
 def diagnosis(session: nox.Session) -> None:
-    """The shares of docs/diagnosis.md: how often a planted fault is named rightly."""
+    """How often a planted fault is named rightly, for docs/appendix/diagnosis.md."""
     install(session, "-e", ".[dev]")
     session.run("python", "-m", "tools.diagnosis_score", *session.posargs)
 
 
 @nox.session
 def titles(session: nox.Session) -> None:
-    """The shares of docs/diagnosis.md: how often a fault with no known name is described well."""
+    """How often a fault with no known name is described well, for docs/appendix/diagnosis.md."""
     install(session, "-e", ".[dev]")
     session.run("python", "-m", "tools.diagnosis_score.titles", *session.posargs)
 

@@ -1,4 +1,4 @@
-"""docs/lists.md, from the tables that `dtypeproof list` prints: `python -m tools.lists_page`."""
+"""docs/appendix/lists.md, from the tables of `dtypeproof list`: `python -m tools.lists_page`."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from dtype_spec.loader import load_spec
 from dtype_spec.operations import AREAS
 from dtypeproof.commands.list import dtype_rows, signature
 
-PAGE = Path(__file__).parents[1] / "docs" / "lists.md"
+PAGE = Path(__file__).parents[1] / "docs" / "appendix" / "lists.md"
 
 _OPENING = """\
 # Operations, dtypes, profiles and layouts

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.findings_page import PAGE, findings_page
+from tools.findings_page import findings_pages
 
 from dtype_conformance.adapters import BUILTIN
 
@@ -22,6 +22,8 @@ REPORTS = Path(__file__).parents[1] / "build" / "peers"
 # jax and torch suit the processor that they find, and a baseline must hold on any x86-64 with AVX2.
 ONE_INSTRUCTION_SET = {
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
     "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
     "TORCH_ONEDNN": "0",
 }
@@ -103,7 +105,8 @@ def main(old_python: str, *flags: str) -> None:
     if departed := [peer.baseline for peer, ok in zip(everyone, met, strict=True) if not ok]:
         sys.exit(f"Not as their baselines expect: {', '.join(departed)}")
     if "--update-baseline" in flags:
-        PAGE.write_text(findings_page(REPORTS, UNCLAIMED), "utf-8")
+        for page, text in findings_pages(REPORTS, UNCLAIMED).items():
+            page.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

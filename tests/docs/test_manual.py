@@ -16,7 +16,7 @@ from tools.lists_page import PAGE, lists_page
 from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
-NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants", "files"
+NAMES += "blocks", "tensors", "formats", "stochastic", "your-mutants", "files"
 NAMES += "arithmetic", "integer-matmul", "matmul"
 PAGES = [f"docs/{name}.md" for name in NAMES]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -46,7 +46,7 @@ def test_snippets(page, cli, write, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):

@@ -10,7 +10,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from tools.findings_page import PAGE, findings_page
+from tools.findings_page import PAGE, findings_pages
 from tools.peers import REPORTS, UNCLAIMED, peers
 
 from dtype_conformance.adapters import BUILTIN
@@ -58,8 +58,9 @@ def test_the_readme_shows_what_is_printed_of_torch(cli):
     assert set(lines) <= set(cli(*command.split()).output.splitlines())
 
 
-def test_the_page_of_findings_is_current():
-    assert PAGE.read_text("utf-8") == findings_page(REPORTS, UNCLAIMED)
+def test_the_pages_of_findings_are_current():
+    for page, text in findings_pages(REPORTS, UNCLAIMED).items():
+        assert page.read_text("utf-8") == text
 
 
 def test_torch_has_its_abort_first_and_its_double_rounding_once():

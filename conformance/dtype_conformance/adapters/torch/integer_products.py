@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch.ao.nn.quantized import functional as quantized
 
+from dtype_conformance.adapters.torch.private import require_private
 from dtype_reference.dtypes import Array
 
 
@@ -41,6 +42,7 @@ def integer_matmul(
         raise NotImplementedError("`_int_mm` multiplies only 8-bit activations by int8")
     if a_zero_points.any() or b_zero_points.any():
         raise NotImplementedError("`_int_mm` has no zero points")
+    require_private("_int_mm")
     x = torch.from_numpy(a.astype(left)).to(device)
     weights = torch.from_numpy(b.astype(right)).to(device)
     try:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from dtype_conformance.adapters.torch.casts import torch_type
+from dtype_conformance.adapters.torch.private import require_private
 from dtype_reference.dtypes import Array
 
 
@@ -24,6 +25,7 @@ def quantized_matmul(
     if dtype == "int8":
         if block_size or zero_points.any():
             raise NotImplementedError("its int8 weights have a scale for each row, and no more")
+        require_private("_weight_int8pack_mm")
         weights = torch.from_numpy(values).to(device, torch.int8)
         factors = torch.from_numpy(scales.ravel()).to(device, real)
         return torch._weight_int8pack_mm(x, weights, factors).float().cpu().numpy()
@@ -46,6 +48,8 @@ def _require_int4(dtype: str, values: Array, block_size: int, real_dtype: str, d
         raise NotImplementedError("it needs a multiple of 16 outputs, and whole groups")
     if device != "cpu" and real_dtype != "bfloat16":
         raise NotImplementedError("on a GPU it has only bfloat16")
+    suffix = "_for_cpu" if device == "cpu" else ""
+    require_private(f"_convert_weight_to_int4pack{suffix}", f"_weight_int4pack_mm{suffix}")
 
 
 def float_matmul(
@@ -58,20 +62,21 @@ def float_matmul(
     real_dtype: str = "float32",
     device: str = "cpu",
 ) -> Any:
+    real = torch_type(real_dtype)
     x = torch.from_numpy(a).to(device).view(torch_type(left))
     w = torch.from_numpy(b).to(device).view(torch_type(right))
     if not left.startswith("float8"):
         if {left, right} != {real_dtype} or (a_scales != 1).any() or (b_scales != 1).any():
             raise NotImplementedError("its plain product has one dtype throughout, and no scales")
         return (x @ w.T).float().cpu().numpy()
+    require_private("_scaled_mm")
     if (a_scales == a_scales[0]).all() and (b_scales == b_scales[0]).all():
         scale_a, scale_b = torch.tensor(a_scales[0, 0]), torch.tensor(b_scales[0, 0])
     else:
         scale_a, scale_b = torch.from_numpy(a_scales), torch.from_numpy(b_scales.reshape(1, -1))
+    scale_a, scale_b = scale_a.to(device), scale_b.to(device)
     try:
-        product = torch._scaled_mm(
-            x, w.T, scale_a.to(device), scale_b.to(device), out_dtype=torch_type(real_dtype)
-        )
+        product = torch._scaled_mm(x, w.T, scale_a=scale_a, scale_b=scale_b, out_dtype=real)
     except (RuntimeError, ValueError) as refusal:
         raise NotImplementedError(str(refusal).partition("\n")[0]) from None
     return product.float().cpu().numpy()
