@@ -27,6 +27,8 @@ ONE_INSTRUCTION_SET = {
     "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
     "TORCH_ONEDNN": "0",
 }
+# The peers run side by side, where a library's threads would only wait on one another.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # These libraries do not claim these standards. The runs test our rules, and are not published.
 UNCLAIMED = "ggml-as-ocp-mx", "gguf-as-ocp-mx", "onnxruntime-standard"
 
@@ -38,7 +40,7 @@ class Peer(NamedTuple):
 
     @property
     def environment(self) -> dict[str, str]:
-        return {**os.environ, **ONE_INSTRUCTION_SET, **self.variables}
+        return {**os.environ, **ONE_INSTRUCTION_SET, **_ONE_THREAD, **self.variables}
 
 
 def peers(old_python: str) -> list[Peer]:

@@ -1,1 +1,1 @@
-"""Measure how often a diagnosis is right. docs/appendix/diagnosis.md has the method and the figures."""
+"""Measure how often a diagnosis is right, for docs/appendix/diagnosis.md."""

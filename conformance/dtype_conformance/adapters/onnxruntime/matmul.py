@@ -9,8 +9,6 @@ from onnx import helper, numpy_helper
 from dtype_conformance.adapters.onnxruntime import run
 from dtype_reference.dtypes import Array, lookup_any
 
-_ACCURACY_LEVEL = int(os.environ.get("MATMULNBITS_ACCURACY_LEVEL") or 0)
-
 
 def quantized_matmul(
     dtype: str,
@@ -39,7 +37,7 @@ def quantized_matmul(
         N=outputs,
         bits=bits,
         block_size=block_size,
-        accuracy_level=_ACCURACY_LEVEL,
+        accuracy_level=int(os.environ.get("MATMULNBITS_ACCURACY_LEVEL") or 0),
     )
     real = helper.np_dtype_to_tensor_dtype(np.dtype(real_dtype))
     a, y = [helper.make_tensor_value_info(end, real, None) for end in "ay"]

@@ -13,10 +13,13 @@ _OWN_NAMES = {"equal": "eq"}
 
 
 def elementwise(operator: str, dtype: str, operands: Array, device: str = "cpu") -> Any:
-    """An operator that it lacks for a dtype raises `NotImplementedError`."""
     if operator == "fma":
         raise NotImplementedError("it has no fma: `addcmul` does not promise one rounding")
-    answers = getattr(torch, _OWN_NAMES.get(operator, operator))(
-        *tensor_of(dtype, operands, device)
-    )
+    tensors = tensor_of(dtype, operands, device)
+    try:
+        answers = getattr(torch, _OWN_NAMES.get(operator, operator))(*tensors)
+    except RuntimeError as error:
+        if "not implemented for" in str(error):  # older releases raise no NotImplementedError
+            raise NotImplementedError(str(error)) from None
+        raise
     return codes_of("bool" if operator in COMPARISONS else dtype, answers)

@@ -28,7 +28,12 @@ def quantized_matmul(
         require_private("_weight_int8pack_mm")
         weights = torch.from_numpy(values).to(device, torch.int8)
         factors = torch.from_numpy(scales.ravel()).to(device, real)
-        return torch._weight_int8pack_mm(x, weights, factors).float().cpu().numpy()
+        try:
+            return torch._weight_int8pack_mm(x, weights, factors).float().cpu().numpy()
+        except RuntimeError as error:
+            if "expect A to be" in str(error):  # older releases take only bfloat16
+                raise NotImplementedError(str(error)) from None
+            raise
     _require_int4(dtype, values, block_size, real_dtype, device)
     # Each group has a scale, and then what the code 8 stands for.
     pairs = np.stack([scales.T, (scales * (8 - zero_points)).T], axis=-1)
