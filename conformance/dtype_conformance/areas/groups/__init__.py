@@ -1,0 +1,1 @@
+"""Group quantisers, which choose their own scales and offsets."""
