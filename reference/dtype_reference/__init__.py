@@ -14,6 +14,7 @@ from dtype_reference.casts.views import cast_view
 from dtype_reference.definitions import define_block, define_float
 from dtype_reference.ggml.decoding import ggml_decode
 from dtype_reference.ggml.encoding import ggml_encode
+from dtype_reference.groups.coding import group_decode, group_encode
 from dtype_reference.integer_matmuls.products import integer_matmul, requantized_matmul
 from dtype_reference.integer_matmuls.rescaling import rescale
 from dtype_reference.layouts.packing import gptq_dequantize, pack_layout, unpack_layout
@@ -66,6 +67,8 @@ __all__ = [
     "ggml_encode",
     "ggml_matmul",
     "gptq_dequantize",
+    "group_decode",
+    "group_encode",
     "integer_matmul",
     "mshadow",
     "nbytes",

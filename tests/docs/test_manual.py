@@ -17,6 +17,7 @@ from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
 NAMES += "diagnosis", "blocks", "tensors", "formats", "stochastic", "your-mutants", "files"
+NAMES += ("groups",)
 NAMES += ("arithmetic",)
 NAMES += ("integer-matmul",)
 PAGES = [f"docs/{name}.md" for name in NAMES]

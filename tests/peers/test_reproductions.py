@@ -42,7 +42,7 @@ operation = OPERATIONS[call["op"]]
 seen = operation.dump_result(accept(operation, result, call), "literal")
 assert seen == call["got"] != call.get("expect"), seen
 """
-_READ_BACK = "blocks", "tensors", "layouts", "integer_matmul"
+_READ_BACK = "blocks", "tensors", "layouts", "integer_matmul", "groups"
 # A stochastic cast's draws differ from run to run, so they are judged afresh.
 AS_THE_RULE_SAYS = """
 from dtype_conformance.areas.stochastic.conditions import CONDITIONS

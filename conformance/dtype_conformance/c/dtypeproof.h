@@ -60,6 +60,8 @@ extern int64_t dtp_requantize_value_bits;
 extern int64_t dtp_convert_tensor_value_bits;
 extern const char *dtp_quantize_tensor_real_dtype; /* "float32", "float16", "bfloat16" */
 extern const char *dtp_dequantize_tensor_real_dtype;
+extern const char *dtp_group_encode_real_dtype;
+extern const char *dtp_group_decode_real_dtype;
 extern const char *dtp_requantized_matmul_requantization; /* "any", "float32", "twice", ... */
 extern const char *dtp_rescale_requantization;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
@@ -172,6 +174,16 @@ dtp_status dtp_dequantize_tensor(const dtp_dtype *dtype, const int64_t *values, 
                                  size_t rank, const float *scales, size_t count,
                                  const int64_t *zero_points, int64_t axis, size_t block_size,
                                  float *out);
+
+/* Groups of group_shape[0] rows by group_shape[1] columns, so `rank` is 2. A number comes back as
+ * value * scale + offset. Scales and offsets are [groups_down, groups_across], rounded up. */
+dtp_status dtp_group_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                            const size_t *group_shape, size_t rank, int64_t *out_values,
+                            float *out_scales, float *out_offsets);
+dtp_status dtp_group_decode(const dtp_dtype *dtype, const int64_t *values, size_t rows,
+                            size_t columns, const float *scales, size_t groups_down,
+                            size_t groups_across, const float *offsets, const size_t *group_shape,
+                            size_t rank, float *out);
 
 /* Integer products. `a` is [m, k], `b` is [n, k], and `out` is [m, n]. `a_count` is 1 or m, and
  * `b_count` is 1 or n. A requantised product is in codes of `left`. */

@@ -16,6 +16,7 @@ SOURCES = [
     *(ROOT / "examples/tiny_tensor").glob("*.c"),
     Path(__file__).parent / "other_functions.c",
     Path(__file__).parent / "arithmetic.c",
+    Path(__file__).parent / "groups.c",
     Path(__file__).parent / "integer_matmul.c",
     Path(__file__).parent / "blocks.c",
     Path(__file__).parent / "tensors.c",
