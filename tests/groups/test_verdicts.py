@@ -16,7 +16,7 @@ _spec = cache(load_spec)
 
 
 def run(dtypes, group_shapes, shapes=("", "aligned"), **functions):
-    """The rules that are broken, what passes, and the conventions. Cases come whatever their shape."""
+    """The rules that are broken, what passes, and the conventions."""
     session = Session(InProcess(SimpleNamespace(**functions)), _spec())
     checks = [
         check
@@ -174,7 +174,7 @@ def test_a_scale_from_the_start_of_a_layer_fails():
         lambda v, s, o: (v, s[:-1], o),
         lambda v, s, o: (v, s.reshape(len(v), -1).T, o),
         lambda v, s, o: (v, s, o + np.float32(np.inf)),
-        lambda v, s, o: (v, np.full_like(s, 1e37), o),
+        lambda v, s, o: (v | 1, np.full_like(s, 1e37), o),
         lambda v, s, o: (v, 0 * s, 0 * o),
     ],
     ids=["flat-values", "a-scale-short", "transposed-scales", "infinite", "huge", "all-zeros"],

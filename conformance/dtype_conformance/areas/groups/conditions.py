@@ -18,11 +18,13 @@ from dtype_reference.dtypes import Array
 from dtype_spec.calls import Values
 
 # To lose a bit or to truncate doubles the error. Sound encoders stay well under this.
-MOST_RATIO = 1.3
+_MOST_RATIO = 1.3
 # Over fewer, a sound encoder could be past that by luck.
-FEWEST_NUMBERS = 256
+_FEWEST_NUMBERS = 256
 # Of the input, the scale, its reciprocal, the quotient and the offset, not all are at their worst.
 _ROUNDINGS = 4
+# At two bits, a group that came back as zeros would be within a step.
+_MOST_OF_THE_PEAK = 0.75
 
 _Judge = Callable[[Encoding, Kind], Breach | None]
 
@@ -52,8 +54,8 @@ def _constant(encoding: Encoding, kind: Kind) -> Breach | None:
     margin = _ROUNDINGS * recipes.rounding_error(encoding, kind)
     is_lost = encoding.errors > recipes.widest_step(encoding, symmetric) + margin
     # At two bits a step is as large as the constant.
-    has_a_sign = encoding.amax > recipes.LEAST_STEP + margin
-    is_lost |= has_a_sign & (np.sign(encoding.decoded) != np.sign(encoding.least))
+    kept = encoding.decoded * np.sign(encoding.least)
+    is_lost |= kept < encoding.amax / 2 - recipes.LEAST_STEP - margin
     is_lost &= is_constant
     if is_lost.any():
         return encoding.breach("a constant group does not come back", is_lost)
@@ -63,11 +65,12 @@ def _constant(encoding: Encoding, kind: Kind) -> Breach | None:
 def _error(encoding: Encoding, kind: Kind) -> Breach | None:
     plain = recipes.plain_recipe(encoding, kind)
     margin = _ROUNDINGS * recipes.rounding_error(encoding, kind)
-    bound = recipes.widest_step(encoding, plain) + margin
+    most = np.maximum(_MOST_OF_THE_PEAK * encoding.amax, recipes.LEAST_STEP)
+    bound = np.minimum(recipes.widest_step(encoding, plain), most) + margin
     is_past = (encoding.errors > bound).any(axis=1)
     errors, known = encoding.errors[is_past], plain.of(is_past).errors(encoding.reals[is_past])
     is_worse = np.zeros(bound.shape, bool)
-    is_worse[is_past] = mean_square(errors) > MOST_RATIO**2 * mean_square(known)
+    is_worse[is_past] = mean_square(errors) > _MOST_RATIO**2 * mean_square(known)
     is_worse[is_past] &= _mean(errors) > _mean(known)
     if is_worse.any():
         remark = f", where the bound on the group's error is {bound[is_worse][0]:.3g}"
@@ -101,7 +104,7 @@ def _precision(encoding: Encoding, kind: Kind) -> Breach | None:
     """
     is_varied = (encoding.least != encoding.greatest).ravel()
     count = min(np.count_nonzero(is_varied) * encoding.cut.group_size, encoding.reals.size)
-    if count < FEWEST_NUMBERS:
+    if count < _FEWEST_NUMBERS:
         return None
     plain = recipes.plain_recipe(encoding, kind)
     steps, known = plain.steps(encoding.reals), plain.errors(encoding.reals)
@@ -112,7 +115,7 @@ def _precision(encoding: Encoding, kind: Kind) -> Breach | None:
         expected[chosen] += mean_square(recipes.clamping_errors(encoding, chosen))
     squares = mean_square(encoding.errors) / expected
     ratio = float(np.sqrt(squares[is_varied].mean()))
-    if ratio <= MOST_RATIO:
+    if ratio <= _MOST_RATIO:
         return None
     # A search for the least mean error clamps more than the mean square error can bear.
     means = _mean(encoding.errors) / np.maximum(_mean(steps) / 4, _mean(known))
@@ -120,9 +123,9 @@ def _precision(encoding: Encoding, kind: Kind) -> Breach | None:
         return None
     note = (
         f"over these {count:,} numbers, its root mean square error is {ratio:.2f} times that of "
-        f"the plain recipe of its kind, where the limit is {MOST_RATIO}"
+        f"the plain recipe of its kind, where the limit is {_MOST_RATIO}"
     )
-    is_coarse = np.broadcast_to(squares > MOST_RATIO**2, encoding.reals.shape)
+    is_coarse = np.broadcast_to(squares > _MOST_RATIO**2, encoding.reals.shape)
     return Breach("precision is lost", note, encoding.cut.as_matrix(is_coarse))
 
 
