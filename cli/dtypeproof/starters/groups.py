@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 LIBRARY = "my library"
 
-Reals, Values = NDArray[np.float32], NDArray[np.int64]
+Reals = NDArray[np.float32]
+Values = NDArray[np.int64]
 
 
 def _my_quantize(weights: Reals, size: int) -> tuple[Values, Reals, Reals]:

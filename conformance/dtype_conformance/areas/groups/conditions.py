@@ -103,7 +103,7 @@ def _precision(encoding: Encoding, kind: Kind) -> Breach | None:
     Each group's errors are in units of that error, so that small numbers count as large ones do.
     """
     is_varied = (encoding.least != encoding.greatest).ravel()
-    count = min(np.count_nonzero(is_varied) * encoding.cut.group_size, encoding.reals.size)
+    count = min(int(is_varied.sum()) * encoding.cut.group_size, encoding.reals.size)
     if count < _FEWEST_NUMBERS:
         return None
     plain = recipes.plain_recipe(encoding, kind)
