@@ -44,7 +44,7 @@ def _shapes(point: GridPoint, height: int, width: int) -> list[tuple[int, int]]:
     if 12 * unit[0] * unit[1] > MOST_ELEMENTS:
         raise ValueError(f"a grid's groups may have {MOST_ELEMENTS // 12:,} elements at most")
     if point.grid.family == SHORT_GROUPS:
-        short = [(2 * height + 1, 2 * unit[1] - 1), (3, unit[1] + 1), (2, (unit[1] + 1) // 2)]
+        short = [(2 * height + 1, 2 * unit[1] - 1), (3, unit[1] + 1), (3, unit[1] // 2 + 1)]
         return matrices(point.shape) if point.shape else short
     if not point.shape:
         if height > 1:
