@@ -21,7 +21,8 @@ def group_encode(
     if real_dtype == "bfloat16":
         raise NotImplementedError("it has no bfloat16")
     quantize_matmul = getattr(kernels, f"quantize_matmul_{bits}bits")
-    (rows, columns), is_symmetric = reals.shape, dtype.startswith("int")
+    is_symmetric = dtype.startswith("int")
+    rows, columns = reals.shape
     groups = -(-columns // width)
     weights = np.zeros((groups * width, rows), real_dtype)
     weights[:columns] = reals.T
