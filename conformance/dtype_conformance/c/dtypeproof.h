@@ -41,6 +41,29 @@ static inline bool dtp_is(const dtp_dtype *dtype, const char *name) {
     return strcmp(dtype->name, name) == 0;
 }
 
+/* The dtype that has this number in ggml's `enum ggml_type`, and so in a GGUF file, or NULL. */
+static inline const char *dtp_ggml_name(int type) {
+    static const char *const names[] = {
+        /*  0 */ "float32", "float16", "ggml_q4_0", "ggml_q4_1", NULL,
+        /*  5 */ NULL, "ggml_q5_0", "ggml_q5_1", "ggml_q8_0", "ggml_q8_1",
+        /* 10 */ "ggml_q2_k", "ggml_q3_k", "ggml_q4_k", "ggml_q5_k", "ggml_q6_k",
+        /* 15 */ "ggml_q8_k", "ggml_iq2_xxs", "ggml_iq2_xs", "ggml_iq3_xxs", "ggml_iq1_s",
+        /* 20 */ "ggml_iq4_nl", "ggml_iq3_s", "ggml_iq2_s", "ggml_iq4_xs", "int8",
+        /* 25 */ "int16", "int32", "int64", "float64", "ggml_iq1_m",
+        /* 30 */ "bfloat16", NULL, NULL, NULL, "ggml_tq1_0",
+        /* 35 */ "ggml_tq2_0", NULL, NULL, NULL, "ggml_mxfp4",
+        /* 40 */ "ggml_nvfp4", "ggml_q1_0", "ggml_q2_0",
+    };
+    return type >= 0 && type < (int)(sizeof names / sizeof *names) ? names[type] : NULL;
+}
+
+/* The dtype's number in ggml, such as 12 for "ggml_q4_k", or -1 if this header knows of none. */
+static inline int dtp_ggml_type(const dtp_dtype *dtype) {
+    for (int type = 0; type < 256; type++)
+        if (dtp_ggml_name(type) && dtp_is(dtype, dtp_ggml_name(type))) return type;
+    return -1;
+}
+
 /* Define these if you wish: the library's name and version, and the profile to check it against. */
 extern const char dtp_library[];
 extern const char dtp_profile[];
