@@ -60,6 +60,14 @@ def peers(old_python: str) -> list[Peer]:
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
         *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),
+        *(
+            Peer(f"{name}-as-layouts-all", (target, "--profile=layouts-all", "-k", "layouts-all/"))
+            for name, target in [
+                ("gptq_layer", "examples/layouts/gptq_layer.py"),
+                ("marlin_layer", "examples/layouts/marlin_layer.py"),
+                ("onnxruntime", "onnxruntime"),
+            ]
+        ),
         Peer("ml_dtypes-npy", ("examples/files/ml_dtypes_npy.py", "-k", "file/lacked/npy")),
         Peer(
             "onnxruntime-1.29.0",

@@ -13,11 +13,14 @@ QuantLinear = importlib.import_module("auto_gptq.nn_modules.qlinear.qlinear_cuda
 
 LIBRARY = f"auto-gptq {importlib.metadata.version('auto-gptq')}"
 
+WEIGHTS = {"gptq_2bit": 2, "gptq_3bit": 3, "gptq": 4, "gptq_8bit": 8}
+ZEROS = {f"{layout}_zeros": bits for layout, bits in WEIGHTS.items()}
 
-def _layer(group_size, inputs, outputs):
+
+def _layer(bits, group_size, inputs, outputs):
     if inputs % 32 or outputs % 32:
         raise NotImplementedError("it needs multiples of 32")
-    return QuantLinear(4, group_size, inputs, outputs, bias=False, weight_dtype=torch.float32)
+    return QuantLinear(bits, group_size, inputs, outputs, bias=False, weight_dtype=torch.float32)
 
 
 def _require_room(count):
@@ -32,26 +35,26 @@ def _words(data, like):
 def pack_layout(layout, values):
     """`pack` takes the real weights, which under a scale of 1 are each code less its zero point."""
     given = torch.from_numpy(values).float()
-    if layout == "gptq":
-        weights, zeros = given - 8, torch.full((1, given.shape[1]), 8.0)
-    elif layout == "gptq_zeros":
+    if layout in WEIGHTS:
+        weights, zeros = given - 1, torch.ones(1, given.shape[1])
+    elif layout in ZEROS:
         _require_room(32 * given.numel())
         weights, zeros = torch.zeros(32 * len(given), given.shape[1]), given
     else:
         raise NotImplementedError(f"it has no layout {layout}")
-    layer = _layer(len(weights) // len(zeros), *weights.shape)
+    layer = _layer((WEIGHTS | ZEROS)[layout], len(weights) // len(zeros), *weights.shape)
     linear = torch.nn.Linear(*weights.shape, bias=False)
     linear.weight.data = weights.T
     layer.pack(linear, torch.ones_like(zeros.T), zeros.T)
-    return (layer.qweight if layout == "gptq" else layer.qzeros).numpy().tobytes()
+    return (layer.qweight if layout in WEIGHTS else layer.qzeros).numpy().tobytes()
 
 
 def gptq_dequantize(layout, data, zero_data, scales, g_idx):
     """The layer multiplies an identity matrix by its weights."""
-    if layout != "gptq_zeros":
+    if layout not in ZEROS:
         raise NotImplementedError(f"it has no layout {layout}")
     _require_room(len(g_idx) ** 2)
-    layer = _layer(len(g_idx) // len(scales), len(g_idx), scales.shape[1])
+    layer = _layer(ZEROS[layout], len(g_idx) // len(scales), len(g_idx), scales.shape[1])
     layer.qweight, layer.qzeros = _words(data, layer.qweight), _words(zero_data, layer.qzeros)
     layer.scales, layer.g_idx = torch.from_numpy(scales), torch.from_numpy(g_idx).int()
     return layer(torch.eye(len(g_idx))).numpy()

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from dtype_reference.dtypes import lookup_any
-from dtype_reference.layouts.known import PACKED_LAYOUTS, PackedLayout
+from dtype_reference.layouts.known import LATER_LAYOUTS, PACKED_LAYOUTS, PackedLayout
 from dtype_spec import dtypes
 from dtype_spec.arrays import Codes
 from dtype_spec.calls import Call, Field, Operation, Refusal, Step, Values
@@ -20,7 +20,7 @@ from dtype_spec.defined import define, dtype_names, is_dtype
 from dtype_spec.defined_grids import TEMPLATES, grids_of
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.files import read_toml
-from dtype_spec.layouts import LAYOUT, declared
+from dtype_spec.layouts import LAYOUT, DeclaredLayout, declared
 from dtype_spec.model import Case, GridPoint, Spec
 from dtype_spec.operations import CONVENTIONS, OPERATIONS
 from dtype_spec.profiles import Profile, build_profile
@@ -50,6 +50,8 @@ _LATER_PROFILES = {
     "ggml",
     "modelopt",
     "ocp-mx",
+    "layouts-all",
+    "onnx-28",
     "reference",
     "torchao",
 }
@@ -100,6 +102,8 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     for grid_id, raw in [*tables["grid"].items(), *_grids_of_defined(spec, builtin)]:
         with entry(spec, "grid", grid_id):
             _load_grid(spec, grid_id, msgspec.convert(raw, Grid))
+    for name in LATER_LAYOUTS.keys() & tables["layout"].keys():
+        _drop_later_layout(spec, name)
 
     for rule_id, rule in spec.rules.items():
         with entry(spec, "rule", rule_id):
@@ -218,9 +222,21 @@ def _grids_of_defined(spec: Spec, builtin: bool) -> Iterator[tuple[str, Any]]:
 
 
 def _load_layout(spec: Spec, name: str, table: LayoutTable) -> None:
-    if name in spec.layouts:
+    if name in spec.layouts and name not in LATER_LAYOUTS:
         raise ValueError("a built-in layout has this name")
     spec.layouts[name] = declared(name, PackedLayout(*msgspec.structs.astuple(table)))
+
+
+def _drop_later_layout(spec: Spec, name: str) -> None:
+    """A user may have declared a layout of this name before we did, and keeps it."""
+    for case_id, case in list(spec.cases.items()):
+        if case.outline[0].args.get("layout") == name and is_builtin(spec, "case", case_id):
+            del spec.cases[case_id]
+    for point_id, point in list(spec.grid_points.items()):
+        # The grids over "@layouts" do not name it, and check the user's layout.
+        names_it = name in point.grid.over.get("layout", ()) and name in point.combination
+        if names_it and is_builtin(spec, "grid", point.grid_id):
+            del spec.grid_points[point_id]
 
 
 def _with_layout(spec: Spec, args: dict[str, Any]) -> dict[str, Any]:
@@ -242,7 +258,8 @@ def _load_case(spec: Spec, case_id: str, table: CaseTable) -> None:
 
 def _outline(raw: dict[str, Any]) -> Call:
     operation = _operation(raw.get("op", ""))
-    return Call(operation.name, operation.with_dtypes(operation.dtypes(raw)))
+    layout = {"layout": raw["layout"]} if "layout" in raw else {}
+    return Call(operation.name, operation.with_dtypes(operation.dtypes(raw)) | layout)
 
 
 def _load_steps(spec: Spec, table: CaseTable) -> list[Step]:
@@ -341,8 +358,11 @@ def _axis(spec: Spec, field: Field, values: list[Any]) -> list[Any]:
         return dtypes.expand(map(str, values))
     if field.type is not LAYOUT:
         return values
-    names = spec.layouts if values == ["@layouts"] else values
-    return [_with_layout(spec, {"layout": name})["layout"] for name in names]
+    if values != ["@layouts"]:
+        return [_with_layout(spec, {"layout": name})["layout"] for name in values]
+    # Users' files hold this group, so it does not grow with the later layouts.
+    layouts = spec.layouts.values()
+    return [own for own in layouts if isinstance(own, DeclaredLayout) or own not in LATER_LAYOUTS]
 
 
 def _require_dtypes(operation: Operation, args: Values) -> None:

@@ -11,7 +11,7 @@ from dtype_conformance.expectation import Condition, Expectation
 from dtype_conformance.planning.patterns import Patterns, listed, matches, selector
 from dtype_conformance.planning.shapes import elementwise_in_shape
 from dtype_reference.dtypes import BUILT_IN
-from dtype_spec.calls import Answer, Step
+from dtype_spec.calls import Answer, Step, Values
 from dtype_spec.errors import NoVerdictError, unknown
 from dtype_spec.loader import blamed, entry, is_builtin
 from dtype_spec.model import GridPoint, Spec
@@ -34,6 +34,7 @@ class Check(NamedTuple):
     condition: Condition | None = None
     point: GridPoint | None = None  # that `steps` makes the inputs of
     control: Control | None = None
+    layouts: tuple[str, ...] = ()  # of its first call
 
     @property
     def shape(self) -> str:
@@ -71,7 +72,7 @@ def select_checks(spec: Spec, profile: Profile, patterns: Patterns = None) -> li
         is_wanted = wanted(point_id, point.grid.rule, [point.grid.op])
         if is_wanted and (check := grid_check(spec, profile, point_id)):
             checks.append(check)
-    return [check for check in checks if profile.asks(check.rule_id, check.dtypes)]
+    return [c for c in checks if profile.asks(c.rule_id, c.dtypes + c.layouts)]
 
 
 def require_matches(
@@ -115,7 +116,7 @@ def case_check(spec: Spec, case_id: str) -> Check:
     rule, dtypes = spec.rules[case.rule], OPERATIONS[op].dtypes(args)
     check = Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps)
     condition, control = _condition(spec, case.rule, op), _control(spec, case.rule, op)
-    return check._replace(condition=condition, control=control)
+    return check._replace(condition=condition, control=control, layouts=_layouts(args))
 
 
 def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
@@ -146,6 +147,7 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
             condition,
             point,
             _control(spec, grid.rule, grid.op),
+            _layouts(point.args),
         )
         if is_own:
             _require_answers(check, profile)
@@ -168,6 +170,10 @@ def steps_of(point: GridPoint) -> Iterable[Step]:
     if area.in_shape is None:
         raise ValueError(f"`{op}` has no `shapes`")
     return area.in_shape(point)
+
+
+def _layouts(args: Values) -> tuple[str, ...]:
+    return (str(args["layout"]),) if "layout" in args else ()
 
 
 def _require_answers(check: Check, profile: Profile) -> None:

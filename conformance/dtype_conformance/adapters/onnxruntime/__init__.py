@@ -22,6 +22,8 @@ require_release("onnx", onnx.__version__)  # it writes the models
 LIBRARY = f"onnxruntime {onnxruntime.__version__}"
 PROFILE = "onnx"
 
+_MATMULNBITS_WIDTHS = {"matmulnbits_2bit": 2, "matmulnbits": 4, "matmulnbits_8bit": 8}
+
 onnxruntime.set_default_logger_severity(4)  # an error is raised, and need not be printed too
 
 
@@ -63,28 +65,29 @@ dequantize_tensor = partial(onnx_operators.dequantize_tensor, run)
 
 def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
     """MatMulNBits multiplies an identity matrix by the weights, under scales of 1."""
-    if layout not in ("matmulnbits", "matmulnbits_zeros"):
+    bits = _MATMULNBITS_WIDTHS.get(layout.removesuffix("_zeros"))
+    if bits is None:
         raise NotImplementedError(f"it has no layout {layout}")
     rows = shape[0]
-    is_weights = layout == "matmulnbits"
+    is_weights = not layout.endswith("_zeros")
     inputs = shape[1] if is_weights else 32 * shape[1]
     if shape[1] * inputs > 2**24:
         raise NotImplementedError("the identity matrix that reads these would be too large")
     blocks = (inputs + 31) // 32
     stored = np.frombuffer(data, np.uint8)
-    weights = stored if is_weights else np.zeros(rows * blocks * 16, np.uint8)
-    zeros = np.zeros(rows * ((blocks + 1) // 2), np.uint8) if is_weights else stored
+    weights = stored if is_weights else np.zeros(rows * blocks * 4 * bits, np.uint8)
+    zeros = np.zeros(rows * ((blocks * bits + 7) // 8), np.uint8) if is_weights else stored
     scales = np.ones((rows, blocks), np.float32)
-    constants = {"b": weights.reshape(rows, blocks, 16), "s": scales, "z": zeros.reshape(rows, -1)}
+    constants = {"b": weights.reshape(rows, blocks, -1), "s": scales, "z": zeros.reshape(rows, -1)}
     # For the zero points, the first input of each block is enough.
     picked = np.arange(0, inputs, 1 if is_weights else 32)
     picks = np.equal.outer(picked, np.arange(inputs)).astype(np.float32)
-    product = run(_matmul_nbits(inputs, rows, constants), {"a": picks}).T
+    product = run(_matmul_nbits(inputs, rows, bits, constants), {"a": picks}).T
     return (product if is_weights else -product).astype(np.int64)
 
 
-def _matmul_nbits(inputs: int, outputs: int, constants: dict[str, Any]) -> Any:
-    sizes = {"K": inputs, "N": outputs, "bits": 4, "block_size": 32}
+def _matmul_nbits(inputs: int, outputs: int, bits: int, constants: dict[str, Any]) -> Any:
+    sizes = {"K": inputs, "N": outputs, "bits": bits, "block_size": 32}
     node = helper.make_node(
         "MatMulNBits", ["a", *constants], ["y"], domain="com.microsoft", **sizes
     )
