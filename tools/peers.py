@@ -57,6 +57,7 @@ def peers(old_python: str) -> list[Peer]:
         ),
         Peer("gfloat-p3109", ("gfloat", "--spec", "examples/formats", "-k", "8p4", "-k", "ue5m3")),
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
+        Peer("onnx-opset-28", ("onnx", "--profile", "onnx-28", "-k", "onnx-28/")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
         *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),

@@ -68,12 +68,14 @@ def quantize_tensor(
     axis: int,
     block_size: int,
     real_dtype: str = "float32",
+    scale_dtype: str = "real",
 ) -> Any:
     _require_axes(reals)
-    real = array_type(real_dtype)
+    scale, precision = _scale_and_precision(scales, real_dtype, scale_dtype)
     zero = from_values(dtype, zero_points)
-    feeds = {"x": reals.astype(real), "scale": scales.astype(real), "zero": zero}
-    codes = _linear(run, "QuantizeLinear", dtype, feeds, dtype, axis, block_size)
+    feeds = {"x": reals.astype(array_type(real_dtype)), "scale": scale, "zero": zero}
+    attributes = {"axis": axis, "block_size": block_size, "precision": precision}
+    codes = _linear(run, "QuantizeLinear", dtype, feeds, dtype, **attributes)
     return models.to_values(dtype, codes)
 
 
@@ -86,25 +88,29 @@ def dequantize_tensor(
     axis: int,
     block_size: int,
     real_dtype: str = "float32",
+    scale_dtype: str = "real",
 ) -> Any:
     _require_axes(values)
     x = from_values(dtype, values)
     zero = from_values(dtype, zero_points)
-    feeds = {"x": x, "scale": scales.astype(array_type(real_dtype)), "zero": zero}
-    reals = _linear(run, "DequantizeLinear", dtype, feeds, real_dtype, axis, block_size)
+    scale, precision = _scale_and_precision(scales, real_dtype, scale_dtype)
+    feeds = {"x": x, "scale": scale, "zero": zero}
+    attributes = {"axis": axis, "block_size": block_size, "output_dtype": precision}
+    reals = _linear(run, "DequantizeLinear", dtype, feeds, real_dtype, **attributes)
     return reals.astype(np.float32)
 
 
+def _scale_and_precision(scales: Array, real_dtype: str, scale_dtype: str) -> tuple[Any, Any]:
+    """The arithmetic is in the scale's type, unless an attribute names another."""
+    if scale_dtype == "real":
+        return scales.astype(array_type(real_dtype)), None
+    return scales.astype(array_type(scale_dtype)), models.tensor_type(real_dtype)
+
+
 def _linear(
-    run: Runner,
-    operator: str,
-    dtype: str,
-    feeds: dict[str, Array],
-    output: str,
-    axis: int | None = None,
-    block_size: int | None = None,
+    run: Runner, operator: str, dtype: str, feeds: dict[str, Array], output: str, **attributes: Any
 ) -> Any:
-    node = helper.make_node(operator, list(feeds), ["y"], axis=axis, block_size=block_size)
+    node = helper.make_node(operator, list(feeds), ["y"], **attributes)
     return run(models.model_of(node, feeds, output, models.opset("onnx", dtype)), feeds)
 
 

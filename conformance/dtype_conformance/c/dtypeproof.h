@@ -83,6 +83,8 @@ extern int64_t dtp_requantize_value_bits;
 extern int64_t dtp_convert_tensor_value_bits;
 extern const char *dtp_quantize_tensor_real_dtype; /* "float32", "float16", "bfloat16" */
 extern const char *dtp_dequantize_tensor_real_dtype;
+extern const char *dtp_quantize_tensor_scale_dtype; /* "real", or "float8_e8m0fnu" as floats */
+extern const char *dtp_dequantize_tensor_scale_dtype;
 extern const char *dtp_requantized_matmul_requantization; /* "any", "float32", "twice", ... */
 extern const char *dtp_rescale_requantization;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
