@@ -65,7 +65,8 @@ class LayoutName(Text):
 
     def binary(self, value: str) -> Any:
         if isinstance(value, DeclaredLayout):
-            return {"name": str(value), "definition": list(value.definition)}
+            bits, order, offset, padding, _ = value.definition
+            return {"name": str(value), "definition": [bits, order, offset, padding]}
         return value
 
 

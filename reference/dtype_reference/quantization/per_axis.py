@@ -2,7 +2,7 @@
 
 With `block_size` 0 there is a scale and a zero point for each index of `axis`. Otherwise they have
 the tensor's shape, but for one entry to each `block_size` indices of that axis. The values and the
-zero points of a float dtype are its codes.
+zero points of a float dtype are its codes. The scales are numbers, whatever their `scale_dtype`.
 """
 
 from functools import partial
@@ -21,6 +21,7 @@ from dtype_reference.dtypes import (
     to_float32,
     whole_number,
 )
+from dtype_reference.formats.blocks import E8M0
 from dtype_reference.quantization.per_tensor import ONNX_DTYPES
 from dtype_reference.quantization.pieces import in_pieces
 from dtype_reference.storage.sizes import natural
@@ -30,9 +31,13 @@ FLOAT_DTYPES = [
     "float8_e5m2",
     "float8_e4m3fnuz",
     "float8_e5m2fnuz",
+    "float6_e2m3fn",
+    "float6_e3m2fn",
     "float4_e2m1fn",
 ]
 REAL_DTYPES = ["float32", "float16", "bfloat16"]
+# "real" stands for the tensor's own `real_dtype`.
+SCALE_DTYPES = ["real", E8M0]
 
 
 def quantize_tensor(
@@ -43,11 +48,13 @@ def quantize_tensor(
     axis: int,
     block_size: int,
     real_dtype: str = "float32",
+    scale_dtype: str = "real",
 ) -> Array:
     """The code of each number, as int64. The division is in `real_dtype`, and codes saturate."""
     element = _lookup_quantized(dtype)
     numbers = _held_by(real_dtype, reals)
-    scale = spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
+    factors = _checked_scales(real_dtype, scale_dtype, scales)
+    scale = spread(factors, numbers.shape, axis, block_size)
     zero_point = spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
     return in_pieces(partial(_codes, element, real_dtype), np.int64, numbers, scale, zero_point)
 
@@ -60,11 +67,13 @@ def dequantize_tensor(
     axis: int,
     block_size: int,
     real_dtype: str = "float32",
+    scale_dtype: str = "real",
 ) -> Array:
     """The number that each code stands for, rounded to `real_dtype` and held in a float32."""
     element = _lookup_quantized(dtype)
     numbers = _numbers(element, values)
-    scale = spread(_checked_scales(real_dtype, scales), numbers.shape, axis, block_size)
+    factors = _checked_scales(real_dtype, scale_dtype, scales)
+    scale = spread(factors, numbers.shape, axis, block_size)
     zero_point = spread(_numbers(element, zero_points), numbers.shape, axis, block_size)
     return in_pieces(partial(_reals, real_dtype), np.float32, numbers, scale, zero_point)
 
@@ -148,10 +157,14 @@ def _held_by(real_dtype: str, reals: ArrayLike) -> Array:
     return numbers
 
 
-def _checked_scales(real_dtype: str, scales: ArrayLike) -> Array:
+def _checked_scales(real_dtype: str, scale_dtype: str, scales: ArrayLike) -> Array:
+    if scale_dtype not in SCALE_DTYPES:
+        raise ValueError(f"`scale_dtype` must be {' or '.join(SCALE_DTYPES)}, not {scale_dtype!r}")
     numbers = _held_by(real_dtype, scales)
     if not (np.isfinite(numbers).all() and numbers.all()):
         raise ValueError("a scale must be finite, and not zero")
+    if scale_dtype == E8M0 and not np.isin(numbers, decode(E8M0, np.arange(256))).all():
+        raise ValueError("an e8m0 scale must be a power of two from 2^-127 to 2^127")
     return numbers
 
 

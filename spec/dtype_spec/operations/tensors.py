@@ -1,6 +1,6 @@
 """Quantisation along an axis, and in groups."""
 
-from dtype_reference.quantization.per_axis import REAL_DTYPES, parameter_shape
+from dtype_reference.quantization.per_axis import REAL_DTYPES, SCALE_DTYPES, parameter_shape
 from dtype_spec.arrays import Integers, Reals
 from dtype_spec.calls import ANY_RANK, Field, Operation, Values
 from dtype_spec.values import DTYPE, INT, SIZE, TEXT
@@ -26,6 +26,7 @@ _parameters = (
     Field("block_size", SIZE),
 )
 _real_dtype = Field("real_dtype", TEXT, default="float32", choices=tuple(REAL_DTYPES))
+_scale_dtype = Field("scale_dtype", TEXT, default="real", choices=tuple(SCALE_DTYPES))
 
 ALL = [
     Operation(
@@ -33,14 +34,14 @@ ALL = [
         "The code of each number, with a scale and zero point for each index or group of an axis.",
         (_dtype, _reals, *_parameters),
         (_values,),
-        options=(_real_dtype,),
+        options=(_real_dtype, _scale_dtype),
     ),
     Operation(
         "dequantize_tensor",
         "The number that each code stands for, rounded to `real_dtype`.",
         (_dtype, _values, *_parameters),
         (_reals,),
-        options=(_real_dtype,),
+        options=(_real_dtype, _scale_dtype),
         # What is rounded to `real_dtype`: the exact product, or first the code less its zero point.
         variants=(Field("rounds", TEXT, choices=("product", "difference")),),
     ),

@@ -9,32 +9,42 @@ from collections.abc import Iterator
 import numpy as np
 
 from dtype_conformance.area import Families
-from dtype_conformance.areas.layouts.matrices import KERNEL_SIZE, codes, layout_of, many_codes
+from dtype_conformance.areas.layouts.matrices import KERNEL_SIZE, codes, layout_of, many_codes, tile
 from dtype_conformance.planning.grids import noise, noise_words, step
 from dtype_conformance.planning.shapes import matrices, order
 from dtype_reference import pack_layout
 from dtype_reference.dtypes import Array
-from dtype_reference.layouts.packing import layout_named
+from dtype_reference.layouts.known import PackedLayout
+from dtype_reference.layouts.packing import gptq_weights
 from dtype_spec.calls import Pool, Step, Values
 from dtype_spec.errors import unknown
+from dtype_spec.layouts import definition_of
 from dtype_spec.model import GridPoint
 
-CODES_IN_A_WORD = 8
 # By family, the inputs in a group. With 0, one group has them all.
 _GROUP_SIZES = {"one-group": 0, **{f"groups-of-{size}": size for size in (1, 32, 64, 128)}}
 _KINDS = "shuffled", "midpoint"
-_MIDPOINT = 8
-# A wide layer is gathered from this many words of outputs.
-_POOL_WORDS = 5
+# A wide layer is gathered from this many runs of outputs.
+_POOL_RUNS = 5
+
+
+def weights_layout(args: Values) -> PackedLayout:
+    return gptq_weights(definition_of(args["layout"]))
+
+
+def run_length(args: Values) -> int:
+    """The fewest codes that fill whole words: 8 of four bits, and 32 of three."""
+    rows, _ = tile(weights_layout(args))
+    return rows
 
 
 def short_layer(point: GridPoint, groups: int, size: int, outputs: int, label: str = "") -> Step:
-    weights = codes(layout_named("gptq"), (groups * size, outputs), label)
+    weights = codes(weights_layout(point.args), (groups * size, outputs), label)
     zero_points = codes(layout_of(point), (groups, outputs), label)
     is_shuffled = point.grid.family == "shuffled"
     return step(
         point,
-        data=pack_layout("gptq", weights),
+        data=pack_layout(weights_layout(point.args), weights),
         zero_data=pack_layout(layout_of(point), zero_points),
         scales=_scales(groups, outputs, label),
         g_idx=_groups(groups * size, size, is_shuffled, label),
@@ -54,37 +64,39 @@ def kernel_layers(point: GridPoint) -> Iterator[Step]:
             raise ValueError(unknown("kind of input", kind, _KINDS))
     size = _GROUP_SIZES[point.grid.family]
     # The usual groups come in whole tiles of a kernel. The rest have what the format allows.
-    unit = (KERNEL_SIZE, size) if size >= KERNEL_SIZE else (CODES_IN_A_WORD, CODES_IN_A_WORD)
+    run = run_length(point.args)
+    unit = (KERNEL_SIZE, size) if size >= KERNEL_SIZE else (run, run)
     short = 2 * KERNEL_SIZE, 3 * max(size, KERNEL_SIZE)
     shapes = matrices(point.shape, unit) if point.shape else [short]
     for place, (outputs, inputs) in enumerate(shapes):
         yield _gathered(point, inputs, outputs, f"{point.shape} {place}")
 
 
-def of_outputs(args: Values, words: Array) -> Values:
-    """The arrays of a layer that has only some outputs, which are counted in words of eight."""
+def of_outputs(args: Values, runs: Array, length: int) -> Values:
+    """The arrays of a layer that has only some outputs, which are counted in runs of `length`."""
     groups, outputs = args["scales"].shape
     data = np.frombuffer(args["data"], np.uint32).reshape(-1, outputs)
-    zero_data = np.frombuffer(args["zero_data"], np.uint32).reshape(groups, -1)
+    zero_data = np.frombuffer(args["zero_data"], np.uint32).reshape(groups, outputs // length, -1)
     return {
-        "data": _columns(data, words).tobytes(),
-        "zero_data": zero_data.take(words, axis=1).tobytes(),
-        "scales": _columns(args["scales"], words),
+        "data": _columns(data, runs, length).tobytes(),
+        "zero_data": zero_data.take(runs, axis=1).tobytes(),
+        "scales": _columns(args["scales"], runs, length),
     }
 
 
-def _columns(matrix: Array, words: Array) -> Array:
-    in_words = matrix.reshape(len(matrix), -1, CODES_IN_A_WORD)
-    return in_words.take(words, axis=1).reshape(len(matrix), -1)
+def _columns(matrix: Array, runs: Array, length: int) -> Array:
+    in_runs = matrix.reshape(len(matrix), -1, length)
+    return in_runs.take(runs, axis=1).reshape(len(matrix), -1)
 
 
 def _gathered(point: GridPoint, inputs: int, outputs: int, label: str) -> Step:
-    word_count = outputs // CODES_IN_A_WORD
-    pool_words = min(word_count, _POOL_WORDS)
-    small = layer(point, inputs, pool_words * CODES_IN_A_WORD, label)
-    words = order(label, pool_words, word_count)
-    large = small | of_outputs(small, words)
-    pool = Pool(small, large, lambda result: {"reals": _columns(result["reals"], words)})
+    length = run_length(point.args)
+    run_count = outputs // length
+    pool_runs = min(run_count, _POOL_RUNS)
+    small = layer(point, inputs, pool_runs * length, label)
+    runs = order(label, pool_runs, run_count)
+    large = small | of_outputs(small, runs, length)
+    pool = Pool(small, large, lambda result: {"reals": _columns(result["reals"], runs, length)})
     return step(point, **large)._replace(pool=pool)
 
 
@@ -92,11 +104,12 @@ def layer(point: GridPoint, inputs: int, outputs: int, label: str) -> Values:
     """The arrays of a call of the point's kind."""
     size = _GROUP_SIZES[point.grid.family] or inputs
     groups = inputs // size
+    bits = weights_layout(point.args).bits
     zero_points = many_codes(layout_of(point), (groups, outputs), label)
     if "midpoint" in point.grid.inputs:
-        zero_points[:] = _MIDPOINT
+        zero_points[:] = 2 ** (bits - 1)
     return {
-        "data": noise(f"weights {label}", inputs * outputs // 2),
+        "data": noise(f"weights {label}", inputs * outputs * bits // 8),
         "zero_data": pack_layout(layout_of(point), zero_points),
         "scales": _scales(groups, outputs, label),
         "g_idx": _groups(inputs, size, "shuffled" in point.grid.inputs, label),

@@ -10,7 +10,7 @@ from dtype_reference import pack
 from dtype_reference.dtypes import Array, code_type, lookup
 from dtype_reference.layouts.known import PackedLayout
 from dtype_reference.layouts.order import loops_of, places
-from dtype_reference.layouts.packing import layout_named
+from dtype_reference.layouts.packing import layout_named, stored
 from dtype_spec.calls import Values
 from dtype_spec.layouts import definition_of
 from dtype_spec.model import GridPoint
@@ -90,7 +90,7 @@ def arguments(op: str, layout: PackedLayout, values: Array) -> Values:
     dirt = noise_words("padding", min(count, _NOISE_PERIOD)) % 2**layout.bits
     stream = np.resize(dirt.astype(code_type(lookup(dtype))), count)
     stream[place] = values + layout.offset
-    return {"data": pack(dtype, stream), "shape": values.shape}
+    return {"data": stored(layout, pack(dtype, stream), values.shape), "shape": values.shape}
 
 
 def _unwrapped(layout: PackedLayout) -> tuple[int, int]:

@@ -31,13 +31,13 @@ def _submatrices(call: Call) -> Iterator[Values]:
 def _smaller_layers(args: Values) -> Iterator[Values]:
     groups, outputs = args["scales"].shape
     inputs = len(args["g_idx"])
-    size, word = inputs // groups, gptq.CODES_IN_A_WORD
+    size, run = inputs // groups, gptq.run_length(args)
     units = max(size if groups > 1 else 0, matrices.KERNEL_SIZE), matrices.KERNEL_SIZE
     for axis, kept in parts((inputs, outputs), units):
         if axis == 0:
             yield _of_inputs(args, kept)
         else:
-            yield gptq.of_outputs(args, np.arange(kept.start // word, kept.stop // word))
+            yield gptq.of_outputs(args, np.arange(kept.start // run, kept.stop // run), run)
 
 
 def _of_inputs(args: Values, kept: range) -> Values:
@@ -47,8 +47,9 @@ def _of_inputs(args: Values, kept: range) -> Values:
     ranks = args["g_idx"][kept.start : kept.stop].argsort(kind="stable").argsort()
     own_groups = slice(kept.start // size, -(-kept.stop // size))
     zero_data = np.frombuffer(args["zero_data"], np.uint8).reshape(groups, -1)
+    row_bits = outputs * gptq.weights_layout(args).bits
     return {
-        "data": args["data"][kept.start * outputs // 2 : kept.stop * outputs // 2],
+        "data": args["data"][kept.start * row_bits // 8 : kept.stop * row_bits // 8],
         "zero_data": zero_data[own_groups].tobytes(),
         "scales": args["scales"][own_groups].copy(),
         "g_idx": ranks // size,

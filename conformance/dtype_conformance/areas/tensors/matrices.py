@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_conformance.areas.tensors import inputs
-from dtype_conformance.areas.tensors.small import Granularity, real_dtype_of
+from dtype_conformance.areas.tensors.small import Granularity, has_e8m0_scales, real_dtype_of
 from dtype_conformance.planning.grids import noise_words, step
 from dtype_conformance.planning.shapes import TILE, matrices, order
 from dtype_reference.dtypes import Array, limits, lookup
@@ -25,12 +25,16 @@ from dtype_spec.errors import unknown
 from dtype_spec.model import GridPoint
 
 FAMILIES = "zero-points", "no-zero-points", "midpoint"
-_KINDS = "tie", "outlier", "power-of-two", "many-channels"
+_KINDS = "tie", "outlier", "power-of-two", "many-channels", "wide-scales", "least-scale"
 
 # The exponent of each channel's scale. Real ones lie around -10. No scale is subnormal, and in
 # float16 the widest code stays finite.
 _EXPONENTS = np.array([-64, -40, -30, *range(-24, 4), 20])
 _FLOAT16_EXPONENTS = np.resize(np.arange(-14, -2), _EXPONENTS.size)
+# Nearly all that e8m0 holds. Under these, each product of a code is still a normal float32.
+_WIDE_EXPONENTS = np.arange(-108, 110, 7)
+# 2^-127 is the least e8m0, and is subnormal as a float32.
+_LEAST_EXPONENTS = np.resize([-127, -126, -127, -125], _EXPONENTS.size)
 
 
 class _Channels(NamedTuple):
@@ -135,7 +139,8 @@ def _pool_of(point: GridPoint, width: int) -> _Channels:
         if kind not in _KINDS:
             raise ValueError(unknown("kind of input", kind, _KINDS))
     zero_point = only_zero_point(point)
-    return _pool(grid.op, point.args["dtype"], real_dtype_of(point), zero_point, grid.inputs, width)
+    kinds = (*grid.inputs, "power-of-two") if has_e8m0_scales(point) else grid.inputs
+    return _pool(grid.op, point.args["dtype"], real_dtype_of(point), zero_point, kinds, width)
 
 
 @cache
@@ -163,6 +168,10 @@ def _pool(
 
 def _scales(real_dtype: str, kinds: tuple[str, ...]) -> Array:
     exponents = _FLOAT16_EXPONENTS if real_dtype == "float16" else _EXPONENTS
+    if "wide-scales" in kinds:
+        exponents = _WIDE_EXPONENTS
+    elif "least-scale" in kinds:
+        exponents = _LEAST_EXPONENTS
     fractions = noise_words("scales", exponents.size) % 2**23 / 2**23
     if "power-of-two" in kinds:
         fractions[:] = 0

@@ -17,14 +17,16 @@ def quantize_tensor(
     axis: int,
     block_size: int,
     real_dtype: str = "float32",
+    scale_dtype: str = "real",
 ) -> Array:
     arguments = dtype, reals, scales, zero_points, axis, block_size
-    return per_axis.quantize_tensor(*arguments, **_unless_usual(real_dtype))
+    return per_axis.quantize_tensor(*arguments, **_unless_usual(real_dtype, scale_dtype))
 
 
-def _unless_usual(real_dtype: str) -> dict[str, Any]:
-    """So that the spec is put to the reference's own default too."""
-    return {} if real_dtype == "float32" else {"real_dtype": real_dtype}
+def _unless_usual(real_dtype: str, scale_dtype: str) -> dict[str, Any]:
+    """So that the spec is put to the reference's own defaults too."""
+    options = {"real_dtype": real_dtype, "scale_dtype": scale_dtype}
+    return {name: own for name, own in options.items() if own not in ("float32", "real")}
 
 
 def dequantize_tensor(
@@ -35,11 +37,12 @@ def dequantize_tensor(
     axis: int,
     block_size: int,
     real_dtype: str = "float32",
+    scale_dtype: str = "real",
     rounds: str = "",
 ) -> Array:
     def dequantized(codes: Array, factors: Array, zeros: Array, precision: str) -> Array:
         return per_axis.dequantize_tensor(
-            dtype, codes, factors, zeros, axis, block_size, **_unless_usual(precision)
+            dtype, codes, factors, zeros, axis, block_size, **_unless_usual(precision, scale_dtype)
         )
 
     if not rounds:

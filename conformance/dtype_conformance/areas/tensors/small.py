@@ -12,6 +12,7 @@ import numpy as np
 from dtype_conformance.areas.tensors import inputs
 from dtype_conformance.planning.grids import noise_words, step
 from dtype_reference.dtypes import Array, lookup
+from dtype_reference.formats.blocks import E8M0
 from dtype_reference.quantization.per_axis import parameter_shape, rounded_to, spread
 from dtype_spec.calls import Step, Values
 from dtype_spec.model import GridPoint
@@ -76,6 +77,10 @@ def real_dtype_of(point: GridPoint) -> str:
     return str(point.args.get("real_dtype", "float32"))
 
 
+def has_e8m0_scales(point: GridPoint) -> bool:
+    return bool(point.args.get("scale_dtype") == E8M0)
+
+
 def _parameters(point: GridPoint, where: Granularity, label: str) -> Values:
     dtype, real_dtype = point.args["dtype"], real_dtype_of(point)
     shape = parameter_shape(*where)
@@ -96,6 +101,8 @@ def _parameters(point: GridPoint, where: Granularity, label: str) -> Values:
 
 def _has_powers_of_two(point: GridPoint, where: Granularity) -> bool:
     """Under such scales a tie, or a product of a small code, is exact at any precision."""
+    if has_e8m0_scales(point):
+        return True
     if point.grid.op == "quantize_tensor":
         return "tie" in point.grid.inputs and len(where.shape) % 2 == 0
     return point.grid.family == "kernel-groups"
