@@ -1,4 +1,4 @@
-"""bitsandbytes' NF4, on the CPU. It cuts the flattened tensor into blocks, high nibble first."""
+"""bitsandbytes' NF4 and fp4, on the CPU. It cuts the flattened tensor into blocks."""
 
 import os
 from typing import Any
@@ -58,6 +58,55 @@ def unpack_layout(layout: str, data: bytes, shape: tuple[int, ...]) -> Any:
     packed = torch.frombuffer(bytearray(data), dtype=torch.uint8).reshape(-1, 1)
     absmax = torch.ones((shape[0] * shape[1] + 63) // 64)
     return torch.searchsorted(levels, _dequantized(packed, absmax, torch.Size(shape))).numpy()
+
+
+def bnb_dequantize(
+    quant_type: str,
+    data: bytes,
+    shape: tuple[int, ...],
+    absmax: Array,
+    block_size: int,
+    real_dtype: str = "float32",
+) -> Any:
+    state = _state(quant_type, shape, torch.from_numpy(absmax), block_size, real_dtype)
+    return functional.dequantize_4bit(_bytes(data).reshape(-1, 1), state).float().numpy()
+
+
+def bnb_dequantize_nested(
+    quant_type: str,
+    data: bytes,
+    shape: tuple[int, ...],
+    absmax_codes: bytes,
+    block_size: int,
+    nested_table: Array,
+    nested_absmax: Array,
+    offset: float,
+    real_dtype: str = "float32",
+) -> Any:
+    table, scales = torch.from_numpy(nested_table), torch.from_numpy(nested_absmax)
+    inner = functional.QuantState(scales, code=table, blocksize=256, dtype=torch.float32)
+    nested = {"state2": inner, "offset": torch.tensor(offset)}
+    state = _state(quant_type, shape, _bytes(absmax_codes), block_size, real_dtype, **nested)
+    return functional.dequantize_4bit(_bytes(data).reshape(-1, 1), state).float().numpy()
+
+
+def bnb_quantize(quant_type: str, reals: Array, block_size: int) -> tuple[bytes, Any]:
+    tensor = torch.from_numpy(reals)
+    packed, state = functional.quantize_4bit(tensor, blocksize=block_size, quant_type=quant_type)
+    return packed.numpy().tobytes(), state.absmax.numpy()
+
+
+def _state(
+    quant_type: str, shape: tuple[int, ...], absmax: Any, size: int, real_dtype: str, **nested: Any
+) -> Any:
+    dtype = getattr(torch, real_dtype)
+    return functional.QuantState(
+        absmax, torch.Size(shape), blocksize=size, quant_type=quant_type, dtype=dtype, **nested
+    )
+
+
+def _bytes(data: bytes) -> Any:
+    return torch.frombuffer(bytearray(data), dtype=torch.uint8)
 
 
 def _dequantized(packed: Any, absmax: Any, size: Any) -> Any:
