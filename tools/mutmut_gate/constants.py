@@ -27,6 +27,7 @@ TABLES = {
     "formats.blocks": ("blocks", "storage"),
     "formats.ggml_structs": ("blocks", "storage"),
     "layouts.known": ("layouts",),
+    "bitsandbytes": ("bitsandbytes",),
 }
 
 

@@ -85,6 +85,8 @@ extern const char *dtp_quantize_tensor_real_dtype; /* "float32", "float16", "bfl
 extern const char *dtp_dequantize_tensor_real_dtype;
 extern const char *dtp_quantize_tensor_scale_dtype; /* "real", or "float8_e8m0fnu" as floats */
 extern const char *dtp_dequantize_tensor_scale_dtype;
+extern const char *dtp_bnb_dequantize_real_dtype; /* these two are as for quantize_tensor */
+extern const char *dtp_bnb_dequantize_nested_real_dtype;
 extern const char *dtp_requantized_matmul_requantization; /* "any", "float32", "twice", ... */
 extern const char *dtp_rescale_requantization;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
@@ -223,6 +225,21 @@ dtp_status dtp_gptq_dequantize(const char *layout, const uint8_t *data, size_t d
                                const uint8_t *zero_data, size_t zero_data_size, const float *scales,
                                size_t groups, size_t outputs, const int64_t *g_idx, size_t count,
                                float *out);
+
+/* bitsandbytes' tensors. `quant_type` is "nf4" or "fp4". The blocks are those of the flattened
+ * tensor, and the first code of a byte is in the high nibble. */
+dtp_status dtp_bnb_dequantize(const char *quant_type, const uint8_t *data, size_t data_size,
+                              const size_t *shape, size_t rank, const float *absmax, size_t count,
+                              size_t block_size, float *out);
+/* Block b has the scale nested_table[absmax_codes[b]] * nested_absmax[b / 256] + offset. */
+dtp_status dtp_bnb_dequantize_nested(const char *quant_type, const uint8_t *data, size_t data_size,
+                                     const size_t *shape, size_t rank, const uint8_t *absmax_codes,
+                                     size_t absmax_codes_size, size_t block_size,
+                                     const float *nested_table, size_t nested_table_count,
+                                     const float *nested_absmax, size_t nested_absmax_count,
+                                     float offset, float *out);
+dtp_status dtp_bnb_quantize(const char *quant_type, const float *reals, size_t rows, size_t columns,
+                            size_t block_size, uint8_t *out_data, float *out_absmax);
 
 /* Block formats. A matrix is in row-major order. Each code is a uint8_t. A scale is a code of its
  * own dtype, as in a cast, so nf4's are floats.

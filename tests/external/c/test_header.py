@@ -19,6 +19,7 @@ SOURCES = [
     Path(__file__).parent / "integer_matmul.c",
     Path(__file__).parent / "blocks.c",
     Path(__file__).parent / "tensors.c",
+    Path(__file__).parent / "bitsandbytes.c",
 ]
 IN_MSHADOW = {"cast", "result_type", "binary_op", "negate", "finite_limits"}
 
