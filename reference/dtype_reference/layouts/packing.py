@@ -54,8 +54,7 @@ def gptq_dequantize(
 
 def gptq_weights(layout: str | PackedLayout) -> PackedLayout:
     """The layout of the weights whose zero points have this one."""
-    name = GPTQ_WEIGHTS.get(layout, "gptq") if isinstance(layout, str) else "gptq"
-    return PACKED_LAYOUTS[name]
+    return PACKED_LAYOUTS[GPTQ_WEIGHTS.get(str(layout), "gptq")]
 
 
 def stored(layout: PackedLayout, stream: bytes, shape: tuple[int, ...]) -> bytes:
@@ -78,7 +77,8 @@ def _transposed_words(data: bytes, rows: int, columns: int) -> bytes:
     """The data is a run of matrices of 32-bit words, and each is transposed."""
     if not data:
         return data
-    matrices = np.frombuffer(data, np.uint32).reshape(-1, rows, columns)
+    words = np.frombuffer(data, np.uint32)
+    matrices = words.reshape(words.size // (rows * columns), rows, columns)
     return matrices.swapaxes(1, 2).tobytes()
 
 
