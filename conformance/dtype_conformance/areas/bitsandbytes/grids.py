@@ -57,7 +57,7 @@ def _scales(count: int, least_exponent: int, exponents: int, label: str) -> Arra
     """Each has all 24 bits. From 2^-6 on, no product with a level is subnormal in float16."""
     words = noise_words(f"absmax {label}", count)
     significands = 1 + (words >> 16) % 2**23 / 2**23
-    return np.ldexp(significands, least_exponent + words % exponents).astype(np.float32)
+    return np.asarray(np.ldexp(significands, least_exponent + words % exponents), np.float32)
 
 
 def _nested(blocks: int, label: str) -> Values:
