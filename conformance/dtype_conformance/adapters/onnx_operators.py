@@ -48,7 +48,7 @@ def quantize(run: Runner, dtype: str, reals: Array, scale: float, zero_point: in
     _require_integers(dtype)
     zero = np.array(zero_point).astype(array_type(dtype))
     feeds = {"x": reals, "scale": np.array(scale, np.float32), "zero": zero}
-    return _linear(run, "QuantizeLinear", dtype, feeds, dtype).astype(np.int64)
+    return _linear(run, "QuantizeLinear", dtype, feeds, dtype, {}).astype(np.int64)
 
 
 def dequantize(run: Runner, dtype: str, values: Array, scale: float, zero_point: int) -> Any:
@@ -56,7 +56,7 @@ def dequantize(run: Runner, dtype: str, values: Array, scale: float, zero_point:
     x = from_values(dtype, values)
     zero = np.array(zero_point).astype(array_type(dtype))
     feeds = {"x": x, "scale": np.array(scale, np.float32), "zero": zero}
-    return _linear(run, "DequantizeLinear", dtype, feeds, "float32")
+    return _linear(run, "DequantizeLinear", dtype, feeds, "float32", {})
 
 
 def quantize_tensor(
@@ -75,7 +75,7 @@ def quantize_tensor(
     zero = from_values(dtype, zero_points)
     feeds = {"x": reals.astype(array_type(real_dtype)), "scale": scale, "zero": zero}
     attributes = {"axis": axis, "block_size": block_size, "precision": precision}
-    codes = _linear(run, "QuantizeLinear", dtype, feeds, dtype, **attributes)
+    codes = _linear(run, "QuantizeLinear", dtype, feeds, dtype, attributes)
     return models.to_values(dtype, codes)
 
 
@@ -96,7 +96,7 @@ def dequantize_tensor(
     scale, precision = _scale_and_precision(scales, real_dtype, scale_dtype)
     feeds = {"x": x, "scale": scale, "zero": zero}
     attributes = {"axis": axis, "block_size": block_size, "output_dtype": precision}
-    reals = _linear(run, "DequantizeLinear", dtype, feeds, real_dtype, **attributes)
+    reals = _linear(run, "DequantizeLinear", dtype, feeds, real_dtype, attributes)
     return reals.astype(np.float32)
 
 
@@ -108,7 +108,7 @@ def _scale_and_precision(scales: Array, real_dtype: str, scale_dtype: str) -> tu
 
 
 def _linear(
-    run: Runner, operator: str, dtype: str, feeds: dict[str, Array], output: str, **attributes: Any
+    run: Runner, operator: str, dtype: str, feeds: dict[str, Array], output: str, attributes: Any
 ) -> Any:
     node = helper.make_node(operator, list(feeds), ["y"], **attributes)
     return run(models.model_of(node, feeds, output, models.opset("onnx", dtype)), feeds)
