@@ -68,7 +68,10 @@ def bnb_dequantize(
     block_size: int,
     real_dtype: str = "float32",
 ) -> Any:
-    state = _state(quant_type, shape, torch.from_numpy(absmax), block_size, real_dtype)
+    scales, size, dtype = torch.from_numpy(absmax), torch.Size(shape), getattr(torch, real_dtype)
+    state = functional.QuantState(
+        scales, size, blocksize=block_size, quant_type=quant_type, dtype=dtype
+    )
     return functional.dequantize_4bit(_bytes(data).reshape(-1, 1), state).float().numpy()
 
 
@@ -85,8 +88,15 @@ def bnb_dequantize_nested(
 ) -> Any:
     table, scales = torch.from_numpy(nested_table), torch.from_numpy(nested_absmax)
     inner = functional.QuantState(scales, code=table, blocksize=256, dtype=torch.float32)
-    nested = {"state2": inner, "offset": torch.tensor(offset)}
-    state = _state(quant_type, shape, _bytes(absmax_codes), block_size, real_dtype, **nested)
+    state = functional.QuantState(
+        _bytes(absmax_codes),
+        torch.Size(shape),
+        blocksize=block_size,
+        quant_type=quant_type,
+        dtype=getattr(torch, real_dtype),
+        offset=torch.tensor(offset),
+        state2=inner,
+    )
     return functional.dequantize_4bit(_bytes(data).reshape(-1, 1), state).float().numpy()
 
 
@@ -94,15 +104,6 @@ def bnb_quantize(quant_type: str, reals: Array, block_size: int) -> tuple[bytes,
     tensor = torch.from_numpy(reals)
     packed, state = functional.quantize_4bit(tensor, blocksize=block_size, quant_type=quant_type)
     return packed.numpy().tobytes(), state.absmax.numpy()
-
-
-def _state(
-    quant_type: str, shape: tuple[int, ...], absmax: Any, size: int, real_dtype: str, **nested: Any
-) -> Any:
-    dtype = getattr(torch, real_dtype)
-    return functional.QuantState(
-        absmax, torch.Size(shape), blocksize=size, quant_type=quant_type, dtype=dtype, **nested
-    )
 
 
 def _bytes(data: bytes) -> Any:
