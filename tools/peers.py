@@ -66,6 +66,7 @@ def peers(old_python: str) -> list[Peer]:
         ),
         Peer("gfloat-p3109", ("gfloat", "--spec", "examples/formats", "-k", "8p4", "-k", "ue5m3")),
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
+        Peer("onnx-opset-28", ("onnx", "--profile", "onnx-28", "-k", "onnx-28/")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
         *(
@@ -77,6 +78,14 @@ def peers(old_python: str) -> list[Peer]:
             for level in range(1, 5)
         ),
         *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),
+        *(
+            Peer(f"{name}-as-layouts-all", (target, "--profile=layouts-all", "-k", "layouts-all/"))
+            for name, target in [
+                ("gptq_layer", "examples/layouts/gptq_layer.py"),
+                ("marlin_layer", "examples/layouts/marlin_layer.py"),
+                ("onnxruntime", "onnxruntime"),
+            ]
+        ),
         Peer("ml_dtypes-npy", ("examples/files/ml_dtypes_npy.py", "-k", "file/lacked/npy")),
         Peer(
             "onnxruntime-1.29.0",
