@@ -62,8 +62,28 @@ def test_no_private_name_of_a_library_is_used(name):
     assert files
     for file in files:
         private = re.findall(r"\b(?!self\b)\w+\._[a-zA-Z]\w*", file.read_text("utf-8"))
-        # torch has no other name for this kernel, and quantising libraries call it so.
-        assert set(private) <= {"torch._int_mm"}
+        # torch has no other names for these kernels, and quantising libraries call them so.
+        assert all(re.match(r"torch\._(\w+_mm|convert_weight_to_int4pack)", n) for n in private)
+
+
+@pytest.mark.parametrize(
+    ("private", "lost"),
+    [
+        ("_int_mm", "integer-matmul/saturation/uint8/by-int8/one-pair"),
+        ("_weight_int8pack_mm", "matmul/sparse/int8/least-code"),
+        ("_weight_int4pack_mm_for_cpu", "matmul/conventions/uint4/activations-midpoint-block32"),
+        ("_scaled_mm", "matmul/sparse/e4m3/row-scales"),
+    ],
+)
+def test_a_private_name_that_torch_drops_costs_only_its_own_checks(
+    spec, monkeypatch, private, lost
+):
+    session = Session(InProcess(load("torch")), spec, "standard")
+    [check], [other] = session.checks(lost), session.checks("cast/from-bool/int32/true")
+    assert session.run(check).result.verdict == "passed"
+    monkeypatch.delattr(f"torch.{private}")
+    assert session.run(check).result.verdict == "unsupported"
+    assert session.run(other).result.verdict == "passed"
 
 
 @pytest.mark.parametrize("name", IN_SEVERAL_MODULES)

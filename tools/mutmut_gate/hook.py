@@ -7,7 +7,9 @@ process of each mutant is forked from it and inherits them.
 import gc
 import math
 import os
+import pickle
 import resource
+import tempfile
 import time
 import traceback
 from collections import defaultdict
@@ -15,7 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import pytest
 from mutmut.mutation.trampoline import get_mutant_under_test, set_mutant_under_test
@@ -27,10 +29,13 @@ from tools.mutmut_gate.results import EXIT_STATUSES, PACKAGE, MutatedModule, Sta
 from tools.mutmut_gate.trial import Ask, Effect, Trial, trials, with_fewer_grid_points, worst_effect
 
 from dtype_conformance.expectation import right_answer
-from dtype_spec.calls import Answer, Call
+from dtype_conformance.planning.checks import Check
+from dtype_spec.calls import Answer, Call, Step
 from dtype_spec.loader import load_spec
 
 MEMORY_BYTES = 3 * 2**30
+
+_Value = TypeVar("_Value")
 
 
 class Probe(NamedTuple):
@@ -43,6 +48,8 @@ class Probe(NamedTuple):
 
 _all: list[tuple[float, Probe]] = []  # each with the seconds that it took to make and answer
 _reaching: dict[str, list[Probe]] = defaultdict(list)  # by mutmut's name for a function
+_seconds: dict[str, float] = {}  # what those probes took together
+_store = tempfile.TemporaryFile(dir=".")  # noqa: SIM115
 
 
 def test_spec() -> None:
@@ -57,7 +64,7 @@ def test_spec() -> None:
             assert not any(probe.effect_of(mutant) for _, probe in _all if probe.kind != "grid")
             return
         try:
-            _limit_resources()
+            _limit_resources(mutant)
             os._exit(EXIT_STATUSES[_status_of(mutant)])
         except Exception:  # the judge broke, which is no kill
             traceback.print_exc()
@@ -86,9 +93,10 @@ def _status_of(mutant: str) -> Status:
     return "survived" if fuzzed else "not fuzzed"
 
 
-def _limit_resources() -> None:
+def _limit_resources(mutant: str) -> None:
     """A limit on CPU time, unlike mutmut's on wall time, is the same on a busy machine."""
-    seconds = math.ceil(sum(seconds for seconds, _ in _all))
+    of_its_own = 5 * _seconds[mutant.partition("__mutmut_")[0]] + 5
+    seconds = math.ceil(min(of_its_own, sum(seconds for seconds, _ in _all)))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -107,6 +115,7 @@ def _record(stats: str) -> None:
         start = time.process_time()
     for function, timed in reaching.items():
         _reaching[function] = [probe for _, probe in sorted(timed, key=lambda pair: pair[0])]
+        _seconds[function] = sum(seconds for seconds, _ in timed)
     called.update(_reaching)
     gc.freeze()  # or each fork would copy all that was recorded
 
@@ -116,7 +125,8 @@ def _probes(stats: str) -> Iterator[Probe]:
     spec = with_fewer_grid_points(load_spec())
     for trial in trials(spec, _ask_of(stats)):
         refuses = any(step.refusal == "required" for step in trial.steps)
-        yield Probe("grid" if trial.check.is_grid else "case", partial(_of_trial, trial), refuses)
+        kind: Literal["case", "grid"] = "grid" if trial.check.is_grid else "case"
+        yield Probe(kind, partial(_of_trial, trial.check, _on_the_disk(trial.steps)), refuses)
     for case in definitions.CASES.values():
         _of_definition(case, stats)
         yield Probe("case", partial(_of_definition, case), "error" in case)
@@ -126,11 +136,18 @@ def _probes(stats: str) -> Iterator[Probe]:
     for call in fuzzed_calls(load_spec()):
         with _switched_to(stats):
             unmutated = behaviour(call)
-        yield Probe("fuzzed", partial(_of_fuzzed, call, unmutated))
+        yield Probe("fuzzed", partial(_of_fuzzed, _on_the_disk((call, unmutated))))
 
 
-def _of_trial(trial: Trial, mutant: str) -> Effect:
-    return trial.effect_of(_ask_of(mutant))
+def _on_the_disk(value: _Value) -> Callable[[], _Value]:
+    """A fork takes time for each page in memory, and few mutants get as far as the large probes."""
+    offset, size = _store.tell(), _store.write(pickle.dumps(value))
+    _store.flush()
+    return lambda: pickle.loads(os.pread(_store.fileno(), size, offset))
+
+
+def _of_trial(check: Check, steps: Callable[[], list[Step]], mutant: str) -> Effect:
+    return Trial(check, steps()).effect_of(_ask_of(mutant))
 
 
 def _of_definition(case: dict[str, object], mutant: str) -> Effect:
@@ -143,7 +160,8 @@ def _of_file(case: files.Case, mutant: str) -> Effect:
         return files.effect_on(case)
 
 
-def _of_fuzzed(call: Call, unmutated: list[object], mutant: str) -> Effect:
+def _of_fuzzed(recorded: Callable[[], tuple[Call, list[object]]], mutant: str) -> Effect:
+    call, unmutated = recorded()
     with _switched_to(mutant):
         return None if behaviour(call) == unmutated else "wrong answer"
 

@@ -79,6 +79,7 @@ def trials(spec: Spec, unmutated: Ask) -> Iterator[Trial]:
 
 
 def _with_answer(step: Step, answer: Answer) -> Step:
+    step = step._replace(pool=None)  # it is only a short cut to the answer, and cannot be pickled
     if step.expect is not None:
         return step
     if answer.status == "refused":

@@ -32,12 +32,14 @@ def problems(mutants: Sequence[Mutant], equivalents: Equivalents) -> list[str]:
         return [mutant.key for mutant in mutants if mutant.status == status]
 
     survivors = having("survived")
+    # An equivalent that is much slower may run out of time in one run, and not in the next.
+    not_refuted = survivors + having("timed out")
     keys_by_heading = {
         "These survive. Add a case, simplify the code, or say why they cannot change behaviour:": [
             key for key in survivors if not equivalents.get(key, "").strip()
         ],
         "These entries are stale, as no such mutant survives. Remove them:": [
-            key for key in equivalents if key not in survivors
+            key for key in equivalents if key not in not_refuted
         ],
         "Only a grid kills these, by the reference's own answers. Add a case:": having("grid only"),
         "These survive, but a fuzzed input shows that they differ. Add a case:": having("refuted"),

@@ -23,11 +23,15 @@ def sums_of_products(left: Array, right: Array) -> Array:
     """
     if not (np.isfinite(left).all() and np.isfinite(right).all()):
         raise ValueError("only finite numbers can be multiplied")
-    partial_sums = []
-    for start in range(0, left.shape[1], _MOST_TERMS):
-        columns = np.s_[:, start : start + _MOST_TERMS]
-        pairs = product(_slices(left[columns]), _slices(right[columns]))
-        partial_sums += [one @ other.T for one, other in pairs]
+    starts = range(0, left.shape[1], _MOST_TERMS)
+    runs = [np.s_[start : start + _MOST_TERMS] for start in starts]
+    partial_sums: list[Array] = [
+        one @ other.T
+        for run in runs
+        for one, other in product(_slices(left[:, run]), _slices(right[:, run]))
+    ]
+    if len(partial_sums) == 1:
+        return np.asarray(sum(partial_sums))  # which makes a sum of -0 into +0
     totals = np.zeros_like(partial_sums[0])
     is_exact = np.ones_like(totals, bool)
     for terms in partial_sums:
