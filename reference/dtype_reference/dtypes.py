@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from dtype_reference.formats.blocks import BLOCK_FORMATS, BlockFormat
 from dtype_reference.formats.floats import Format
-from dtype_reference.formats.ggml_structs import STRUCTS, Struct, code_bits
+from dtype_reference.formats.ggml_numbers import code_bits
+from dtype_reference.formats.ggml_structs import LATER_STRUCTS, STRUCTS, Struct, block_bytes
 
 Array = NDArray[Any]
 
@@ -59,13 +60,19 @@ _BLOCKS = {
     name: DType(name, "block", BUILT_IN[block.element].bits, block=block)
     for name, block in BLOCK_FORMATS.items()
 }
-_BLOCKS |= {
-    name: DType(name, "block", code_bits(struct.quants), struct=struct)
+_GGML = {
+    # With a codebook, no bits are one element's own. It counts the whole bits of its share.
+    name: DType(name, "block", 8 * block_bytes(struct) // struct.quants.length, struct=struct)
+    if struct.quants.codebook
+    else DType(name, "block", code_bits(struct.quants), struct=struct)
     for name, struct in STRUCTS.items()
 }
-BUILT_IN |= _BLOCKS
-# What `define_float` and `define_block` have defined.
-DEFINED: dict[str, DType] = {}
+BUILT_IN |= _BLOCKS | {name: dtype for name, dtype in _GGML.items() if name not in LATER_STRUCTS}
+# The dtypes that came after release 0.2.0. A user may have taken one of their names before we did,
+# and keeps it. So they are not `BUILT_IN`, but defined from the start, and may be defined again.
+LATER = {name: _GGML[name] for name in LATER_STRUCTS}
+# Those, and what `define_float` and `define_block` have defined.
+DEFINED: dict[str, DType] = dict(LATER)
 # The defined dtypes that names stand for. While a spec is in use, its own come first.
 IN_SCOPE: ContextVar[Mapping[str, DType]] = ContextVar("dtypes", default=DEFINED)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from dtype_reference.dtypes import LATER, lookup_any
 from dtype_reference.formats.blocks import BLOCK_FORMATS
 from dtype_reference.formats.ggml_structs import STRUCTS
 from dtype_spec.defined import dtype_names, is_dtype
@@ -22,6 +23,7 @@ _FLOATS = [*_WIDE_FLOATS, *_FLOAT8, *_FINITE_FLOATS, "float8_e8m0fnu"]
 _INTEGERS = [f"{sign}int{bits}" for bits in (32, 8, 16, 64, 4, 2) for sign in ("", "u")]
 _QUANTIZED = [*_widths("sym"), *_widths("asym")]
 _PACKED_INTEGERS = [*_widths("uint"), *_widths("int"), "int64", *_QUANTIZED, "sym_int32"]
+_GGML = [name for name in STRUCTS if name != "ggml_q8_1"]
 
 # In a list of dtypes, "@floats" stands for the group and "!float64" takes a name out again.
 GROUPS = {
@@ -38,8 +40,15 @@ GROUPS = {
     "stored": ["bool1", "bool", *_PACKED_INTEGERS, "uint64", *_FLOATS],
     "mx": [name for name in BLOCK_FORMATS if name.startswith("mx")],
     "blocks": list(BLOCK_FORMATS),
-    "ggml": [name for name in STRUCTS if name != "ggml_q8_1"],
+    # Users' files hold this group, so it stays as it was in release 0.2.0.
+    "ggml": [name for name in _GGML if name not in LATER],
+    "ggml-all": _GGML,
 }
+
+
+def later_dtypes() -> frozenset[str]:
+    """The dtypes that are checked only on request, but for any whose name the user has taken."""
+    return frozenset(name for name, dtype in LATER.items() if lookup_any(name) is dtype)
 
 
 def expand(entries: Iterable[str]) -> list[str]:

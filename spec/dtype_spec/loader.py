@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from dtype_reference.dtypes import lookup_any
+from dtype_reference.dtypes import LATER, lookup_any
 from dtype_reference.layouts.known import PACKED_LAYOUTS, PackedLayout
 from dtype_spec import dtypes
 from dtype_spec.arrays import Codes
@@ -48,6 +48,7 @@ _LATER_PROFILES = {
     "compressed-tensors",
     "cublas",
     "ggml",
+    "ggml-all",
     "modelopt",
     "ocp-mx",
     "reference",
@@ -109,6 +110,10 @@ def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
     with_cases = {case.rule for case in spec.cases.values()}
     for rule_id in sorted(own_rules - with_cases):
         raise NoVerdictError(f"{spec.files['rule', rule_id]}: rule {rule_id!r} has no case")
+    _drop_taken_names(spec, tables["case"])
+    if extra:
+        named = _named_by_the_user(spec)
+        spec.profiles = {name: profile.asking_for(named) for name, profile in spec.profiles.items()}
     return spec
 
 
@@ -215,6 +220,30 @@ def _grids_of_defined(spec: Spec, builtin: bool) -> Iterator[tuple[str, Any]]:
         for grid_id, raw in grids_of(dtype):
             spec.files.setdefault(("grid", grid_id), TEMPLATES)
             yield grid_id, raw
+
+
+def _drop_taken_names(spec: Spec, cases: dict[str, Any]) -> None:
+    """Our entries for a later dtype mean nothing once the user has defined one of its name."""
+    for name in LATER.keys() - dtypes.later_dtypes():
+        for case_id, raw in cases.items():
+            is_of_it = any(call.get("dtype") == name for call in raw["calls"])
+            if is_of_it and is_builtin(spec, "case", case_id):
+                del spec.cases[case_id]
+        for point_id, point in list(spec.grid_points.items()):
+            if name in point.combination and is_builtin(spec, "grid", point.grid_id):
+                del spec.grid_points[point_id]
+
+
+def _named_by_the_user(spec: Spec) -> set[str]:
+    """The dtypes of the user's own cases and grids."""
+    calls = []
+    for case_id, case in spec.cases.items():
+        if not is_builtin(spec, "case", case_id):
+            calls += [step.call for step in case.steps]
+    for point in spec.grid_points.values():
+        if not is_builtin(spec, "grid", point.grid_id):
+            calls.append(Call(point.grid.op, point.args))
+    return {name for op, args in calls for name in OPERATIONS[op].dtypes(args)}
 
 
 def _load_layout(spec: Spec, name: str, table: LayoutTable) -> None:

@@ -1,6 +1,6 @@
 """A profile: which rules and dtypes apply, and which conventions are permitted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from dtype_reference.blocks.encoding import recipes_of
 from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.defined import dtype_names
-from dtype_spec.dtypes import expand
+from dtype_spec.dtypes import expand, later_dtypes
 from dtype_spec.errors import unknown
 from dtype_spec.operations import CONVENTIONS, OPERATIONS
 from dtype_spec.schema import Casts, ProfileTable, Rule
@@ -46,6 +46,14 @@ class Profile:
     conventions: list[_Convention]  # a later entry overrides
     # The rules that hold only for some dtypes, because an adapter asks for those.
     requested: dict[str, frozenset[str]] = field(default_factory=dict)
+    # The later dtypes that nobody has asked for. An older adapter may raise on such a name.
+    unasked_dtypes: frozenset[str] = frozenset()
+
+    def asking_for(self, dtypes: Iterable[str]) -> "Profile":
+        """This profile, with those of these dtypes that are checked only on request."""
+        asked = self.unasked_dtypes.intersection(dtypes)
+        missing, unasked = self.missing_dtypes - asked, self.unasked_dtypes - asked
+        return replace(self, missing_dtypes=missing, unasked_dtypes=unasked)
 
     def with_requests(self, dtypes: Sequence[str], rules: dict[str, Rule]) -> "Profile":
         """This profile, for an adapter that lists these dtypes."""
@@ -53,7 +61,7 @@ class Profile:
         if not dtypes:
             return self
         requested = dict.fromkeys(added, frozenset(dtypes))
-        return replace(self, rules=self.rules | added, requested=requested)
+        return replace(self.asking_for(dtypes), rules=self.rules | added, requested=requested)
 
     def asks(self, rule_id: str, dtypes: tuple[str, ...]) -> bool:
         return rule_id not in self.requested or self.requested[rule_id].issuperset(dtypes)
@@ -63,7 +71,8 @@ class Profile:
 
     def covers(self, op: str, args: Values) -> bool:
         """Whether the standard has the dtypes of this call, and the cast if it is one."""
-        if not self.missing_dtypes.isdisjoint(OPERATIONS[op].dtypes(args)):
+        dtypes = OPERATIONS[op].dtypes(args)
+        if not (self.missing_dtypes.isdisjoint(dtypes) and self.unasked_dtypes.isdisjoint(dtypes)):
             return False
         is_cast = OPERATIONS[op].conventions == _CAST.conventions
         if not is_cast or self.casts is None:
@@ -104,7 +113,9 @@ def build_profile(
     defined: Sequence[str],
 ) -> Profile:
     """`defined` has the user's own dtypes."""
-    parent = parent or replace(_NOTHING, conventions=[_usual(dtype, defined) for dtype in defined])
+    if parent is None:
+        usual = [_usual(dtype, defined) for dtype in defined]
+        parent = replace(_NOTHING, conventions=usual, unasked_dtypes=later_dtypes())
     own = {rule_id for rule_id, rule in rules.items() if name in rule.profiles}
     inherited = parent.rules - _matching(table.drops, parent.rules)
     held = own | inherited
@@ -122,6 +133,11 @@ def build_profile(
         ),
         casts=parent.casts if table.casts is None else [_pairs(c, defined) for c in table.casts],
         conventions=parent.conventions + conventions,
+        unasked_dtypes=(
+            parent.unasked_dtypes
+            if table.dtypes is None
+            else later_dtypes().difference(expand(table.dtypes))
+        ),
     )
 
 

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 import dtype_reference as ref
-from dtype_conformance.areas.blocks.formats import block_size, levels, values_by_code
+from dtype_conformance.areas.blocks.fields import named_numbers
+from dtype_conformance.areas.blocks.formats import block_size, code_count, levels, values_by_code
 from dtype_conformance.planning.checks import select_checks
-from dtype_reference.dtypes import block_of
+from dtype_reference.dtypes import LATER, block_of, struct_of
+from dtype_reference.ggml.decoding import split_bytes
+from dtype_reference.ggml.fields import read_codes, values_of
 from dtype_spec.dtypes import GROUPS
 from in_process import run, verdicts
 
@@ -170,17 +173,19 @@ def test_nvfp4s_scales_may_be_multiplied_first_but_not_coarsely(item_type, verdi
 
 
 def grid_calls(spec, pattern):
-    checks = select_checks(spec, spec.profiles["standard"], pattern)
+    checks = select_checks(spec, spec.profiles["standard"].asking_for(LATER), pattern)
     return [step.call.args for check in checks if check.is_grid for step in check.steps()]
 
 
-@pytest.mark.parametrize("dtype", GROUPS["ggml"])
+@pytest.mark.parametrize("dtype", GROUPS["ggml-all"])
 def test_every_bit_of_a_ggml_block_changes_an_answer(spec, dtype):
     size, width = block_size(dtype), ref.nbytes(dtype, block_size(dtype))
     data = b"".join(args["data"] for args in grid_calls(spec, f"ggml/decode/{dtype}/"))
     blocks = np.frombuffer(data, np.uint8).reshape(-1, width)
     right = ref.ggml_decode(dtype, data, len(blocks) * size).reshape(-1, size)
     flips = np.packbits(np.eye(8 * width, dtype=bool), axis=1)
+    if dtype == "ggml_q8_k":  # only dot products read its sums
+        flips = flips[: -8 * struct_of(dtype).fields["bsums"]]
     for block, values in zip(blocks[::-1], right[::-1], strict=True):
         flipped = ref.ggml_decode(dtype, (block ^ flips).tobytes(), len(flips) * size)
         is_same = np.isclose(flipped.reshape(-1, size), values, rtol=0, atol=0, equal_nan=True)
@@ -189,6 +194,21 @@ def test_every_bit_of_a_ggml_block_changes_an_answer(spec, dtype):
             break
     # ggml ignores the sign bits of NVFP4's four scales, as `ggml/reserved` checks.
     assert len(flips) == (4 if dtype == "ggml_nvfp4" else 0)
+
+
+@pytest.mark.parametrize("dtype", LATER)
+def test_every_entry_sign_and_scale_has_a_say(spec, dtype):
+    struct, calls = struct_of(dtype), grid_calls(spec, f"ggml/decode/{dtype}/every-quant")
+    data = b"".join(args["data"] for args in calls)
+    count = sum(args["count"] for args in calls)
+    blocks = split_bytes(dtype, data, count)
+    is_heard = ref.ggml_decode(dtype, data, count).reshape(len(blocks), -1) != 0
+    for name, numbers in named_numbers(struct).items():
+        if name != "d":
+            codes = read_codes(struct, numbers, blocks)
+            heard = codes[is_heard.reshape(*codes.shape, -1).all(axis=-1)]
+            unheard = np.setdiff1d(np.arange(code_count(numbers)), heard)
+            assert not values_of(numbers, unheard).any(), name
 
 
 @pytest.mark.parametrize("dtype", [*GROUPS["mx"], "nvfp4"])

@@ -6,7 +6,8 @@ import numpy as np
 
 from dtype_reference.blocks.pieces import pieces
 from dtype_reference.dtypes import Array, struct_of
-from dtype_reference.formats.ggml_structs import Numbers, Struct
+from dtype_reference.formats.ggml_numbers import Numbers
+from dtype_reference.formats.ggml_structs import Struct
 from dtype_reference.ggml.fields import read_codes, values_of
 from dtype_reference.storage.sizes import nbytes
 
@@ -45,6 +46,16 @@ def split_bytes(dtype: str, data: Buffer, count: int) -> Array:
     return array.view(np.uint8).reshape(count // size, nbytes(dtype, size))
 
 
+def unscaled(struct: Struct, blocks: Array) -> Array:
+    """Each element's quant, with its sign or its delta."""
+    quants = _read_values(struct, struct.quants, blocks)
+    if struct.signs:
+        quants *= _read_values(struct, struct.signs, blocks)
+    if struct.deltas:
+        _apply(np.add, quants, _read_values(struct, struct.deltas, blocks))
+    return quants
+
+
 def product(struct: Struct, factors: tuple[Numbers, ...], blocks: Array) -> Array:
     """The product of some numbers of each block, with one for each of the last factor's."""
     first, *others = factors
@@ -56,7 +67,7 @@ def product(struct: Struct, factors: tuple[Numbers, ...], blocks: Array) -> Arra
 
 def _values(struct: Struct, blocks: Array) -> Array:
     """A product is exact unless it is the last step, so each value is rounded once."""
-    values = _read_values(struct, struct.quants, blocks)
+    values = unscaled(struct, blocks)
     _apply(np.multiply, values, product(struct, struct.scales, blocks))
     if struct.added:
         _apply(np.add, values, product(struct, struct.added, blocks))

@@ -1,7 +1,8 @@
 """ggml's simple encoders, after quantize_row_*_ref in its src/ggml-quants.c at d99724f.
 
 Every step of arithmetic is in float32. The K and IQ types search for their scales, and have no one
-right answer, so there is no encoder for them here.
+right answer, so there is no encoder for them here. Nor is there for Q8_1 and Q8_K, which ggml
+writes only for its dot products.
 """
 
 from collections.abc import Callable
@@ -69,10 +70,18 @@ def _from_minimum(dtype: str, x: Array) -> list[Array]:
 
 
 def _symmetric(dtype: str, x: Array) -> list[Array]:
-    """Q8_0 gives the largest magnitude the quant 127, and the ternary types give it 1."""
+    """Q8_0 gives the largest magnitude the quant 127, and Q2_0 and the ternary types give it 1."""
     d = largest_magnitudes(x) / (2 ** (lookup_any(dtype).bits - 1) - 1)
     quants = _rounded_away(x * _reciprocal(d))
     return [quants + struct_of(dtype).quants.zero, encode("float16", d)]
+
+
+def _mean_magnitude(dtype: str, x: Array) -> list[Array]:
+    """Q1_0 keeps each number's sign, where -0 counts as positive."""
+    # A running sum adds in ggml's order, which `np.sum` need not.
+    running_sums = np.abs(x).cumsum(axis=1)
+    d = running_sums[:, -1:] / struct_of(dtype).quants.length
+    return [x >= 0, encode("float16", d)]
 
 
 def _mxfp4(dtype: str, x: Array) -> list[Array]:
@@ -143,4 +152,6 @@ ENCODERS: dict[str, Callable[[str, Array], list[Array]]] = {
     "ggml_tq2_0": _symmetric,
     "ggml_mxfp4": _mxfp4,
     "ggml_nvfp4": _nvfp4,
+    "ggml_q1_0": _mean_magnitude,
+    "ggml_q2_0": _symmetric,
 }

@@ -1,6 +1,6 @@
 """Read and write the numbers that a ggml struct spreads over a block's bytes.
 
-Blocks are an array [blocks, bytes], and the codes of some `Numbers` are [blocks, length].
+Blocks are an array [blocks, bytes], and the codes of some `Numbers` are [blocks, codes].
 
 Each step handles the same few bits of many bytes, in all the blocks at once. A block is too short
 for NumPy to loop over quickly, so codes are held in column-major order, and its loops run across
@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_reference.dtypes import Array
-from dtype_reference.formats.ggml_structs import (
+from dtype_reference.formats.ggml_numbers import (
     Listed,
     Numbers,
-    Packed,
-    Struct,
+    Part,
+    Words,
     code_bits,
-    field_start,
+    codes_in_a_block,
 )
+from dtype_reference.formats.ggml_structs import Struct, field_start
 
 _TRITS_IN_A_BYTE = 5
 
@@ -36,7 +37,10 @@ class _Bits(NamedTuple):
 
 
 def values_of(numbers: Numbers, codes: Array) -> Array:
-    """What the codes stand for: float64 from a table, and otherwise float32."""
+    """What the codes stand for, in order: float64 from a table, and otherwise float32."""
+    if numbers.codebook:
+        entries = _entries(numbers).take(codes, axis=0)
+        return entries.reshape(*codes.shape[:-1], entries.shape[-2] * entries.shape[-1])
     if numbers.table:
         return np.asarray(np.array(numbers.table, np.float64)[codes])
     stored = np.dtype(numbers.dtype)
@@ -52,7 +56,7 @@ def read_codes(struct: Struct, numbers: Numbers, blocks: Array) -> Array:
     """The codes, in the smallest unsigned type that holds them."""
     if numbers.trits:
         return _read_trits(struct, numbers, blocks)
-    codes = np.zeros((len(blocks), numbers.length), _code_type(numbers), order="F")
+    codes = np.zeros((len(blocks), codes_in_a_block(numbers)), _code_type(numbers), order="F")
     for bits in _bits(struct, numbers):
         own = (blocks[:, bits.bytes] >> bits.in_byte) & (2**bits.width - 1)
         codes[:, bits.codes] |= np.asarray(own, codes.dtype) * 2**bits.in_code
@@ -72,12 +76,16 @@ def write_codes(struct: Struct, numbers: Numbers, blocks: Array, codes: Array) -
         blocks[:, bits.bytes] = others | (own * 2**bits.in_byte)
 
 
-def run_starts(struct: Struct, numbers: Numbers, part: Packed | Listed) -> Array:
+def run_starts(struct: Struct, numbers: Numbers, part: Part) -> Array:
     """The bit of the block at which this part of each code starts. Bit 0 is byte 0's lowest."""
+    runs = np.arange(codes_in_a_block(numbers))
     if isinstance(part, Listed):
         byte, shift = np.array(part.bytes), np.array(part.shifts)
+    elif isinstance(part, Words):
+        word, place = np.divmod(runs, len(part.shifts))
+        byte, shift = part.start + word * part.size, np.take(part.shifts, place)
     else:
-        layer, lane = np.divmod(part.first + np.arange(numbers.length), part.stride)
+        layer, lane = np.divmod(part.first + runs, part.stride)
         full_bytes, shift = np.divmod(layer * part.width, 8)
         byte = full_bytes * part.stride + lane
     return np.asarray(8 * (field_start(struct, part.field) + byte) + shift)
@@ -91,6 +99,13 @@ def trit_places(struct: Struct, numbers: Numbers) -> tuple[Array, Array]:
         places.append(field_start(struct, trits.field) + trits.start + lane)
         digits.append(digit)
     return np.concatenate(places), np.concatenate(digits)
+
+
+def _entries(numbers: Numbers) -> Array:
+    """The numbers of each entry of the codebook, as [codes, numbers]."""
+    characters = np.frombuffer("".join(numbers.codebook).encode(), np.uint8)
+    digits = characters.reshape(len(numbers.codebook), -1) - ord("0")
+    return np.asarray(np.array(numbers.table, np.float64)[digits])
 
 
 def _code_type(numbers: Numbers) -> np.dtype[np.generic]:

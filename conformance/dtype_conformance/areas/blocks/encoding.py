@@ -8,9 +8,9 @@ from dtype_conformance.areas.blocks.formats import block_size, values_by_code
 from dtype_reference import decode, nbytes
 from dtype_reference.blocks.decoding import scales_shape, split_into_blocks
 from dtype_reference.dtypes import Array, block_of, lookup_any, struct_of
-from dtype_reference.formats.ggml_structs import Numbers, Struct
-from dtype_reference.ggml.decoding import product, split_bytes
-from dtype_reference.ggml.fields import read_codes
+from dtype_reference.formats.ggml_numbers import Numbers
+from dtype_reference.formats.ggml_structs import Struct
+from dtype_reference.ggml.decoding import product, split_bytes, unscaled
 from dtype_spec.calls import Values
 
 
@@ -92,7 +92,7 @@ def _of_bytes(dtype: str, reals: Array, data: bytes) -> Encoding:
         offsets += _for_each_element(struct, struct.added, blocks)
     if struct.subtracted:
         offsets -= _for_each_element(struct, struct.subtracted, blocks)
-    values = values_by_code(dtype)[read_codes(struct, struct.quants, blocks)] * scales + offsets
+    values = unscaled(struct, blocks) * scales + offsets
     shape = len(reals), reals.shape[-1] // struct.quants.length, struct.quants.length
     arrays = reals.astype(np.float64), values, scales, offsets
     numbers, values, scales, offsets = (array.reshape(shape) for array in arrays)

@@ -3,14 +3,24 @@
 import numpy as np
 
 from dtype_conformance.area import Explanations
-from dtype_conformance.areas.blocks.fields import named_numbers, place_of
+from dtype_conformance.areas.blocks.fields import is_a_whole_field, named_numbers, place_of
 from dtype_conformance.areas.blocks.formats import block_size, code_count, levels
 from dtype_conformance.display.console import Console
 from dtype_reference.blocks.encoding import recipes_of
 from dtype_reference.dtypes import block_of, lookup_any
-from dtype_reference.formats.ggml_structs import Listed, Numbers, Struct, block_bytes, field_start
+from dtype_reference.formats.ggml_numbers import (
+    Listed,
+    Numbers,
+    Part,
+    Trits,
+    Words,
+    codes_in_a_block,
+    numbers_to_a_code,
+)
+from dtype_reference.formats.ggml_structs import Struct, block_bytes, field_start
 from dtype_reference.ggml.encoding import ENCODERS
 from dtype_reference.ggml.fields import values_of
+from dtype_spec.dtypes import later_dtypes
 from dtype_spec.model import Spec
 
 _MOST_VALUES = 16
@@ -34,9 +44,7 @@ def print_block_dtype(console: Console, spec: Spec, dtype: str) -> None:
         for line in _drawing(struct):
             console.line(f"  {line}")
         console.line()
-        console.rows(_struct_facts(struct))
-        encoding = "bit for bit under profile ggml" if dtype in ENCODERS else "by conditions only"
-        console.rows([("encoding", f"judged {encoding}")])
+        console.rows([*_struct_facts(struct), *_how_it_is_checked(dtype)])
         return
     formula = "element * scale"
     if block_of(dtype).has_tensor_scale:
@@ -73,17 +81,30 @@ def _drawing(struct: Struct) -> list[str]:
 
 
 def _struct_facts(struct: Struct) -> list[tuple[str, str]]:
-    rows = [("value", _formula(struct))]
+    rows = [("ggml_type", str(struct.type_number)), ("value", _formula(struct))]
     for name, numbers in named_numbers(struct).items():
         rows.append((name, f"one for {_share(struct, numbers)}: {_meaning(numbers)}"))
         for index in _examples(numbers):
-            rows.append(("", f"  number {index} is in {place_of(struct, numbers, index)}"))
+            noun = "code" if numbers.codebook else "number"
+            rows.append(("", f"  {noun} {index} is in {place_of(struct, numbers, index)}"))
+    return rows
+
+
+def _how_it_is_checked(dtype: str) -> list[tuple[str, str]]:
+    encoding = "bit for bit under profile ggml" if dtype in ENCODERS else "by conditions only"
+    rows = [("encoding", f"judged {encoding}")]
+    if dtype in later_dtypes():
+        rows.append(("checked", "under profile ggml-all, or if an adapter lists it in DTYPES"))
     return rows
 
 
 def _formula(struct: Struct) -> str:
     names = {numbers: name for name, numbers in named_numbers(struct).items()}
-    formula = " * ".join(names[numbers] for numbers in (struct.quants, *struct.scales))
+    formula = "(quant + delta)" if struct.deltas else "quant"
+    if struct.signs:
+        formula += " * sign"
+    for numbers in struct.scales:
+        formula += f" * {names[numbers]}"
     for sign, factors in ("+", struct.added), ("-", struct.subtracted):
         if factors:
             formula += f" {sign} " + " * ".join(names[numbers] for numbers in factors)
@@ -99,9 +120,14 @@ def _share(struct: Struct, numbers: Numbers) -> str:
 
 
 def _meaning(numbers: Numbers) -> str:
-    if numbers.dtype == "float16":
-        return "a float16"
-    return _values(values_of(numbers, np.arange(code_count(numbers))).tolist())
+    if numbers.dtype.startswith("float"):
+        return f"a {numbers.dtype}"
+    values = values_of(numbers, np.arange(code_count(numbers)))
+    if not numbers.codebook:
+        return _values(values.tolist())
+    entries = f"a codebook of {len(numbers.codebook):,} entries"
+    listed = ", ".join(f"{value:g}" for value in np.unique(values))
+    return f"{listed}. One code gives {numbers_to_a_code(numbers)} of them, from {entries}"
 
 
 def _values(values: list[float]) -> str:
@@ -112,14 +138,18 @@ def _values(values: list[float]) -> str:
 
 
 def _examples(numbers: Numbers) -> list[int]:
-    """Which numbers to place: the first two, the last, and each at which a pattern turns."""
-    if numbers.length == 1:
+    """Which codes to place: the first two, the last, and each at which a pattern turns."""
+    if is_a_whole_field(numbers):
         return []
-    turns = {
-        numbers.length // 2 if isinstance(part, Listed) else part.stride
-        for part in (*numbers.parts, *numbers.trits[:1])
-    }
-    return sorted({0, 1, numbers.length - 1} | {turn for turn in turns if turn < numbers.length})
+    count = codes_in_a_block(numbers)
+    turns = {_turn(part, count) for part in (*numbers.parts, *numbers.trits[:1])}
+    return sorted(index for index in {0, 1, count - 1} | turns if index < count)
+
+
+def _turn(part: Part | Trits, count: int) -> int:
+    if isinstance(part, Listed):
+        return count // 2
+    return len(part.shifts) if isinstance(part, Words) else part.stride
 
 
 EXPLANATIONS = Explanations(("block",), block_summary, print_block_dtype)

@@ -4,7 +4,7 @@ import numpy as np
 
 from dtype_reference.blocks.decoding import element_values
 from dtype_reference.dtypes import Array, block_of, format_of, lookup_any
-from dtype_reference.formats.ggml_structs import Numbers, code_bits
+from dtype_reference.formats.ggml_numbers import Numbers, code_bits
 from dtype_reference.ggml.fields import values_of
 from dtype_spec.defined import cache_by_dtype
 
@@ -32,7 +32,7 @@ def code_count(numbers: Numbers) -> int:
 
 @cache_by_dtype
 def values_by_code(dtype: str) -> Array:
-    """What each element code stands for under a scale of 1."""
+    """What each element code stands for under a scale of 1. Of a codebook, each entry in turn."""
     if struct := lookup_any(dtype).struct:
         codes = np.arange(code_count(struct.quants))
         return values_of(struct.quants, codes).astype(np.float64)
@@ -53,7 +53,7 @@ def _has_a_spare_code(dtype: str) -> bool:
     """Whether it has one code too many to be symmetric, which an encoder may leave unused."""
     if block := lookup_any(dtype).block:
         return lookup_any(block.element).kind == "signed"
-    return dtype in ("ggml_q8_0", "ggml_tq2_0")
+    return dtype in ("ggml_q8_0", "ggml_q8_k", "ggml_tq2_0", "ggml_q2_0")
 
 
 def distance_to_nearest(

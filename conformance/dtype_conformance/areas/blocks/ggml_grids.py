@@ -5,15 +5,17 @@ from functools import cache, partial
 
 import numpy as np
 
+from dtype_conformance.areas.blocks.fields import named_numbers
 from dtype_conformance.areas.blocks.formats import code_count
 from dtype_conformance.areas.blocks.weights import in_calls
 from dtype_conformance.planning.grids import noise, noise_words
 from dtype_reference.dtypes import Array, struct_of
-from dtype_reference.formats.ggml_structs import Numbers, Struct, block_bytes
+from dtype_reference.formats.ggml_numbers import Numbers, codes_in_a_block
+from dtype_reference.formats.ggml_structs import Struct, block_bytes
 from dtype_reference.ggml.fields import read_codes, write_codes
 from dtype_spec.calls import Values
 
-_FLOAT16_SIGN = 0x8000
+_FLOAT16_SIGN, _FLOAT32_SIGN = 0x8000, 0x80000000
 
 
 def noisy(dtype: str, count: int, label: str = "") -> Values:
@@ -37,16 +39,19 @@ def _counts(dtype: str) -> Iterator[Values]:
 
 
 def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
-    """Every quant under each scale of this kind, with the integer scales running through theirs."""
+    """Blocks for each scale of this kind, in which all other numbers run through their codes.
+
+    Each scale meets every quant. A codebook's entries are too many for that, and each meets a few.
+    """
     struct, distinct = struct_of(dtype), _scale_codes(dtype, kind)
-    size, quant_codes = struct.quants.length, code_count(struct.quants)
-    scales = np.repeat(distinct, max(quant_codes // size, 1))
+    blocks_for_a_scale = max(code_count(struct.quants) // struct.quants.length, 1)
+    scales = np.repeat(distinct, blocks_for_a_scale)
     for [index] in in_calls(np.arange(len(scales))):
         index = index.reshape(-1, 1)
         blocks = np.zeros((len(index), block_bytes(struct)), np.uint8)
-        every = (struct.quants, *struct.scales, *struct.added, *struct.subtracted)
-        for place, numbers in enumerate(every):
-            running = index * numbers.length + np.arange(numbers.length)
+        for place, numbers in enumerate(named_numbers(struct).values()):
+            count = codes_in_a_block(numbers)
+            running = index * count + np.arange(count)
             if numbers in _float_scales(struct):
                 codes = scales[(running + 5 * (place - 1)) % len(scales)]
             else:
@@ -78,13 +83,25 @@ def _scale_codes(dtype: str, kind: str) -> Array:
             "reserved": [*range(0x7F, 256)],
         }
         return np.array(by_kind[kind])
+    if dtype == "ggml_q8_k":  # the greatest take some quants past float32
+        some_exponents = (np.arange(1, 247, 8) << 23) | (noise_words("float32", 31) % 2**23)
+        by_kind = {
+            "normal": [0x3F800000, 0, 0x00800000, 0x3F800001, 0x7B7FFFFF, *some_exponents],
+            "subnormal": [0x00400000, 0x00000001, 0x00155555, 0x007FFFFF],
+            "reserved": [0x7F7FFFFF, 0x7F800000, 0x7FC00000],
+        }
+        return _with_either_sign(by_kind[kind], _FLOAT32_SIGN)
     every_exponent = (np.arange(1, 31) << 10) | (noise_words("float16", 30) % 1024)
     by_kind = {
         "normal": [0x3C00, 0, 0x0400, 0x3C01, 0x3FFF, 0x7BFF, *every_exponent],
         "subnormal": [0x0200, 0x0001, 0x0155, 0x03FF],
         "reserved": [0x7C00, 0x7E00, 0x7C01],
     }
-    return np.array([sign | code for code in by_kind[kind] for sign in (0, _FLOAT16_SIGN)])
+    return _with_either_sign(by_kind[kind], _FLOAT16_SIGN)
+
+
+def _with_either_sign(codes: list[int], sign_bit: int) -> Array:
+    return np.array([sign | code for code in codes for sign in (0, sign_bit)])
 
 
 def _arguments(struct: Struct, blocks: Array) -> Values:

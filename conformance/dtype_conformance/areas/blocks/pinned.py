@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dtype_reference import encode
 from dtype_reference.dtypes import Array, lookup_any
 
 # A fused multiply-add rounds x * (1 / d) + c once, where ggml's source rounds it twice.
@@ -23,6 +24,10 @@ def _is_settled(dtype: str, blocks: Array) -> Array:
         return np.asarray((np.ldexp(numbers, 7 - exponent) > -127.5).all(axis=1))
     if dtype == "ggml_mxfp4":  # just under a power of two, the scale follows how log2f rounds
         return np.asarray(fraction[:, 0] < 1 - 2**-16)
+    if dtype == "ggml_q1_0":  # near a tie of float16, the scale follows the order of the sum
+        means = np.abs(numbers).mean(axis=1)
+        under, over = (encode("float16", means * factor) for factor in (1 - 2**-16, 1 + 2**-16))
+        return np.asarray(under == over)
     if dtype in _DIVISORS:
         return ~_is_near_a_tie(dtype, numbers, amax)
     return np.ones(len(blocks), bool)

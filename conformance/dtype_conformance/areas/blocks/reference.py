@@ -32,7 +32,7 @@ def ggml_decode(dtype: str, data: bytes, count: int, zeros: str = "") -> Array:
 
 def ggml_encode(dtype: str, reals: Array) -> bytes:
     if dtype in STRUCTS and dtype not in ENCODERS:
-        raise NotImplementedError("it does not search for scales")
+        raise NotImplementedError("it has only the encoders that have one right answer")
     return reference.ggml_encode(dtype, reals)
 
 

@@ -30,7 +30,7 @@ def exponent_range(dtype: str, kind: str) -> range:
         # A float16 scale, or an E4M3 one with no tensor scale, cannot follow a peak any further.
         least, greatest = (-12, 10) if dtype == "ggml_nvfp4" else (-14, 14)
         limit = greatest
-    if dtype not in BUILT_IN:
+    if lookup_any(dtype).block and dtype not in BUILT_IN:
         # Only the peaks that a normal scale can follow.
         of_scales = scale_exponents(dtype)
         _, of_largest_level = math.frexp(levels(dtype)[-1])
