@@ -69,10 +69,14 @@ class Profile:
     def judges(self, rule_id: str) -> bool:
         return rule_id in self.rules and rule_id not in self.open_rules
 
+    def unasked_in(self, args: Values) -> frozenset[str]:
+        """A grid of files names its dtype in `path`, so this looks at every argument."""
+        names = [arg for arg in args.values() if isinstance(arg, str)]
+        return self.unasked_dtypes.intersection(names)
+
     def covers(self, op: str, args: Values) -> bool:
         """Whether the standard has the dtypes of this call, and the cast if it is one."""
-        dtypes = OPERATIONS[op].dtypes(args)
-        if not (self.missing_dtypes.isdisjoint(dtypes) and self.unasked_dtypes.isdisjoint(dtypes)):
+        if not self.missing_dtypes.isdisjoint(OPERATIONS[op].dtypes(args)) or self.unasked_in(args):
             return False
         is_cast = OPERATIONS[op].conventions == _CAST.conventions
         if not is_cast or self.casts is None:

@@ -115,3 +115,30 @@ def test_one_wrong_number_in_a_codebook_fails_and_is_pointed_at():
     result = outcome.result
     assert result.verdict == "failed"
     assert "(of the code 300, in qs[" in result.example.note
+
+
+@pytest.mark.parametrize("profile", ["standard", "ggml"])
+def test_the_report_names_those_that_were_not_asked(profile):
+    listing = adapter(GROUPS["ggml-all"], PROFILE=profile, DTYPES=["ggml_iq3_s"])
+    notes = dtypeproof.check(listing, pattern=SOME_CHECKS[0]).notes
+    [note] = [note for note in notes if "not asked" in note]
+    assert {name for name in LATER if f"{name}," in note or f"{name}." in note} == (
+        LATER.keys() - {"ggml_iq3_s"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("profile", "pattern"), [("ggml-all", SOME_CHECKS[0]), ("ggml", "ggml/decode/ggml_q4_0/counts")]
+)
+def test_no_note_names_what_was_asked_or_not_selected(profile, pattern):
+    notes = dtypeproof.check(adapter(GROUPS["ggml-all"]), profile, pattern).notes
+    assert [note for note in notes if "not asked" in note] == []
+
+
+@pytest.mark.parametrize("dtype", LATER)
+def test_an_encoder_that_loses_every_number_fails(dtype):
+    def ggml_encode(dtype, reals):
+        return bytes(ref.nbytes(dtype, reals.size))
+
+    [outcome], _ = run(f"block/precision/{dtype}/", "ggml-all", ggml_encode=ggml_encode)
+    assert outcome.result.verdict == "failed"

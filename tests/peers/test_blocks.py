@@ -17,17 +17,14 @@ from dtype_conformance.reports.differences import same_inputs
 from dtype_conformance.reports.saved import read_report
 from dtype_reference import ggml_decode, ggml_encode, nbytes
 from dtype_reference.dtypes import LATER
+from dtype_reference.files.gguf import TYPES
 from dtype_reference.formats.ggml_structs import STRUCTS, block_bytes
 from dtype_reference.ggml.encoding import ENCODERS
 from dtype_spec.arrays import REALS
 from dtype_spec.dtypes import GROUPS
-from in_process import run
 
-C = ctypes.CDLL(os.environ["GGML_LIBRARY"])
+C = ggml.base_library()
 C.ggml_type_name.restype = ctypes.c_char_p
-C.ggml_quantize_requires_imatrix.restype = ctypes.c_bool
-# Q2_0 is newer than CI's ggml. Name a later build in GGML_LIBRARY to compare it too.
-NOT_IN_C = set() if hasattr(C, "dequantize_row_q2_0") else {"ggml_q2_0"}
 NOT_DECODED_BY_GGUF = {"ggml_q1_0", "ggml_q2_0", "ggml_q8_k"}
 
 
@@ -36,32 +33,8 @@ def report(name):
 
 
 def in_c(dtypes):
-    return [dtype for dtype in dtypes if dtype not in NOT_IN_C]
-
-
-def name_in_c(dtype):
-    return dtype.removeprefix("ggml_").replace("_k", "_K")
-
-
-def decoded_in_c(dtype, data, count):
-    reals = np.full(count, np.nan, np.float32)
-    decoder = C[f"dequantize_row_{name_in_c(dtype)}"]
-    decoder(data, ctypes.c_void_p(reals.ctypes.data), ctypes.c_int64(count))
-    return reals
-
-
-def encoded_in_c(dtype, reals):
-    kind, (rows, columns) = STRUCTS[dtype].type_number, reals.shape
-    data = ctypes.create_string_buffer(nbytes(dtype, reals.size))
-    if dtype == "ggml_q8_k":  # which ggml_quantize_chunk does not take
-        C.quantize_row_q8_K_ref(reals.tobytes(), data, ctypes.c_int64(reals.size))
-        return data.raw
-    importance = None
-    if C.ggml_quantize_requires_imatrix(kind):
-        importance = np.ones(columns, np.float32).tobytes()
-    lengths = map(ctypes.c_int64, (0, rows, columns))
-    C.ggml_quantize_chunk(kind, reals.tobytes(), data, *lengths, importance)
-    return data.raw
+    """Q2_0 is newer than CI's ggml. Name a later build in GGML_LIBRARY to compare it too."""
+    return [name for name in dtypes if name != "ggml_q2_0" or hasattr(C, "dequantize_row_q2_0")]
 
 
 def random_blocks(dtype):
@@ -70,33 +43,24 @@ def random_blocks(dtype):
     return np.random.default_rng(0).bytes(nbytes(dtype, count)), count
 
 
-@pytest.mark.parametrize("dtype", in_c(STRUCTS))
+@pytest.mark.parametrize("dtype", in_c(GROUPS["ggml-all"]))
 def test_a_type_has_its_number_and_size_in_c(dtype):
-    kind = STRUCTS[dtype].type_number
-    assert C.ggml_type_name(kind).decode() == name_in_c(dtype)
+    kind = ggml.TYPE_IDS[dtype]
+    assert TYPES[kind] == dtype == f"ggml_{C.ggml_type_name(kind).decode().lower()}"
     assert C.ggml_blck_size(kind) == block_size(dtype)
     assert C.ggml_type_size(kind) == block_bytes(STRUCTS[dtype])
 
 
 def test_no_block_type_of_ggufs_is_missing():
-    theirs = {kind.value for kind, (size, _) in gguf.GGML_QUANT_SIZES.items() if size > 1}
-    assert theirs <= {struct.type_number for struct in STRUCTS.values()}
+    theirs = {kind.name for kind, (size, _) in gguf.GGML_QUANT_SIZES.items() if size > 1}
+    assert {f"ggml_{name.lower()}" for name in theirs} <= STRUCTS.keys()
 
 
 @pytest.mark.parametrize("dtype", in_c(GROUPS["ggml-all"]))
 def test_random_bytes_decode_as_in_c(dtype):
     data, count = random_blocks(dtype)
-    ours, theirs = ggml_decode(dtype, data, count), decoded_in_c(dtype, data, count)
+    ours, theirs = ggml_decode(dtype, data, count), ggml.ggml_decode(dtype, data, count)
     assert not REALS.differs(ours, theirs, "").any()
-
-
-@pytest.mark.parametrize("dtype", sorted(set(GROUPS["ggml-all"]) - NOT_DECODED_BY_GGUF))
-def test_random_bytes_decode_as_in_gguf(dtype):
-    data, count = random_blocks(dtype)
-    kind = gguf.GGMLQuantizationType(STRUCTS[dtype].type_number)
-    with np.errstate(all="ignore"):
-        theirs = gguf.quants.dequantize(np.frombuffer(data, np.uint8), kind)
-    assert not REALS.differs(ggml_decode(dtype, data, count), theirs, "").any()
 
 
 @pytest.mark.parametrize("dtype", in_c(ENCODERS))
@@ -105,16 +69,15 @@ def test_random_numbers_encode_as_in_c(dtype):
     sizes = 2.0 ** random.integers(-20, 12, (2000, 1))
     reals = (random.normal(size=(2000, block_size(dtype))) * sizes).astype(np.float32)
     reals.view(np.uint32)[::2] &= 0xFFF80000  # few bits, so that many are ties
-    assert ggml_encode(dtype, reals) == encoded_in_c(dtype, reals)
+    assert ggml_encode(dtype, reals) == ggml.ggml_encode(dtype, reals)
 
 
 @pytest.mark.parametrize("dtype", in_c(LATER))
 def test_ggmls_encoder_of_a_later_type_meets_the_conditions(dtype):
-    outcomes, _ = run(f"block/*/{dtype}/", "ggml-all", ggml_encode=encoded_in_c)
-    results = [outcome.result for outcome in outcomes]
+    results = [r for r in report("ggml").results if r.dtypes == (dtype,)]
     assert [result.id for result in results if result.is_failure] == []
     passed = {result.rule for result in results if result.verdict == "passed"}
-    assert passed >= {"block/finite", "block/zeros", "block/independent"}
+    assert passed >= {"block/finite", "block/zeros", "block/independent", "block/precision"}
 
 
 def test_nvfp4_encodes_as_in_c_at_both_ends_of_its_scales():
@@ -162,12 +125,14 @@ def test_onnxruntime_passes_with_its_negative_scales(write):
     assert float(report.conventions["q4x32 error"].split()[0]) < 1
 
 
-@pytest.mark.parametrize("name", ["gguf", "ggml"])
-def test_the_fifteen_usual_types_are_decoded(name):
-    decoded = [r for r in report(name).results if r.op == "ggml_decode"]
-    usual = [result for result in decoded if result.dtypes[0] not in LATER]
-    assert {result.verdict for result in usual} == {"passed"}
-    assert len({result.dtypes for result in usual}) == 15
+@pytest.mark.parametrize(
+    ("name", "dtypes"),
+    [("gguf", set(GROUPS["ggml-all"]) - NOT_DECODED_BY_GGUF), ("ggml", in_c(GROUPS["ggml-all"]))],
+)
+def test_each_type_that_it_has_is_decoded(name, dtypes):
+    decoded = [r for r in report(name).results if r.op == "ggml_decode" and r.dtypes[0] in dtypes]
+    assert {result.verdict for result in decoded} == {"passed"}
+    assert {result.dtypes[0] for result in decoded} == set(dtypes)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,6 @@ from dtype_reference.formats.ggml_numbers import Listed, Numbers, Packed, Trits,
 
 
 class Struct(NamedTuple):
-    type_number: int  # in enum ggml_type, and so in a GGUF file
     fields: Mapping[str, int]  # the bytes of each, in order
     quants: Numbers
     scales: tuple[Numbers, ...]
@@ -80,53 +79,45 @@ _SCATTERED_D = Numbers(
 
 STRUCTS = {
     "ggml_q4_0": Struct(
-        type_number=2,
         fields={"d": 2, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),), zero=8),
         scales=(_D,),
     ),
     "ggml_q4_1": Struct(
-        type_number=3,
         fields={"d": 2, "m": 2, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),)),
         scales=(_D,),
         added=(_M,),
     ),
     "ggml_q5_0": Struct(
-        type_number=6,
         fields={"d": 2, "qh": 4, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16), Packed("qh", 1)), zero=16),
         scales=(_D,),
     ),
     "ggml_q5_1": Struct(
-        type_number=7,
         fields={"d": 2, "m": 2, "qh": 4, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16), Packed("qh", 1))),
         scales=(_D,),
         added=(_M,),
     ),
     "ggml_q8_0": Struct(
-        type_number=8,
         fields={"d": 2, "qs": 32},
         quants=Numbers(32, (Packed("qs", 8),), dtype="int8"),
         scales=(_D,),
     ),
     # Only dot products use this type, and no file holds it, so only its size is checked.
     "ggml_q8_1": Struct(
-        type_number=9,
         fields={"d": 2, "s": 2, "qs": 32},
         quants=Numbers(32, (Packed("qs", 8),), dtype="int8"),
         scales=(_D,),
     ),
     "ggml_q2_k": Struct(
-        type_number=10,
         fields={"scales": 16, "qs": 64, "d": 2, "dmin": 2},
         quants=Numbers(256, (Packed("qs", 2, stride=32),)),
         scales=(_D, Numbers(16, (Packed("scales", 4, stride=16),))),
         subtracted=(_DMIN, Numbers(16, (Packed("scales", 4, stride=16, first=16),))),
     ),
     "ggml_q3_k": Struct(
-        type_number=11,
         fields={"hmask": 32, "qs": 64, "scales": 12, "d": 2},
         quants=Numbers(256, (Packed("qs", 2, stride=32), Packed("hmask", 1, stride=32)), zero=4),
         scales=(
@@ -139,33 +130,28 @@ STRUCTS = {
         ),
     ),
     "ggml_q4_k": Struct(
-        type_number=12,
         fields={"d": 2, "dmin": 2, "scales": 12, "qs": 128},
         quants=Numbers(256, (Packed("qs", 4, stride=32),)),
         scales=(_D, _K_SCALES),
         subtracted=(_DMIN, _K_MINIMUMS),
     ),
     "ggml_q5_k": Struct(
-        type_number=13,
         fields={"d": 2, "dmin": 2, "scales": 12, "qh": 32, "qs": 128},
         quants=Numbers(256, (Packed("qs", 4, stride=32), Packed("qh", 1, stride=32))),
         scales=(_D, _K_SCALES),
         subtracted=(_DMIN, _K_MINIMUMS),
     ),
     "ggml_q6_k": Struct(
-        type_number=14,
         fields={"ql": 128, "qh": 64, "scales": 16, "d": 2},
         quants=Numbers(256, (Packed("ql", 4, stride=64), Packed("qh", 2, stride=32)), zero=32),
         scales=(_D, Numbers(16, (Packed("scales", 8),), dtype="int8")),
     ),
     "ggml_iq4_nl": Struct(
-        type_number=20,
         fields={"d": 2, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),), table=_IQ4_NL),
         scales=(_D,),
     ),
     "ggml_tq1_0": Struct(
-        type_number=34,
         fields={"qs": 48, "qh": 4, "d": 2},
         quants=Numbers(
             256,
@@ -179,19 +165,16 @@ STRUCTS = {
         scales=(_D,),
     ),
     "ggml_tq2_0": Struct(
-        type_number=35,
         fields={"qs": 64, "d": 2},
         quants=Numbers(256, (Packed("qs", 2, stride=32),), zero=1),
         scales=(_D,),
     ),
     "ggml_mxfp4": Struct(
-        type_number=39,
         fields={"e": 1, "qs": 16},
         quants=Numbers(32, (Packed("qs", 4, stride=16),), table=_E2M1),
         scales=(Numbers(1, (Packed("e", 8),), table=_E8M0),),
     ),
     "ggml_nvfp4": Struct(
-        type_number=40,
         fields={"d": 4, "qs": 32},
         quants=Numbers(64, (Packed("qs", 4, stride=8),), table=_E2M1),
         scales=(Numbers(4, (Packed("d", 8),), table=_UE4M3),),
@@ -201,32 +184,27 @@ STRUCTS = {
 # These came after release 0.2.0, so an implementation meets them only if its user asks.
 LATER_STRUCTS = {
     "ggml_q1_0": Struct(
-        type_number=41,
         fields={"d": 2, "qs": 16},
         quants=Numbers(128, (Packed("qs", 1),), table=(-1, 1)),
         scales=(_D,),
     ),
     "ggml_q2_0": Struct(
-        type_number=42,
         fields={"d": 2, "qs": 16},
         quants=Numbers(64, (Packed("qs", 2),), zero=1),
         scales=(_D,),
     ),
     # Only dot products read `bsums`, the sum of each 16 quants.
     "ggml_q8_k": Struct(
-        type_number=15,
         fields={"d": 4, "qs": 256, "bsums": 32},
         quants=Numbers(256, (Packed("qs", 8),), dtype="int8"),
         scales=(Numbers(1, (Packed("d", 32),), dtype="float32"),),
     ),
     "ggml_iq4_xs": Struct(
-        type_number=23,
         fields={"d": 2, "scales_h": 2, "scales_l": 4, "qs": 128},
         quants=Numbers(256, (Packed("qs", 4, stride=16),), table=_IQ4_NL),
         scales=(_D, Numbers(8, (Packed("scales_l", 4), Packed("scales_h", 2)), zero=32)),
     ),
     "ggml_iq3_s": Struct(
-        type_number=21,
         fields={"d": 2, "qs": 64, "qh": 8, "signs": 32, "scales": 4},
         quants=Numbers(
             256, (Packed("qs", 8), Packed("qh", 1)), table=_ODD, codebook=codebooks.IQ3_S
@@ -235,7 +213,6 @@ LATER_STRUCTS = {
         scales=(_D, Numbers(8, (Packed("scales", 4),), table=_ODD)),
     ),
     "ggml_iq3_xxs": Struct(
-        type_number=18,
         fields={"d": 2, "qs": 96},
         quants=Numbers(256, (Packed("qs", 8),), table=_IQ3_XXS_QUANTS, codebook=codebooks.IQ3_XXS),
         signs=Numbers(
@@ -250,7 +227,6 @@ LATER_STRUCTS = {
         ),
     ),
     "ggml_iq2_s": Struct(
-        type_number=22,
         fields={"d": 2, "qs": 64, "qh": 8, "scales": 8},
         quants=Numbers(
             256, (Packed("qs", 8), Packed("qh", 2)), table=_IQ2_QUANTS, codebook=codebooks.IQ2_S
@@ -259,7 +235,6 @@ LATER_STRUCTS = {
         scales=(_D, Numbers(16, (Packed("scales", 4),), table=_IQ2_SCALES)),
     ),
     "ggml_iq2_xs": Struct(
-        type_number=17,
         fields={"d": 2, "qs": 64, "scales": 8},
         quants=Numbers(
             256,
@@ -273,7 +248,6 @@ LATER_STRUCTS = {
         scales=(_D, Numbers(16, (Packed("scales", 4),), table=_IQ2_SCALES)),
     ),
     "ggml_iq2_xxs": Struct(
-        type_number=16,
         fields={"d": 2, "qs": 64},
         quants=Numbers(
             256,
@@ -290,7 +264,6 @@ LATER_STRUCTS = {
         scales=(_D, Numbers(8, (Words("qs", 4, size=8, shifts=(60,)),), table=_IQ2_SCALES)),
     ),
     "ggml_iq1_s": Struct(
-        type_number=19,
         fields={"d": 2, "qs": 32, "qh": 16},
         quants=Numbers(
             256,
@@ -302,7 +275,6 @@ LATER_STRUCTS = {
         scales=(_D, Numbers(8, (Words("qh", 3, size=2, shifts=(12,)),), table=_ODD)),
     ),
     "ggml_iq1_m": Struct(
-        type_number=29,
         fields={"qs": 32, "qh": 16, "scales": 8},
         quants=Numbers(
             256,

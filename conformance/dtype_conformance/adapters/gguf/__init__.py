@@ -8,12 +8,13 @@ from gguf import GGMLQuantizationType, quants
 
 from dtype_conformance.adapters.gguf.files import *  # noqa: F403
 from dtype_conformance.adapters.releases import require_release
-from dtype_reference.dtypes import Array, lookup_any
+from dtype_reference.dtypes import LATER, Array, lookup_any
 
 require_release("gguf", version("gguf"))
 
 LIBRARY = f"gguf {version('gguf')}"
 PROFILE = "ggml"
+DTYPES = list(LATER)
 
 
 def gguf_type(dtype: str) -> Any:

@@ -81,7 +81,7 @@ def _drawing(struct: Struct) -> list[str]:
 
 
 def _struct_facts(struct: Struct) -> list[tuple[str, str]]:
-    rows = [("ggml_type", str(struct.type_number)), ("value", _formula(struct))]
+    rows = [("value", _formula(struct))]
     for name, numbers in named_numbers(struct).items():
         rows.append((name, f"one for {_share(struct, numbers)}: {_meaning(numbers)}"))
         for index in _examples(numbers):

@@ -24,7 +24,7 @@ from dtype_reference import cast, decode
 from dtype_reference.casts.rounding import Rounding
 from dtype_reference.dtypes import Array, block_of, format_of, lookup_any, struct_of
 from dtype_reference.formats.blocks import E4M3, E8M0
-from dtype_reference.formats.ggml_structs import Numbers
+from dtype_reference.formats.ggml_numbers import Numbers, numbers_to_a_code
 from dtype_reference.ggml.fields import values_of
 
 _E4M3_LARGEST, _E4M3_SMALLEST_NORMAL = 448, 2.0**-6
@@ -41,7 +41,11 @@ def known_errors(encoding: Encoding, blocks: Array) -> Iterator[Array]:
         return _nvfp4(dtype, blocks, _fair_tensor_scale(encoding))
     if dtype == "nf4":
         return iter([distance_to_nearest(dtype, blocks, _amax(blocks))])
-    return _defined(dtype, blocks) if block else _ggml(dtype, blocks)
+    if block:
+        return _defined(dtype, blocks)
+    if struct_of(dtype).quants.codebook:
+        return iter([_from_a_codebook(dtype, blocks)])
+    return _ggml(dtype, blocks)
 
 
 def plain_errors(encoding: Encoding, blocks: Array) -> Array:
@@ -126,14 +130,51 @@ def _ggml(dtype: str, blocks: Array) -> Iterator[Array]:
         yield under(_peaks(groups) / known[0])
         if dtype == "ggml_q3_k":  # only here does it cost much to leave the least quant unused
             yield under(_amax(groups) / known[-1])
+    elif dtype == "ggml_q1_0":
+        yield under(np.abs(groups).mean(axis=-1, keepdims=True))
     else:
         yield under(_amax(groups) / known[-1])
+
+
+def _from_a_codebook(dtype: str, blocks: Array) -> Array:
+    """A group's scale gives the codebook its root mean square. Runs take the nearest entries."""
+    struct = struct_of(dtype)
+    entries = values_by_code(dtype).reshape(-1, numbers_to_a_code(struct.quants))
+    if struct.deltas:
+        entries = entries + struct.deltas.table[0]
+    group_count = struct.scales[-1].length
+    groups = blocks.reshape(-1, group_count, struct.quants.length // group_count)
+    if struct.signs:
+        groups = _without_signs(struct.signs, groups)
+
+    wanted = np.sqrt((groups**2).mean(axis=-1, keepdims=True) / (entries**2).mean())
+    multiples = np.array(struct.scales[-1].table)
+    unit = _rounded("float16", wanted.max(axis=-2, keepdims=True) / multiples.max())
+    divisor = np.where(unit == 0, np.inf, unit)
+    counts = multiples[np.abs(wanted / divisor - multiples).argmin(axis=-1, keepdims=True)]
+
+    runs = (groups / divisor / counts).reshape(-1, entries.shape[1])
+    # The squared distance to each entry, less the run's own square, which is the same for all.
+    distances = (entries**2).sum(axis=1) - 2 * runs @ entries.T
+    values = entries[distances.argmin(axis=1)].reshape(groups.shape) * unit * counts
+    return np.asarray(np.abs(groups - values).reshape(blocks.shape))
+
+
+def _without_signs(signs: Numbers, groups: Array) -> Array:
+    """The magnitudes. If a run's minuses must be even, its least number may get the wrong sign."""
+    if not signs.codebook:
+        return np.asarray(np.abs(groups))
+    runs = groups.reshape(-1, numbers_to_a_code(signs))
+    magnitudes = np.abs(runs)
+    is_odd = (runs < 0).sum(axis=1) % 2 == 1
+    magnitudes[is_odd, magnitudes[is_odd].argmin(axis=1)] *= -1
+    return np.asarray(magnitudes.reshape(groups.shape))
 
 
 def _stored(factors: tuple[Numbers, ...], wanted: Array) -> Array:
     """The nearest that ggml's fields can hold to a number for each group, [..., groups, 1]."""
     if len(factors) == 1:
-        return _rounded(E4M3 if factors[0].table else "float16", wanted)
+        return _rounded(E4M3 if factors[0].table else factors[0].dtype, wanted)
     # In a K type each group has a small integer, which multiplies one float16 of the block.
     _, integers = factors
     largest = values_of(integers, np.arange(code_count(integers))).max()
