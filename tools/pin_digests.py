@@ -15,7 +15,7 @@ from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.planning.patterns import matches
 from dtype_reference.casts.exact import read
-from dtype_reference.dtypes import BUILT_IN, Array, lookup
+from dtype_reference.dtypes import BUILT_IN, LATER, Array, lookup
 from dtype_spec.calls import Call
 from dtype_spec.loader import load_spec
 from dtype_spec.model import Spec
@@ -29,7 +29,7 @@ def grid_digest(spec: Spec, grid_id: str) -> str:
     for point_id, point in spec.grid_points.items():
         if point.grid_id != grid_id:
             continue
-        profile = spec.profiles[spec.rules[point.grid.rule].profiles[0]]
+        profile = spec.profiles[spec.rules[point.grid.rule].profiles[0]].asking_for(LATER)
         check = grid_check(spec, profile, point_id)
         operation = OPERATIONS[point.grid.op]
         if check is None:

@@ -25,6 +25,7 @@ from dtype_conformance.planning.patterns import Patterns, listed
 from dtype_conformance.reports.gaps import unchecked_dtypes, wholly_declined
 from dtype_conformance.reports.report import Report, environment, summarize
 from dtype_conformance.reports.run import Diagnosis, RuleText
+from dtype_conformance.reports.unasked import unasked_dtypes
 from dtype_conformance.targets.asking import Asker, GivenUpError
 from dtype_conformance.targets.implementation import Implementation
 from dtype_conformance.targets.worker import keep_freed_memory
@@ -177,6 +178,7 @@ class Session:
             notes=[
                 *self.notes(None if patterns else checks),
                 *unchecked_dtypes(self.spec, [] if patterns else results),
+                *unasked_dtypes(self.spec, self.profile, patterns, results),
                 *stricter,
                 *dict.fromkeys(given_up.values()),
             ],

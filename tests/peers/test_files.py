@@ -87,6 +87,7 @@ def ggml_type(dtype):
 
 
 GGUF_TENSORS = {dtype: tensor(dtype, 2, 3, 256) for dtype in our_gguf.TYPES.values()}
+del GGUF_TENSORS["ggml_q2_0"]  # which is newer than these releases of gguf and ggml
 NUMBERS = {
     gguf.GGUFValueType[name.upper()]: np.dtype(name).type(1 if name == "bool" else 100)
     for name in "uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64 bool".split()  # noqa: SIM905
@@ -120,15 +121,15 @@ def test_we_read_what_gguf_writes(path):
     for dtype, (_, _, data) in GGUF_TENSORS.items():
         rows = np.frombuffer(data, np.uint8).reshape(2, 3, -1)
         writer.add_tensor(dtype, rows, raw_dtype=ggml_type(dtype))
-    writer.add_tensor("q8_k", np.zeros((2, 292), np.uint8), raw_dtype=ggml_type("q8_k"))
+    writer.add_tensor("q8_1", np.zeros((2, 40), np.uint8), raw_dtype=ggml_type("q8_1"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
 
     _, entries, metadata = read_header(path)
-    lacked = entries.pop("q8_k")
-    assert (lacked.dtype, lacked.type_id, lacked.shape) == (None, 15, (2, 256))
+    lacked = entries.pop("q8_1")
+    assert (lacked.dtype, lacked.type_id, lacked.shape) == (None, 9, (2, 32))
     assert {name: (e.dtype, e.shape, read_tensor(e)) for name, e in entries.items()} == GGUF_TENSORS
     assert metadata["tokenizer.ggml.tokens"] == tokens
     assert [inner.tolist() for inner in metadata["nested"]] == [[1, 2], [3]]

@@ -9,7 +9,7 @@ from dtype_conformance.area import area_of
 from dtype_conformance.areas.casts.grids import PINNED_KINDS
 from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import case_check
-from dtype_reference.dtypes import BUILT_IN
+from dtype_reference.dtypes import BUILT_IN, LATER
 from dtype_spec.dtypes import GROUPS
 from dtype_spec.loader import BUILTIN, is_builtin, load_spec
 from dtype_spec.operations import OPERATIONS
@@ -18,7 +18,7 @@ SPEC = load_spec()
 
 
 def test_each_group_holds_only_dtypes_of_the_reference():
-    assert {name for group in GROUPS.values() for name in group} <= BUILT_IN.keys()
+    assert {name for group in GROUPS.values() for name in group} <= BUILT_IN.keys() | LATER.keys()
 
 
 def test_every_entry_passes_what_a_users_file_must_pass(tmp_path):

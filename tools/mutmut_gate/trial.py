@@ -70,7 +70,7 @@ def with_fewer_grid_points(spec: Spec) -> Spec:
 def trials(spec: Spec, unmutated: Ask) -> Iterator[Trial]:
     """Each judged check, under the profile that states its rule."""
     for profile in spec.profiles.values():
-        for check in select_checks(spec, profile):
+        for check in select_checks(spec, profile.asking_for(profile.unasked_dtypes)):
             if check.rule.profiles[0] != profile.name or check.rule_id in profile.open_rules:
                 continue
             steps = [profile.as_usual(step) for step in check.steps()]

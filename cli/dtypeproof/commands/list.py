@@ -98,8 +98,9 @@ def dtype_rows(defined: Sequence[str]) -> list[list[str]]:
             lookup_any(name).bits for name in BUILT_IN if name.rstrip("0123456789") == stem
         )
         table.append([f"{stem}N", f"1 to {widest}", summary(f"{stem}8")])
-    others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml"], *defined
-    return table + [[name, str(lookup_any(name).bits), summary(name)] for name in others]
+    others = "sym_int32", *GROUPS["floats"], *GROUPS["blocks"], *GROUPS["ggml-all"], *defined
+    names = dict.fromkeys(others)  # a user may have defined one of ggml's later names
+    return table + [[name, str(lookup_any(name).bits), summary(name)] for name in names]
 
 
 def _rules(spec: Spec, patterns: Patterns) -> None:

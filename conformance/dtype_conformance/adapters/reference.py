@@ -3,9 +3,11 @@
 import importlib
 from typing import Any
 
+from dtype_reference.dtypes import LATER
 from dtype_spec.operations import AREA_OF
 
 LIBRARY = "dtype_reference"
+DTYPES = list(LATER)
 TAKES_DEFINED_DTYPES = True
 
 

@@ -78,8 +78,8 @@ def print_profile(console: Console, spec: Spec, name: str) -> None:
     profile = spec.profiles[name]
     dtypes = [
         dtype
-        for dtype in (*GROUPS["stored"], *GROUPS["blocks"], *GROUPS["ggml"], *spec.dtypes)
-        if dtype not in profile.missing_dtypes
+        for dtype in (*GROUPS["stored"], *GROUPS["blocks"], *GROUPS["ggml-all"], *spec.dtypes)
+        if dtype not in profile.missing_dtypes and dtype not in profile.unasked_dtypes
     ]
     console.rows(
         [

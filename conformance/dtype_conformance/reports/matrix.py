@@ -12,7 +12,7 @@ from dtype_spec.operations import AREA_OF, AREAS, OPERATIONS
 
 _AREAS = [area.TITLE for area in AREAS.values()]
 _NAMED = ["bool", "bool1", *GROUPS["floats"], *GROUPS["integers"], "sym_int32"]
-_NAMED += [*GROUPS["blocks"], *GROUPS["ggml"]]
+_NAMED += [*GROUPS["blocks"], *GROUPS["ggml-all"]]
 _NO_DTYPE = "no dtype"
 
 LEGEND = (

@@ -6,14 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from dtype_conformance.adapters.ggml.library import base_library
-from dtype_conformance.adapters.tensor_files import LONGEST_READ_WHOLE, ggml_dtype, require_format
+from dtype_conformance.adapters.ggml.library import base_library, decoder_name
+from dtype_conformance.adapters.tensor_files import (
+    LONGEST_READ_WHOLE,
+    entries_of,
+    ggml_dtype,
+    require_format,
+)
+from dtype_reference.dtypes import LATER
 from dtype_reference.files.header import Tensor
 
 
 def load_tensor(format: str, path: str, name: str) -> Tensor:
     """It reads all the data or none. Of a long file, we read the bytes that it points us to."""
     require_format(format, "gguf")
+    _require_its_types(path)
     ggml = base_library()
     ggml.gguf_init_from_file.restype = ctypes.c_void_p
     is_long = Path(path).stat().st_size > LONGEST_READ_WHOLE
@@ -39,6 +46,12 @@ def load_tensor(format: str, path: str, name: str) -> Tensor:
         ggml.gguf_free(file)
         ggml.ggml_free(context)
     return dtype, shape, data
+
+
+def _require_its_types(path: str) -> None:
+    for entry in entries_of("gguf", path):
+        if entry.dtype in LATER and not hasattr(base_library(), decoder_name(entry.dtype)):
+            raise NotImplementedError(f"it has no {entry.dtype}")
 
 
 def _struct(fields: list[tuple[str, Any]]) -> Any:
