@@ -57,7 +57,7 @@ def test_explain_draws_a_block():
 
 def test_explain_describes_a_codebook():
     output = " ".join(invoke("explain", "IQ2_XXS").output.split())
-    assert "ggml_type 16 value quant * sign * d * scale" in output
+    assert "value quant * sign * d * scale" in output
     assert "8, 25, 43. One code gives 8 of them, from a codebook of 256 entries" in output
     assert "code 1 is in bit 7 of qs[4], then bits 0-5 of qs[5]" in output
     assert "under profile ggml-all" in output

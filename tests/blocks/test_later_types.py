@@ -57,7 +57,8 @@ def test_only_the_new_profile_has_them(spec):
 @pytest.mark.parametrize("settings", [{}, {"PROFILE": "ggml"}, {"DTYPES": ["ggml_q4_0"]}])
 def test_an_older_adapter_stays_green(settings):
     report = dtypeproof.check(adapter(OLD_NAMES, **settings), pattern=SOME_CHECKS[0])
-    assert [result.verdict for result in report.results] == ["passed"] * len(OLD_NAMES)
+    assert {result.verdict for result in report.results} == {"passed"}
+    assert {result.dtypes[0] for result in report.results} == set(OLD_NAMES)
 
 
 @pytest.mark.parametrize("profile", ["standard", "ggml"])

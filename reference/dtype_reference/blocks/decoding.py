@@ -7,13 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtype_reference.blocks.pieces import tiles
+from dtype_reference.blocks.steps import narrowed
 from dtype_reference.casts.casting import decode
 from dtype_reference.dtypes import Array, block_of, checked_values, lookup, to_float32
 from dtype_reference.formats.blocks import BlockFormat
 
 
-def block_decode(dtype: str, codes: ArrayLike, scales: ArrayLike, tensor_scale: float) -> Array:
-    """The float32 that each code stands for.
+def block_decode(
+    dtype: str,
+    codes: ArrayLike,
+    scales: ArrayLike,
+    tensor_scale: float,
+    real_dtype: str = "float32",
+) -> Array:
+    """The float32 that each code stands for, rounded to `real_dtype`.
 
     `codes` are [rows, columns] and `scales` are [rows, blocks]. Both are bit patterns.
     """
@@ -37,7 +44,7 @@ def block_decode(dtype: str, codes: ArrayLike, scales: ArrayLike, tensor_scale: 
             values *= factors[rows].take(blocks, axis=1)
             values *= to_float32(tensor_scale)
             reals[rows, columns] = values
-    return reals
+    return narrowed(real_dtype, reals)
 
 
 def element_values(block: BlockFormat) -> Array:

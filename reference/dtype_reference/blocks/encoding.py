@@ -18,7 +18,7 @@ from dtype_reference.formats.blocks import E4M3, E8M0, BlockFormat
 # By the kind of format, with the usual one first.
 RECIPES = {
     "mx": ("floor", "ceil", "even", "rceil"),
-    "nvfp4": ("torchao", "modelopt", "compressed-tensors", "no-tensor-scale"),
+    "nvfp4": ("torchao", "modelopt", "compressed-tensors", "no-tensor-scale", "transformer-engine"),
     "nf4": ("bitsandbytes",),
     "other": ("absmax",),
 }
@@ -30,6 +30,8 @@ _E4M3_SMALLEST_NORMAL = 2.0**-6
 _E4M3_SMALLEST = 2.0**-9
 # No recipe says what to do under this amax, where a tensor scale's reciprocal soon overflows.
 _LEAST_TENSOR_AMAX = 2.0**-104
+# Past these, a product of two scales or its reciprocal may leave float32's range.
+_LEAST_GIVEN_SCALE, _GREATEST_GIVEN_SCALE = 2.0**-100, 2.0**100
 _LEAST_NF4_DIVISOR = 1e-38
 
 # The codes and the scales of some blocks, and the tensor scale.
@@ -37,15 +39,19 @@ _Encoded = tuple[Array, Array, float]
 
 
 def block_encode(
-    dtype: str, reals: ArrayLike, *, recipe: str | None = None
+    dtype: str, reals: ArrayLike, *, recipe: str | None = None, tensor_scale: float | None = None
 ) -> tuple[Array, Array, float]:
-    """The codes [rows, columns], the scales [rows, blocks] and the tensor scale of a matrix."""
+    """The codes [rows, columns], the scales [rows, blocks] and the tensor scale of a matrix.
+
+    NVFP4 may be given its `tensor_scale`. Otherwise the recipe chooses that too.
+    """
     block = block_of(dtype)
     recipes = recipes_of(dtype)
     usual, *_ = recipes
     recipe = recipe or usual
     if recipe not in recipes:
         raise ValueError(f"the recipes for {dtype} are {', '.join(recipes)}, not {recipe!r}")
+    given = _checked_scale(block, recipe, tensor_scale)
     matrix = finite_float32(reals)
     blocks = split_into_blocks(block, matrix)
     rows, block_count, _ = blocks.shape
@@ -61,7 +67,7 @@ def block_encode(
         if recipe in RECIPES["mx"]:
             codes[tile], scales[tile], tensor_scale = _mx(*own, recipe)
         elif dtype == "nvfp4":
-            codes[tile], scales[tile], tensor_scale = _nvfp4(*own, tensor_amax, recipe)
+            codes[tile], scales[tile], tensor_scale = _nvfp4(*own, tensor_amax, recipe, given)
         elif dtype == "nf4":
             codes[tile], scales[tile], tensor_scale = _nf4(*own)
         else:
@@ -86,6 +92,16 @@ def mx_exponents(block: BlockFormat, amax: Array, recipe: str) -> Array:
     """The power of two that each block is divided by."""
     exponents = _wanted_exponents(amax, *_mx_element(block), recipe)
     return np.asarray(np.clip(exponents, -E8M0_BIAS, E8M0_BIAS))
+
+
+def _checked_scale(block: BlockFormat, recipe: str, given: float | None) -> float | None:
+    if given is None:
+        return None
+    if not block.has_tensor_scale or recipe == "no-tensor-scale":
+        raise ValueError(f"the recipe {recipe} takes no tensor scale")
+    if not _LEAST_GIVEN_SCALE <= given <= _GREATEST_GIVEN_SCALE:
+        raise ValueError(f"a tensor scale must lie between 2^-100 and 2^100, not at {given}")
+    return given
 
 
 def _mx(block: BlockFormat, blocks: Array, amax: Array, recipe: str) -> _Encoded:
@@ -129,11 +145,15 @@ def _significand_and_exponent(magnitudes: Array) -> tuple[Array, Array]:
 
 
 def _nvfp4(
-    block: BlockFormat, blocks: Array, amax: Array, tensor_amax: Array, recipe: str
+    block: BlockFormat,
+    blocks: Array,
+    amax: Array,
+    tensor_amax: Array,
+    recipe: str,
+    given: float | None,
 ) -> _Encoded:
     """The recipes differ in the order of their operations, and in the least scale."""
-    # The largest block is to get the largest scale.
-    tensor_scale = tensor_amax / (_E2M1_LARGEST * _E4M3_LARGEST)
+    tensor_scale, inverse = _tensor_scale(tensor_amax, recipe, given)
     if recipe == "torchao":
         wanted = amax / _E2M1_LARGEST / tensor_scale
         scales = _nearest(E4M3, np.maximum(wanted, _E4M3_SMALLEST_NORMAL))
@@ -145,17 +165,35 @@ def _nvfp4(
         quotients = blocks / (_values(scales) * tensor_scale)
         quotients[quotients == 0] = 0  # -0 loses its sign
     elif recipe == "compressed-tensors":
-        inverse = 1 / tensor_amax * (_E2M1_LARGEST * _E4M3_LARGEST)
         scales = _nearest(E4M3, inverse * (amax / _E2M1_LARGEST))
         scales[scales == 0] = _nearest(E4M3, np.array(0.125, np.float32))
         quotients = blocks / (_values(scales) / inverse)
         quotients[quotients == 0] = 0
-        tensor_scale = 1 / inverse
+    elif recipe == "transformer-engine":
+        scales = _nearest(E4M3, amax * (inverse * np.float32(1 / _E2M1_LARGEST)))
+        # Under a scale of zero, it multiplies by the largest float32.
+        with np.errstate(all="ignore"):
+            reciprocals = np.nan_to_num(1 / (_values(scales) * tensor_scale))
+            quotients = blocks * reciprocals
     else:
         scales = _nearest(E4M3, amax / _E2M1_LARGEST)
         quotients = np.where(scales == 0, 0, blocks / np.maximum(_values(scales), _E4M3_SMALLEST))
         tensor_scale = np.ones_like(tensor_scale)
     return _nearest(block.element, quotients), scales, tensor_scale.item()
+
+
+def _tensor_scale(tensor_amax: Array, recipe: str, given: float | None) -> tuple[Array, Array]:
+    """The scale and its inverse. Unless it is given, the largest block gets the largest scale."""
+    if given is not None:
+        scale = np.full_like(tensor_amax, given)
+        return scale, 1 / scale
+    if recipe == "compressed-tensors":
+        inverse = 1 / tensor_amax * (_E2M1_LARGEST * _E4M3_LARGEST)
+        return 1 / inverse, inverse
+    inverse = _E2M1_LARGEST * _E4M3_LARGEST / tensor_amax
+    if recipe == "transformer-engine":
+        return 1 / inverse, inverse
+    return tensor_amax / (_E2M1_LARGEST * _E4M3_LARGEST), inverse
 
 
 def _nf4(block: BlockFormat, blocks: Array, amax: Array) -> _Encoded:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtype_reference.dtypes import Array
+from dtype_reference.quantization.per_axis import rounded_to
 
 
 def finite_float32(reals: ArrayLike) -> Array:
@@ -30,3 +31,10 @@ def nearest_level(levels: Array, numbers: Array) -> Array:
     for midpoint in midpoints:
         indices += (numbers > midpoint).view(np.uint8)
     return indices
+
+
+def narrowed(real_dtype: str, reals: Array) -> Array:
+    """Float32 numbers rounded to `real_dtype`, and still held as float32."""
+    if real_dtype == "float32":
+        return reals
+    return rounded_to(real_dtype, reals).astype(np.float32)

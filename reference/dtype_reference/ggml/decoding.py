@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dtype_reference.blocks.pieces import pieces
+from dtype_reference.blocks.steps import narrowed
 from dtype_reference.dtypes import Array, struct_of
 from dtype_reference.formats.ggml_numbers import Numbers
 from dtype_reference.formats.ggml_structs import Struct
@@ -15,8 +16,8 @@ from dtype_reference.storage.sizes import nbytes
 Buffer = Any
 
 
-def ggml_decode(dtype: str, data: Buffer, count: int) -> Array:
-    """The `count` float32 numbers that whole blocks stand for.
+def ggml_decode(dtype: str, data: Buffer, count: int, real_dtype: str = "float32") -> Array:
+    """The `count` float32 numbers that whole blocks stand for, rounded to `real_dtype`.
 
     `data` is any buffer of bytes, such as `bytes`, a `memoryview` or a `uint8` array or memmap.
     """
@@ -27,7 +28,7 @@ def ggml_decode(dtype: str, data: Buffer, count: int) -> Array:
         for piece in pieces(*reals.shape):
             own = np.asfortranarray(blocks[piece])  # `fields.py` says why
             reals[piece] = _values(struct, own)
-    return reals.ravel()
+    return narrowed(real_dtype, reals.ravel())
 
 
 def split_bytes(dtype: str, data: Buffer, count: int) -> Array:

@@ -16,12 +16,13 @@ import numpy as np
 from dtype_conformance.areas.blocks.encoding import Encoding
 from dtype_conformance.areas.blocks.formats import (
     FLOAT32_MARGIN,
+    MARGINS,
     SMALLEST_NORMAL,
     code_count,
     levels,
 )
 from dtype_conformance.areas.blocks.recipes import known_errors, plain_errors
-from dtype_reference.dtypes import Array, block_of, lookup_any
+from dtype_reference.dtypes import Array, lookup_any
 from dtype_reference.formats.blocks import E8M0
 from dtype_reference.formats.ggml_structs import Struct
 from dtype_reference.ggml.encoding import ENCODERS
@@ -65,7 +66,7 @@ def tie_margin(encoding: Encoding) -> Array:
         return np.asarray(
             reach * (_FLOAT16_STEP + FLOAT32_MARGIN) + (largest + 1) * _FLOAT16_SMALLEST
         )
-    return _float32_margin(encoding.dtype, encoding.reals)
+    return _rounding_margin(encoding, encoding.reals)
 
 
 def is_better_than_plain(encoding: Encoding, chosen: Array) -> Array:
@@ -83,7 +84,7 @@ def is_a_trade(encoding: Encoding, chosen: Array) -> Array:
     blocks, moved = encoding.reals[chosen], errors(encoding)[chosen]
     in_order = np.take_along_axis(encoding.values[chosen], blocks.argsort(axis=-1), axis=-1)
     is_trade = (np.diff(in_order, axis=-1) >= 0).all(axis=-1)
-    margin = _float32_margin(encoding.dtype, blocks)
+    margin = _rounding_margin(encoding, blocks)
     for known in known_errors(encoding, blocks):
         # A subnormal that is flushed counts as exact, and is no gain.
         is_gain = (moved + margin < known) & (np.abs(blocks) >= SMALLEST_NORMAL)
@@ -99,7 +100,7 @@ def worse_than_any_recipe(encoding: Encoding) -> tuple[Array, Array]:
     else:
         is_worse, bound = _past_the_known_recipes(encoding, moved)
     blocks, moved = encoding.reals[is_worse], moved[is_worse]
-    plain = plain_errors(encoding, blocks) + _float32_margin(encoding.dtype, blocks)
+    plain = plain_errors(encoding, blocks) + _rounding_margin(encoding, blocks)
     is_worse[is_worse] = (
         (moved.max(axis=-1) > plain.max(axis=-1))
         & (root_mean_square(moved) > root_mean_square(plain))
@@ -125,9 +126,10 @@ def root_mean_square(moved: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...i,...i", moved, moved) / moved.shape[-1]))
 
 
-def _float32_margin(dtype: str, reals: Array) -> Array:
-    is_exact = lookup_any(dtype).block and block_of(dtype).scale == E8M0  # a power of two
-    return np.asarray(np.abs(reals) * (0 if is_exact else FLOAT32_MARGIN))
+def _rounding_margin(encoding: Encoding, reals: Array) -> Array:
+    block = lookup_any(encoding.dtype).block
+    is_exact = block and block.scale == E8M0  # a power of two
+    return np.asarray(np.abs(reals) * (0 if is_exact else MARGINS[encoding.real_dtype]))
 
 
 def _past_the_known_recipes(encoding: Encoding, moved: Array) -> tuple[Array, Array]:

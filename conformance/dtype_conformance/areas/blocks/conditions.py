@@ -100,6 +100,10 @@ def _independent(encoding: Encoding) -> Breach | None:
     return _breach("equal blocks are encoded differently", encoding, is_lost, note)
 
 
+def _sound(encoding: Encoding) -> Breach | None:
+    return _zeros(encoding) or _nearest(encoding) or _error(encoding)
+
+
 def _best_twins(reals: Array, block_errors: Array) -> tuple[Array, ...]:
     """For each block, the row and the place in it of the equal block with the least error."""
     *_, size = reals.shape
@@ -132,5 +136,6 @@ CONDITIONS: dict[tuple[str, str], Condition] = {
         "precision": _precision,
         "zeros": _zeros,
         "independent": _independent,
+        "sound": _sound,
     }.items()
 }

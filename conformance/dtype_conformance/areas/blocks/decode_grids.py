@@ -61,7 +61,7 @@ def _blocks_of_kind(dtype: str, kind: str) -> tuple[Array, Array]:
 def _every_product(dtype: str) -> tuple[Array, Array, Array]:
     """Blocks with every code under every scale, their scales, and the kind of each product."""
     block, values = block_of(dtype), values_by_code(dtype)
-    distinct = _scale_codes(block.scale)
+    distinct = scale_codes(block.scale)
     blocks_for_a_scale = math.ceil(len(values) / block.size)
     scales = np.tile(distinct, blocks_for_a_scale)
     index = np.arange(len(scales))[:, np.newaxis]
@@ -85,7 +85,7 @@ def _every_product(dtype: str) -> tuple[Array, Array, Array]:
     return codes.astype(np.uint8), scales, kinds
 
 
-def _scale_codes(dtype: str) -> Array:
+def scale_codes(dtype: str) -> Array:
     """The scales to try. The first is 1, so that the first block is easy to read."""
     if dtype != "float32":
         most = 2048 if lookup(dtype).bits > 8 else 256

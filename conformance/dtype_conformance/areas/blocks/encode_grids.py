@@ -12,6 +12,7 @@ from dtype_conformance.areas.blocks.pinned import settled
 from dtype_conformance.planning.grids import noise_words
 from dtype_reference import decode, encode
 from dtype_reference.dtypes import Array
+from dtype_spec.calls import Values
 from dtype_spec.defined import cache_by_dtype
 
 # As many as a report keeps, so that `compare` can find where two libraries part.
@@ -104,6 +105,16 @@ def _same_weights(dtype: str) -> Iterator[Array]:
     uniform = (words % 2**16) / 2**16 - 0.5
     codes = encode("bfloat16", uniform.sum(axis=0) / 32)
     yield decode("bfloat16", codes).astype(np.float32).reshape(-1, 256)
+
+
+def under_given_scales(dtype: str) -> Iterator[Values]:
+    """A scale from calibration may fit, or leave the blocks' scales to overflow or underflow."""
+    reals = weights.matrix(dtype, 16, 4 * block_size(dtype), "given")
+    reals[1] = 0
+    fitting = np.abs(reals).max() / np.float32(6 * 448)
+    for factor in 1, 0.9, 2.0**-5, 3, 70, 5000:
+        yield {"reals": reals, "tensor_scale": np.float32(fitting * factor)}
+    yield {"reals": reals, "tensor_scale": np.float32(1)}
 
 
 MATRICES: dict[str, Callable[[str], Iterator[Array]]] = {

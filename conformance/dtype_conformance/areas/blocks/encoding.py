@@ -1,10 +1,11 @@
 """An encoder's answer, read back as numbers."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from dtype_conformance.areas.blocks.formats import block_size, values_by_code
+from dtype_conformance.areas.blocks.formats import FLOAT32_MARGIN, block_size, values_by_code
 from dtype_reference import decode, nbytes
 from dtype_reference.blocks.decoding import scales_shape, split_into_blocks
 from dtype_reference.dtypes import Array, block_of, lookup_any, struct_of
@@ -24,6 +25,8 @@ class Encoding(NamedTuple):
     offsets: Array  # what is added to each
     columns: int  # of the matrix, without that filling
     tensor_scale: float = 1.0
+    is_scale_given: bool = False
+    real_dtype: str = "float32"
 
     def as_matrix(self, flags: Array) -> Array:
         """A flag for each number of the matrix, from flags for elements or for blocks."""
@@ -55,7 +58,12 @@ def read_encoding(args: Values, result: Values) -> Encoding:
     with np.errstate(all="ignore"):
         if lookup_any(args["dtype"]).struct:
             return _of_bytes(args["dtype"], args["reals"], result["data"])
-        return _of_codes(args["dtype"], args["reals"], **result)
+        encoding = _of_codes(args["dtype"], args["reals"], **result)
+    given, own = args.get("tensor_scale", 0), encoding.tensor_scale
+    if given and not math.isclose(own, given, rel_tol=FLOAT32_MARGIN):
+        raise ValueError(f"`tensor_scale` is {shown(own)}, and not the given {shown(given)}")
+    real_dtype = args.get("real_dtype", "float32")
+    return encoding._replace(is_scale_given=bool(given), real_dtype=real_dtype)
 
 
 def _of_codes(

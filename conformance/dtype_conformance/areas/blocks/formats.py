@@ -12,6 +12,8 @@ SMALLEST_NORMAL = 2.0**-126
 LARGEST = float(np.finfo(np.float32).max)
 # A few roundings to float32, of a reciprocal and of the products, move a quotient by this share.
 FLOAT32_MARGIN = 2.0**-19
+# The same for an encoder that works in its `real_dtype`.
+MARGINS = {"float32": FLOAT32_MARGIN, "float16": 2.0**-8, "bfloat16": 2.0**-5}
 
 
 def block_size(dtype: str) -> int:

@@ -10,8 +10,8 @@ from hypothesis.strategies import DrawFn
 from dtype_conformance.area import Fuzzing, Strategies
 from dtype_conformance.areas.blocks import decode_grids, encode_grids, ggml_grids, weights
 from dtype_conformance.areas.blocks.formats import block_size
+from dtype_conformance.areas.blocks.half import step
 from dtype_conformance.areas.blocks.pinned import settled
-from dtype_conformance.planning.grids import step
 from dtype_spec.calls import Step
 from dtype_spec.model import GridPoint
 
@@ -46,6 +46,12 @@ def _matrix(draw: DrawFn, point: GridPoint) -> Step:
     return step(point, reals=reals)
 
 
+def _given_scale(draw: DrawFn, point: GridPoint) -> Step:
+    reals = weights.matrix(point.args["dtype"], *_shape(draw, point), draw(_labels))
+    tensor_scale = np.float32(draw(st.floats(2.0**-16, 2.0**8, width=32)))
+    return step(point, reals=reals, tensor_scale=tensor_scale)
+
+
 def _repeats(draw: DrawFn, point: GridPoint) -> Step:
     reals = encode_grids.repeats(point.args["dtype"], draw(_few), draw(_few), draw(_labels))
     return step(point, reals=reals)
@@ -76,7 +82,8 @@ _STRATEGIES: Strategies = {
         ("block_decode", f): _decode
         for f in ("shapes", "short-block", "short-rows", "tensor-scales")
     },
-    ("ggml_decode", "counts"): _ggml_decode,
+    **{("ggml_decode", f): _ggml_decode for f in ("counts", "written")},
+    ("block_encode", "given-scales"): _given_scale,
     **{("block_encode", f): made for f, made in _ENCODING.items()},
     **{("ggml_encode", f): made for f, made in _ENCODING.items() if not f.startswith("short")},
 }

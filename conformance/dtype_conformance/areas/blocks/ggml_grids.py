@@ -23,8 +23,8 @@ def noisy(dtype: str, count: int, label: str = "") -> Values:
     struct = struct_of(dtype)
     data = noise(f"{dtype} {count} {label}", count * block_bytes(struct))
     blocks = np.frombuffer(data, np.uint8).reshape(count, -1).copy()
-    for numbers in _float_scales(struct):
-        codes, normal = read_codes(struct, numbers, blocks), _scale_codes(dtype, "normal")
+    for numbers in float_scales(struct):
+        codes, normal = read_codes(struct, numbers, blocks), scale_codes(dtype, "normal")
         stand_ins = normal[codes.astype(int) % len(normal)]
         is_kept = np.isin(codes, normal)
         if numbers.dtype == "float16":
@@ -38,12 +38,18 @@ def _counts(dtype: str) -> Iterator[Values]:
     return (noisy(dtype, count) for count in (1, 2, 3, 4, 5, 7, 8, 9, 17, 33, 129))
 
 
+def _all_that_it_writes(dtype: str) -> Iterator[Values]:
+    yield from _of_kind(dtype, "normal")
+    yield from _of_kind(dtype, "subnormal")
+    yield from _counts(dtype)
+
+
 def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
     """Blocks for each scale of this kind, in which all other numbers run through their codes.
 
     Each scale meets every quant. A codebook's entries are too many for that, and each meets a few.
     """
-    struct, distinct = struct_of(dtype), _scale_codes(dtype, kind)
+    struct, distinct = struct_of(dtype), scale_codes(dtype, kind)
     blocks_for_a_scale = max(code_count(struct.quants) // struct.quants.length, 1)
     scales = np.repeat(distinct, blocks_for_a_scale)
     for [index] in in_calls(np.arange(len(scales))):
@@ -52,7 +58,7 @@ def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
         for place, numbers in enumerate(named_numbers(struct).values()):
             count = codes_in_a_block(numbers)
             running = index * count + np.arange(count)
-            if numbers in _float_scales(struct):
+            if numbers in float_scales(struct):
                 codes = scales[(running + 5 * (place - 1)) % len(scales)]
             else:
                 # Each time that the integer scales come round, they meet other quants.
@@ -62,12 +68,12 @@ def _of_kind(dtype: str, kind: str) -> Iterator[Values]:
         yield _arguments(struct, blocks)
 
 
-def _float_scales(struct: Struct) -> list[Numbers]:
+def float_scales(struct: Struct) -> list[Numbers]:
     return [factors[0] for factors in (struct.scales, struct.added, struct.subtracted) if factors]
 
 
 @cache
-def _scale_codes(dtype: str, kind: str) -> Array:
+def scale_codes(dtype: str, kind: str) -> Array:
     """The scales of a kind: "normal", "subnormal", or "reserved", which ggml never writes."""
     if dtype == "ggml_mxfp4":  # the greatest take some quants past float32
         by_kind = {
@@ -111,4 +117,5 @@ def _arguments(struct: Struct, blocks: Array) -> Values:
 ARGUMENTS: dict[str, Callable[[str], Iterator[Values]]] = {
     **{kind: partial(_of_kind, kind=kind) for kind in ("normal", "subnormal", "reserved")},
     "counts": _counts,
+    "written": _all_that_it_writes,
 }

@@ -77,8 +77,10 @@ def _nvfp4(dtype: str, blocks: Array, tensor_scale: float) -> Iterator[Array]:
 
 
 def _fair_tensor_scale(encoding: Encoding) -> float:
-    """The encoder's own, if it has none or puts the largest block near the top of E4M3."""
+    """The encoder's own, if it was given, is 1, or puts the largest block near the top of E4M3."""
     own = encoding.tensor_scale
+    if encoding.is_scale_given:
+        return own
     greatest_scale = float(np.abs(encoding.reals).max(initial=0) / levels(encoding.dtype)[-1])
     if own == 1 or not greatest_scale:
         return 1.0

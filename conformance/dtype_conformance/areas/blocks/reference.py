@@ -3,31 +3,56 @@
 import numpy as np
 
 import dtype_reference as reference
-from dtype_reference.blocks.decoding import element_values
-from dtype_reference.casts.casting import decode
-from dtype_reference.dtypes import Array, block_of
+from dtype_conformance.areas.blocks.roundings import Arithmetic
+from dtype_reference.dtypes import Array
 from dtype_reference.formats.ggml_structs import STRUCTS
 from dtype_reference.ggml.encoding import ENCODERS
 
-block_encode = reference.block_encode
-
 
 def block_decode(
-    dtype: str, codes: Array, scales: Array, tensor_scale: float, first: str = "", zeros: str = ""
+    dtype: str,
+    codes: Array,
+    scales: Array,
+    tensor_scale: float,
+    real_dtype: str = "float32",
+    first: str = "",
+    rounds: str = "",
+    zeros: str = "",
 ) -> Array:
-    reals = reference.block_decode(dtype, codes, scales, tensor_scale)
-    if first:
-        block = block_of(dtype)
-        elements = element_values(block).astype(np.float32)[codes]
-        factors = decode(block.scale, scales).astype(np.float32)
-        factors = factors[:, np.arange(codes.shape[1]) // block.size]
-        one, other = (elements, factors) if first == "element" else (factors, elements)
-        reals = one * np.float32(tensor_scale) * other
+    reals = reference.block_decode(dtype, codes, scales, tensor_scale, real_dtype)
+    if first or rounds:
+        arithmetic = Arithmetic(real_dtype, first, rounds.split())
+        with np.errstate(all="ignore"):
+            reals = arithmetic.block_decode(dtype, codes, scales, tensor_scale)
     return _with_zeros(reals, zeros)
 
 
-def ggml_decode(dtype: str, data: bytes, count: int, zeros: str = "") -> Array:
-    return _with_zeros(reference.ggml_decode(dtype, data, count), zeros)
+def block_encode(
+    dtype: str,
+    reals: Array,
+    recipe: str | None = None,
+    real_dtype: str = "float32",
+    tensor_scale: float = 0.0,
+) -> tuple[Array, Array, float]:
+    """`reals` already are numbers of `real_dtype`, and every recipe works in float32."""
+    given = tensor_scale or None
+    return reference.block_encode(dtype, reals, recipe=recipe, tensor_scale=given)
+
+
+def ggml_decode(
+    dtype: str,
+    data: bytes,
+    count: int,
+    real_dtype: str = "float32",
+    first: str = "",
+    rounds: str = "",
+    zeros: str = "",
+) -> Array:
+    reals = reference.ggml_decode(dtype, data, count, real_dtype)
+    if first or rounds:
+        with np.errstate(all="ignore"):
+            reals = Arithmetic(real_dtype, first, rounds.split()).ggml_decode(dtype, data, count)
+    return _with_zeros(reals, zeros)
 
 
 def ggml_encode(dtype: str, reals: Array) -> bytes:

@@ -22,7 +22,7 @@ from dtype_spec.calls import LARGE, Values
 Conditions = Mapping[tuple[str, str], Condition]
 
 # The conditions to which it makes no difference how often a block and its answer come.
-_OF_SINGLE_BLOCKS = "finite", "nearest", "error", "zeros", "independent"
+_OF_SINGLE_BLOCKS = "finite", "nearest", "error", "zeros", "independent", "sound"
 _SLOT_BITS = 20
 
 

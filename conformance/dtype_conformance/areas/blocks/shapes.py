@@ -54,6 +54,8 @@ def _blank(point: GridPoint, shape: Shape) -> Values:
     dtype, count = point.args["dtype"], math.prod(shape)
     if point.grid.op == "ggml_decode":
         return {"data": bytes(nbytes(dtype, count)), "count": count}
+    if _is_given_a_scale(point):
+        return {"reals": np.ones(shape, np.float32), "tensor_scale": np.float32(1)}
     if point.grid.op != "block_decode":
         return {"reals": np.ones(shape, np.float32)}
     block = block_of(dtype)
@@ -65,7 +67,13 @@ def _has_short_blocks(point: GridPoint) -> bool:
     return point.grid.family.startswith("short")
 
 
+def _is_given_a_scale(point: GridPoint) -> bool:
+    return point.grid.family == "given-scales"
+
+
 def _chooses_a_tensor_scale(point: GridPoint) -> bool:
+    if _is_given_a_scale(point) or point.args.get("tensor_scale"):
+        return False
     block = lookup_any(point.args["dtype"]).block
     return point.grid.op == "block_encode" and block is not None and block.has_tensor_scale
 
