@@ -13,7 +13,7 @@ SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "te
 LAST_RELEASE = "1f6a892"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
-    "litert,safetensors,torch,torchao,tvm-ffi"
+    "litert,safetensors,torch,torchao,transformers,tvm-ffi"
 )
 
 

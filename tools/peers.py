@@ -56,6 +56,7 @@ def peers(old_python: str) -> list[Peer]:
             ]
         ),
         Peer("gfloat-p3109", ("gfloat", "--spec", "examples/formats", "-k", "8p4", "-k", "ue5m3")),
+        Peer("transformers", ("transformers",)),
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),

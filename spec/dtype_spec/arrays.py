@@ -248,7 +248,7 @@ class Real(ValueType):
         return REALS.load([raw], dtype)[0]
 
     def literal(self, value: np.float32) -> int:
-        return int(value.view(np.uint32))
+        return int(np.float32(value).view(np.uint32))
 
     def canonical(self, value: np.float32, dtype: str) -> object:
         return REALS.canonical(np.array([value]), dtype)

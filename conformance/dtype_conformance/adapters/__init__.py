@@ -26,6 +26,7 @@ BUILTIN = {
     "tvm-ffi": "apache-tvm-ffi",
     "torchao": "torch torchao",
     "gguf": "gguf",
+    "transformers": "torch transformers",
     "ggml": "numpy",
     "safetensors": "safetensors",
     "safetensors-bytes": "safetensors",

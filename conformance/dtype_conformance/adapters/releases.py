@@ -23,6 +23,7 @@ OLDEST = {
     "safetensors": "0.7.0",
     "torch": "2.3.0",  # the first that takes the arrays of NumPy 2
     "torchao": "0.18.0",
+    "transformers": "5.27.1",
 }
 # By adapter and package, where one library needs more of another than we do.
 _NEWER = {

@@ -71,6 +71,10 @@ extern const char *dtp_elementwise_subnormals;
 extern int64_t dtp_stochastic_cast_min_random_bits; /* as many as the profile demands */
 extern const char *dtp_stochastic_cast_from_bits_variant; /* "any", "A", "B", "C" */
 extern const char *dtp_block_encode_recipe; /* "floor", "ceil", "even", "rceil", ... */
+extern const char *dtp_block_encode_real_dtype; /* these three are as for quantize_tensor */
+extern const char *dtp_block_decode_real_dtype;
+extern const char *dtp_ggml_decode_real_dtype;
+extern float dtp_block_encode_tensor_scale; /* 0 leaves it to the encoder */
 extern size_t dtp_load_tensor_first_row;
 extern size_t dtp_load_tensor_row_count;  /* 0 is the whole tensor */
 extern const char *dtp_save_tensors_view; /* "whole", "transposed", "sliced" */

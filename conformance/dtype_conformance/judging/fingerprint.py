@@ -52,9 +52,9 @@ def _wrong_answers(faults: list[Observation]) -> Iterator[object]:
 def _arguments(call: Call) -> Iterable[object]:
     """Not an option at its default, as a later release may add one."""
     operation = OPERATIONS[call.op]
-    defaults = {option.name: option.default for option in operation.options}
+    at_default = {o.name for o in operation.options if call.args.get(o.name) == o.default}
     dumped = operation.dump_args(call.args, "binary")
-    return [value for name, value in dumped.items() if value != defaults.get(name)]
+    return [value for name, value in dumped.items() if name not in at_default]
 
 
 def _leaves(parts: Iterable[object]) -> Iterator[object]:

@@ -47,7 +47,7 @@ def diagnose_with(host: MutantHost, session: Session, outcomes: Iterable[Outcome
         _share_of(record, named, matcher, unexplained)[record] = record.wrong
 
     causes = []
-    for sibling, records in name_siblings(_tangled(named, unexplained), evidence):
+    for sibling, records in name_siblings(_tangled(named, unexplained), evidence, session):
         inputs = {record: record.wrong for record in records}
         answer = partial(_answer_of_sibling, sibling)
         causes.append(Cause(None, sibling.title, _narrowed(inputs), fix=sibling.fix, answer=answer))

@@ -13,6 +13,8 @@ import numpy as np
 
 from dtype_conformance.expectation import Observation, right_answer
 from dtype_conformance.judging.mismatch import mismatch
+from dtype_conformance.session import Session
+from dtype_mutations.diagnosis import half
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.record import Record
 from dtype_reference import decode, encode
@@ -33,9 +35,13 @@ class Sibling(NamedTuple):
     title: str  # reads after "it"
     fix: str
     answer: Callable[[Call], Answer]
+    # Whether it could have given what was seen, if it has other answers besides `answer`.
+    could_give: Callable[[Observation], bool] = lambda _: False
 
 
-def name_siblings(failed: list[Record], evidence: Evidence) -> list[tuple[Sibling, list[Record]]]:
+def name_siblings(
+    failed: list[Record], evidence: Evidence, session: Session
+) -> list[tuple[Sibling, list[Record]]]:
     alike: dict[object, list[Record]] = defaultdict(list)
     for record in failed:
         alike[_subject(record)].append(record)
@@ -44,7 +50,7 @@ def name_siblings(failed: list[Record], evidence: Evidence) -> list[tuple[Siblin
         seen = [one for record in records for one in record.observations]
         if not (probe := next(filter(_is_convincing, seen), None)):
             continue
-        for sibling in _siblings(probe.step.call):
+        for sibling in _siblings(probe.step.call, session):
             if not (_gives(sibling, [probe]) and _gives(sibling, seen)):
                 continue
             others = evidence.records(records[0].signature)
@@ -69,10 +75,11 @@ def _is_convincing(seen: Observation) -> bool:
 
 
 def _gives(sibling: Sibling, observations: Sequence[Observation]) -> bool:
-    for expectation, answer, _ in observations:
-        if expectation.condition:
+    for seen in observations:
+        if seen.expectation.condition:
             continue
-        if expectation.differences(answer, sibling.answer(expectation.step.call)).any():
+        differs = seen.expectation.differences(seen.answer, sibling.answer(seen.step.call)).any()
+        if differs and not sibling.could_give(seen):
             return False
     return True
 
@@ -81,12 +88,18 @@ def _errs(sibling: Sibling, seen: Observation) -> bool:
     return bool(seen.expectation.wrong(sibling.answer(seen.step.call)).any())
 
 
-def _siblings(call: Call) -> Iterator[Sibling]:
+def _siblings(call: Call, session: Session) -> Iterator[Sibling]:
     operation = OPERATIONS[call.op]
     if any(isinstance(field.type, Reals) for field in operation.results):
         for dtype in "bfloat16", "float16":
             fix = "Keep the result in float32 all the way, in the adapter too."
-            yield Sibling(f"rounds its results to {dtype}", fix, partial(_narrowed, dtype))
+            sibling = Sibling(f"rounds its results to {dtype}", fix, partial(_narrowed, dtype))
+            if half.could_declare(session, call.op):
+                is_right = partial(half.is_right_in, dtype, half.other_roundings(session, call.op))
+                sibling = sibling._replace(
+                    fix=half.how_to_declare(call.op, dtype), could_give=is_right
+                )
+            yield sibling
     # A library that has the sibling in mind may also follow another of its conventions.
     conventions = [{}, *({o.name: c} for o in operation.conventions for c in o.choices)]
     for field in operation.arguments:

@@ -9,7 +9,7 @@ import numpy as np
 from dtype_conformance.areas.blocks.formats import block_size, values_by_code
 from dtype_reference import block_decode, decode, dequantize_tensor, encode, ggml_decode, nbytes
 from dtype_reference.dtypes import Array, block_of, code_type, limits, lookup, lookup_any, struct_of
-from dtype_reference.formats.ggml_structs import Numbers
+from dtype_reference.formats.ggml_numbers import Numbers
 from dtype_reference.ggml.fields import values_of, write_codes
 from dtype_reference.matmul.products import scaled
 from dtype_spec.calls import Values
