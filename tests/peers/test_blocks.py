@@ -148,6 +148,14 @@ def test_each_recipe_is_told(name, mxfp4, nvfp4):
     assert (found["mxfp4 recipe"], found.get("nvfp4 recipe")) == (mxfp4, nvfp4)
 
 
+@pytest.mark.parametrize("real_dtype", ["bfloat16", "float16"])
+def test_transformers_passes_although_it_rounds_at_each_product(real_dtype):
+    results = [r for r in report("transformers").results if f"/{real_dtype}" in r.id and r.inputs]
+    decoded = [result for result in results if result.op == "ggml_decode"]
+    assert {result.verdict for result in decoded} == {"passed"}
+    assert len({result.dtypes for result in decoded}) == 17
+
+
 def test_a_recipe_that_was_asked_for_is_no_convention_of_the_library():
     found = report("torchao").conventions
     assert "mxfp4 error" in found

@@ -10,7 +10,6 @@ from transformers.integrations.mxfp4 import convert_moe_packed_tensors
 
 from dtype_conformance.adapters.blocks import require_whole_blocks, two_to_a_byte
 from dtype_conformance.adapters.releases import require_release
-from dtype_reference import nbytes
 from dtype_reference.dtypes import LATER, Array
 
 require_release("transformers", transformers.__version__)
@@ -42,5 +41,6 @@ def block_decode(
 def _require_whole_data(dtype: str, data: bytes, count: int) -> None:
     if not hasattr(dequant, dtype.upper()):
         raise NotImplementedError(f"it has no {dtype}")
-    if not data or len(data) != nbytes(dtype, count):
+    elements, size = dequant.GGML_BLOCK[getattr(dequant, dtype.upper())]
+    if not data or len(data) % size or len(data) // size * elements != count:
         raise NotImplementedError("it takes the count from the data")
