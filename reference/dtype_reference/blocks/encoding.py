@@ -65,18 +65,18 @@ def block_encode(
     for tile in tiles(rows, block_count, block.size, least=LONGEST_TABLE):
         own = block, blocks[tile], amax[tile]
         if recipe in RECIPES["mx"]:
-            codes[tile], scales[tile], tensor_scale = _mx(*own, recipe)
+            codes[tile], scales[tile], used_scale = _mx(*own, recipe)
         elif dtype == "nvfp4":
-            codes[tile], scales[tile], tensor_scale = _nvfp4(*own, tensor_amax, recipe, given)
+            codes[tile], scales[tile], used_scale = _nvfp4(*own, tensor_amax, recipe, given)
         elif dtype == "nf4":
-            codes[tile], scales[tile], tensor_scale = _nf4(*own)
+            codes[tile], scales[tile], used_scale = _nf4(*own)
         else:
-            codes[tile], scales[tile], tensor_scale = _absmax(*own)
+            codes[tile], scales[tile], used_scale = _absmax(*own)
     _, columns = matrix.shape
     if dtype == "nf4" and columns % block.size:
         codes[:, -1], scales[:, -1] = _short_nf4(block, blocks[:, -1], amax[:, -1])
     filled = codes.reshape(rows, block_count * block.size)
-    return filled[:, :columns], scales[..., 0], tensor_scale
+    return filled[:, :columns], scales[..., 0], used_scale
 
 
 def recipes_of(dtype: str) -> tuple[str, ...]:
