@@ -177,8 +177,8 @@ _GGUF: dict[str, Case] = {
         ("gguf", [], {"n": np.int16(-2), "b": np.array([True, False]), "words": ["\ufffd", "ü"]}),
     ),
     "a GGUF type that we lack": (
-        lists(gguf([], [info(b"a", [256, 2], 15, 32)], version=2)),
-        ("gguf", [("a", None, 15, (2, 256), 128, 0)], {}),
+        lists(gguf([], [info(b"a", [256, 2], 4, 32)], version=2)),
+        ("gguf", [("a", None, 4, (2, 256), 128, 0)], {}),
     ),
     "version 1": (reads(gguf([], [], version=1)), UNSUPPORTED),
     "version 4": (reads(gguf([], [], version=4)), UNSUPPORTED),
