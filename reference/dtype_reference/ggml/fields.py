@@ -20,6 +20,7 @@ from dtype_reference.formats.ggml_numbers import (
     Words,
     code_bits,
     codes_in_a_block,
+    numbers_to_a_code,
 )
 from dtype_reference.formats.ggml_structs import Struct, field_start
 
@@ -104,7 +105,7 @@ def trit_places(struct: Struct, numbers: Numbers) -> tuple[Array, Array]:
 def _entries(numbers: Numbers) -> Array:
     """The numbers of each entry of the codebook, as [codes, numbers]."""
     characters = np.frombuffer("".join(numbers.codebook).encode(), np.uint8)
-    digits = characters.reshape(len(numbers.codebook), -1) - ord("0")
+    digits = characters.reshape(len(numbers.codebook), numbers_to_a_code(numbers)) - ord("0")
     return np.asarray(np.array(numbers.table, np.float64)[digits])
 
 
