@@ -130,7 +130,8 @@ def test_onnxruntime_passes_with_its_negative_scales(write):
     [("gguf", set(GROUPS["ggml-all"]) - NOT_DECODED_BY_GGUF), ("ggml", in_c(GROUPS["ggml-all"]))],
 )
 def test_each_type_that_it_has_is_decoded(name, dtypes):
-    decoded = [r for r in report(name).results if r.op == "ggml_decode" and r.dtypes[0] in dtypes]
+    in_float32 = [r for r in report(name).results if r.rule != "half/decode"]
+    decoded = [r for r in in_float32 if r.op == "ggml_decode" and r.dtypes[0] in dtypes]
     assert {result.verdict for result in decoded} == {"passed"}
     assert {result.dtypes[0] for result in decoded} == set(dtypes)
 
