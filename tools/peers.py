@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.findings_page import PAGE, findings_page
+from tools.findings_page import findings_pages
 
 from dtype_conformance.adapters import BUILTIN
 
@@ -22,9 +22,13 @@ REPORTS = Path(__file__).parents[1] / "build" / "peers"
 # jax and torch suit the processor that they find, and a baseline must hold on any x86-64 with AVX2.
 ONE_INSTRUCTION_SET = {
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
     "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
     "TORCH_ONEDNN": "0",
 }
+# The peers run side by side, where a library's threads would only wait on one another.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # These libraries do not claim these standards. The runs test our rules, and are not published.
 UNCLAIMED = "ggml-as-ocp-mx", "gguf-as-ocp-mx", "onnxruntime-standard"
 
@@ -36,7 +40,7 @@ class Peer(NamedTuple):
 
     @property
     def environment(self) -> dict[str, str]:
-        return {**os.environ, **ONE_INSTRUCTION_SET, **self.variables}
+        return {**os.environ, **ONE_INSTRUCTION_SET, **_ONE_THREAD, **self.variables}
 
 
 def peers(old_python: str) -> list[Peer]:
@@ -63,6 +67,7 @@ def peers(old_python: str) -> list[Peer]:
         Peer("gfloat-p3109", ("gfloat", "--spec", "examples/formats", "-k", "8p4", "-k", "ue5m3")),
         Peer("transformers", ("transformers",)),
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
+        Peer("onnx-opset-28", ("onnx", "--profile", "onnx-28", "-k", "onnx-28/")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
         Peer("onnxruntime-opset-19", ("onnxruntime", "--profile", "onnx-19")),
         *(
@@ -74,6 +79,14 @@ def peers(old_python: str) -> list[Peer]:
             for level in range(1, 5)
         ),
         *(Peer(name, (f"examples/layouts/{name}.py",)) for name in ("gptq_layer", "awq_layer")),
+        *(
+            Peer(f"{name}-as-layouts-all", (target, "--profile=layouts-all", "-k", "layouts-all/"))
+            for name, target in [
+                ("gptq_layer", "examples/layouts/gptq_layer.py"),
+                ("marlin_layer", "examples/layouts/marlin_layer.py"),
+                ("onnxruntime", "onnxruntime"),
+            ]
+        ),
         Peer("ml_dtypes-npy", ("examples/files/ml_dtypes_npy.py", "-k", "file/lacked/npy")),
         Peer(
             "onnxruntime-1.29.0",
@@ -104,7 +117,8 @@ def main(old_python: str, *flags: str) -> None:
     if departed := [peer.baseline for peer, ok in zip(everyone, met, strict=True) if not ok]:
         sys.exit(f"Not as their baselines expect: {', '.join(departed)}")
     if "--update-baseline" in flags:
-        PAGE.write_text(findings_page(REPORTS, UNCLAIMED), "utf-8")
+        for page, text in findings_pages(REPORTS, UNCLAIMED).items():
+            page.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

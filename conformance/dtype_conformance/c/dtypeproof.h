@@ -41,6 +41,29 @@ static inline bool dtp_is(const dtp_dtype *dtype, const char *name) {
     return strcmp(dtype->name, name) == 0;
 }
 
+/* The dtype that has this number in ggml's `enum ggml_type`, and so in a GGUF file, or NULL. */
+static inline const char *dtp_ggml_name(int type) {
+    static const char *const names[] = {
+        /*  0 */ "float32", "float16", "ggml_q4_0", "ggml_q4_1", NULL,
+        /*  5 */ NULL, "ggml_q5_0", "ggml_q5_1", "ggml_q8_0", "ggml_q8_1",
+        /* 10 */ "ggml_q2_k", "ggml_q3_k", "ggml_q4_k", "ggml_q5_k", "ggml_q6_k",
+        /* 15 */ "ggml_q8_k", "ggml_iq2_xxs", "ggml_iq2_xs", "ggml_iq3_xxs", "ggml_iq1_s",
+        /* 20 */ "ggml_iq4_nl", "ggml_iq3_s", "ggml_iq2_s", "ggml_iq4_xs", "int8",
+        /* 25 */ "int16", "int32", "int64", "float64", "ggml_iq1_m",
+        /* 30 */ "bfloat16", NULL, NULL, NULL, "ggml_tq1_0",
+        /* 35 */ "ggml_tq2_0", NULL, NULL, NULL, "ggml_mxfp4",
+        /* 40 */ "ggml_nvfp4", "ggml_q1_0", "ggml_q2_0",
+    };
+    return type >= 0 && type < (int)(sizeof names / sizeof *names) ? names[type] : NULL;
+}
+
+/* The dtype's number in ggml, such as 12 for "ggml_q4_k", or -1 if this header knows of none. */
+static inline int dtp_ggml_type(const dtp_dtype *dtype) {
+    for (int type = 0; type < 256; type++)
+        if (dtp_ggml_name(type) && dtp_is(dtype, dtp_ggml_name(type))) return type;
+    return -1;
+}
+
 /* Define these if you wish: the library's name and version, and the profile to check it against. */
 extern const char dtp_library[];
 extern const char dtp_profile[];
@@ -60,6 +83,12 @@ extern int64_t dtp_requantize_value_bits;
 extern int64_t dtp_convert_tensor_value_bits;
 extern const char *dtp_quantize_tensor_real_dtype; /* "float32", "float16", "bfloat16" */
 extern const char *dtp_dequantize_tensor_real_dtype;
+extern const char *dtp_group_encode_real_dtype;
+extern const char *dtp_group_decode_real_dtype;
+extern const char *dtp_quantize_tensor_scale_dtype; /* "real", or "float8_e8m0fnu" as floats */
+extern const char *dtp_dequantize_tensor_scale_dtype;
+extern const char *dtp_bnb_dequantize_real_dtype; /* these two are as for quantize_tensor */
+extern const char *dtp_bnb_dequantize_nested_real_dtype;
 extern const char *dtp_requantized_matmul_requantization; /* "any", "float32", "twice", ... */
 extern const char *dtp_rescale_requantization;
 extern const char *dtp_cast_view_rounding; /* these three are as for a cast */
@@ -177,6 +206,16 @@ dtp_status dtp_dequantize_tensor(const dtp_dtype *dtype, const int64_t *values, 
                                  const int64_t *zero_points, int64_t axis, size_t block_size,
                                  float *out);
 
+/* Groups of group_shape[0] rows by group_shape[1] columns, so `rank` is 2. A number comes back as
+ * value * scale + offset. Scales and offsets are [groups_down, groups_across], rounded up. */
+dtp_status dtp_group_encode(const dtp_dtype *dtype, const float *reals, size_t rows, size_t columns,
+                            const size_t *group_shape, size_t rank, int64_t *out_values,
+                            float *out_scales, float *out_offsets);
+dtp_status dtp_group_decode(const dtp_dtype *dtype, const int64_t *values, size_t rows,
+                            size_t columns, const float *scales, size_t groups_down,
+                            size_t groups_across, const float *offsets, const size_t *group_shape,
+                            size_t rank, float *out);
+
 /* Integer products. `a` is [m, k], `b` is [n, k], and `out` is [m, n]. `a_count` is 1 or m, and
  * `b_count` is 1 or n. A requantised product is in codes of `left`. */
 dtp_status dtp_integer_matmul(const dtp_dtype *left, const dtp_dtype *right, const int64_t *a,
@@ -202,6 +241,21 @@ dtp_status dtp_gptq_dequantize(const char *layout, const uint8_t *data, size_t d
                                const uint8_t *zero_data, size_t zero_data_size, const float *scales,
                                size_t groups, size_t outputs, const int64_t *g_idx, size_t count,
                                float *out);
+
+/* bitsandbytes' tensors. `quant_type` is "nf4" or "fp4". The blocks are those of the flattened
+ * tensor, and the first code of a byte is in the high nibble. */
+dtp_status dtp_bnb_dequantize(const char *quant_type, const uint8_t *data, size_t data_size,
+                              const size_t *shape, size_t rank, const float *absmax, size_t count,
+                              size_t block_size, float *out);
+/* Block b has the scale nested_table[absmax_codes[b]] * nested_absmax[b / 256] + offset. */
+dtp_status dtp_bnb_dequantize_nested(const char *quant_type, const uint8_t *data, size_t data_size,
+                                     const size_t *shape, size_t rank, const uint8_t *absmax_codes,
+                                     size_t absmax_codes_size, size_t block_size,
+                                     const float *nested_table, size_t nested_table_count,
+                                     const float *nested_absmax, size_t nested_absmax_count,
+                                     float offset, float *out);
+dtp_status dtp_bnb_quantize(const char *quant_type, const float *reals, size_t rows, size_t columns,
+                            size_t block_size, uint8_t *out_data, float *out_absmax);
 
 /* Block formats. A matrix is in row-major order. Each code is a uint8_t. A scale is a code of its
  * own dtype, as in a cast, so nf4's are floats.

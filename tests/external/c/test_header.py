@@ -16,10 +16,12 @@ SOURCES = [
     *(ROOT / "examples/tiny_tensor").glob("*.c"),
     Path(__file__).parent / "other_functions.c",
     Path(__file__).parent / "arithmetic.c",
+    Path(__file__).parent / "groups.c",
     Path(__file__).parent / "integer_matmul.c",
     Path(__file__).parent / "matmul.c",
     Path(__file__).parent / "blocks.c",
     Path(__file__).parent / "tensors.c",
+    Path(__file__).parent / "bitsandbytes.c",
 ]
 IN_MSHADOW = {"cast", "result_type", "binary_op", "negate", "finite_limits"}
 
