@@ -206,7 +206,8 @@ def test_an_older_adapter_may_still_require_the_older_rules():
 @pytest.mark.parametrize("real_dtype", HALVES)
 def test_each_number_to_encode_and_each_answer_is_one_of_real_dtype(spec, real_dtype):
     profile = spec.profiles["standard"].asking_for(LATER)
-    checks = select_checks(spec, profile, [f"half/*/{real_dtype}", f"given-scale/*/{real_dtype}"])
+    named = select_checks(spec, profile, f"/{real_dtype}")
+    checks = [check for check in named if check.id.startswith(("half/", "given-scale/"))]
     assert {check.ops[0] for check in checks} == {"block_decode", "block_encode", "ggml_decode"}
     for check in checks:
         if check.shape or "nan-scale" in check.id or "special" in check.id:

@@ -1,6 +1,6 @@
 """Tell whether a function that does not name `real_dtype` is right to a float of 16 bits."""
 
-from dtype_conformance.expectation import Expectation, Observation
+from dtype_conformance.expectation import Expectation, Observation, right_answer
 from dtype_conformance.session import Session
 from dtype_spec.calls import Call
 from dtype_spec.operations import OPERATIONS
@@ -31,4 +31,7 @@ def other_roundings(session: Session, op: str) -> list[dict[str, str]]:
 def is_right_in(real_dtype: str, either: list[dict[str, str]], seen: Observation) -> bool:
     op, args = seen.step.call
     step = seen.step._replace(call=Call(op, args | {_OPTION: real_dtype}), expect=None)
-    return seen.answer.status == "result" and not Expectation(step, either).wrong(seen.answer).any()
+    # A call that is valid in float32 may not be so in 16 bits.
+    if seen.answer.status != "result" or right_answer(step.call).status != "result":
+        return False
+    return not Expectation(step, either).wrong(seen.answer).any()
