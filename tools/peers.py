@@ -65,6 +65,7 @@ def peers(old_python: str) -> list[Peer]:
             ]
         ),
         Peer("gfloat-p3109", ("gfloat", "--spec", "examples/formats", "-k", "8p4", "-k", "ue5m3")),
+        Peer("transformers", ("transformers",)),
         Peer("bitsandbytes", ("bitsandbytes", "--profile", "bitsandbytes")),
         Peer("onnx-opset-28", ("onnx", "--profile", "onnx-28", "-k", "onnx-28/")),
         Peer("onnxruntime-standard", ("onnxruntime", "--profile", "standard")),
