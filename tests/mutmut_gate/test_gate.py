@@ -83,11 +83,16 @@ def test_a_survivor_needs_an_entry_with_a_reason():
         assert "These survive" in problems(survivor, listed)[0]
 
 
-@pytest.mark.parametrize("status", ["wrong answer", "exception", "timed out", "wording only"])
+@pytest.mark.parametrize("status", ["wrong answer", "exception", "wording only"])
 def test_a_stale_entry_fails(status):
     assert problems([Mutant(KEY, status)], {}) == []
     [problem] = problems([Mutant(KEY, status)], {KEY: "it once survived"})
     assert "stale" in problem
+
+
+def test_a_slow_equivalent_may_time_out():
+    assert problems([Mutant(KEY, "timed out")], {KEY: "it is only slower"}) == []
+    assert problems([Mutant(KEY, "timed out")], {}) == []
 
 
 def test_no_verdict_and_no_mutant_fail():
