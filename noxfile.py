@@ -155,7 +155,9 @@ def wheel(session: nox.Session, versions: str) -> None:
     oldest = [requirement.replace(">=", "==") for requirement in stated]
     session.install(".", *(oldest if versions == "oldest" else []))
     session.chdir(session.create_tmp())
-    session.run("dtypeproof", "check", "--profile", "strict", "--html", "report.html")
+    # `conformance` and `mutants` run the whole of these, with dependencies that are about as new.
+    part = ["-k", "bfloat16"] if versions == "newest" else []
+    session.run("dtypeproof", "check", "--profile", "strict", "--html", "report.html", *part)
     session.run("dtypeproof", "check", "numpy")
-    session.run("dtypeproof", "mutate", silent=True)
+    session.run("dtypeproof", "mutate", *part, silent=True)
     session.run("dtypeproof", "fuzz", "--seconds", "3")

@@ -29,6 +29,8 @@ ONE_INSTRUCTION_SET = {
 }
 # The peers run side by side, where a library's threads would only wait on one another.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# On some processors, bitsandbytes would fetch a kernel as it is imported.
+_OFFLINE = {"HF_HUB_OFFLINE": "1"}
 # These libraries do not claim these standards. The runs test our rules, and are not published.
 UNCLAIMED = "ggml-as-ocp-mx", "gguf-as-ocp-mx", "onnxruntime-standard"
 
@@ -40,7 +42,7 @@ class Peer(NamedTuple):
 
     @property
     def environment(self) -> dict[str, str]:
-        return {**os.environ, **ONE_INSTRUCTION_SET, **_ONE_THREAD, **self.variables}
+        return {**os.environ, **ONE_INSTRUCTION_SET, **_ONE_THREAD, **_OFFLINE, **self.variables}
 
 
 def peers(old_python: str) -> list[Peer]:

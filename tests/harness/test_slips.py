@@ -191,3 +191,27 @@ def test_a_crash_does_not_quote_an_earlier_call(check):
         """
     [result] = check(source, "-k", "size/bool1/counts").report["results"]
     assert result["detail"] == "it was killed by SIGABRT"
+
+
+HELPERS = """
+def rescale(x, factor): ...
+def elementwise(function, a, b): ...
+def load_tensor(path): ...
+
+def nbytes(dtype, count):
+    if dtype != "bool1":
+        raise NotImplementedError
+    return (count + 7) // 8
+"""
+
+
+def test_an_old_adapters_helper_is_not_taken_for_a_later_operation(cli, write):
+    run = cli("check", write("old.py", HELPERS), report=True)
+    assert run.status == 0
+    assert sum("is not checked, as the operation" in note for note in run.report["notes"]) == 3
+
+
+def test_a_later_operation_that_lacks_an_argument_is_still_an_error(cli, write):
+    run = cli("check", write("new.py", "def ggml_matmul(dtype, reals): ..."))
+    assert run.status == 2
+    assert "must take (dtype, reals, data)" in run.output

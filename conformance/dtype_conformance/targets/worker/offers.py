@@ -10,15 +10,17 @@ from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from types import FrameType, ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import dtype_reference
-from dtype_spec.operations import AREAS, OPERATIONS
+from dtype_spec.operations import AREA_OF, AREAS, OPERATIONS
 
 _SETTINGS = ("LIBRARY", "PROFILE", "TIMEOUT")
 _BUILTIN_ADAPTERS = "dtype_conformance.adapters."
 _OUR_PACKAGES = "dtype_reference", "dtype_spec", "dtype_conformance"
 _REFERENCE = ("dtype_reference", "dtype_conformance.areas.")
+# These came after release 0.2.0, so an older adapter may have a helper with an operation's name.
+_LATER_AREAS = "arithmetic", "bitsandbytes", "files", "groups", "integer_matmul", "matmul"
 
 
 class Harness(NamedTuple):
@@ -38,7 +40,7 @@ def harnesses() -> list[Harness]:
 def offers(module: object, name: str) -> bool:
     """`from typing import cast` offers no operation, and nor does an import of our own code."""
     value = getattr(module, name, None)
-    if not callable(value) or _is_borrowed(module, value):
+    if not callable(value) or _is_borrowed(module, value) or _is_a_helper(name, value):
         return False
     return isinstance(value, functools.partial) or name not in OPERATIONS or _is_own(value)
 
@@ -104,6 +106,9 @@ def slips(module: object) -> Iterator[str]:
             yield f"`{name}` is dtypeproof's own function, so it is not checked"
         elif name in missing and _home(value).startswith("numpy"):
             yield f"`{name}` is NumPy's own function, so it is not checked"
+        elif name in missing and _is_own(value) and _is_a_helper(name, value):
+            arguments = ", ".join(field.name for field in OPERATIONS[name].arguments)
+            yield f"`{name}` is not checked, as the operation of that name takes ({arguments})"
         elif name in known or name in _SETTINGS or name.startswith("_"):
             continue
         elif _is_own(value) and (meant := nearest(name, missing)):
@@ -119,6 +124,20 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     by_lower_case = {other.lower(): other for other in known}
     close = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.8)
     return by_lower_case[close[0]] if close else None
+
+
+def _is_a_helper(name: str, function: Any) -> bool:
+    """Whether it has a later operation's name, but none of its arguments in the right place."""
+    if AREA_OF.get(name) not in _LATER_AREAS:
+        return False
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # a compiled function may have no signature
+        return False
+    if any(own.kind is own.VAR_POSITIONAL for own in parameters):
+        return False
+    pairs = zip(parameters, OPERATIONS[name].arguments, strict=False)
+    return all(own.name != field.name for own, field in pairs)
 
 
 def _is_borrowed(module: object, function: object) -> bool:
