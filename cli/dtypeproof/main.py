@@ -16,6 +16,7 @@ from dtype_spec.errors import NoVerdictError, own_fault, unknown
 from dtypeproof.output import stderr, write_errors
 
 COMMANDS = {
+    "audit": "Check a GGUF or safetensors model, and compare it with its source.",
     "check": "Check an implementation against the spec.",
     "compare": "Set implementations side by side, by dtype and area.",
     "explain": "Explain a rule, a check, a profile, a mutant, a dtype or a value.",

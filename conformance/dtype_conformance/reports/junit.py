@@ -1,7 +1,7 @@
 """A report as JUnit XML, which holds a failure or an error exactly when `check` does not exit 0."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dtype_conformance.display.console import printable
@@ -12,18 +12,24 @@ from dtype_conformance.reports.standing import Standing, failure_text, standing
 
 def junit_text(report: Report, command: Sequence[str] = ()) -> str:
     """`command` reruns a check, given `-k`."""
+    name = f"{report.target} against profile {report.profile}"
+    facts = {"schema": REPORT_SCHEMA, "library": report.library, **report.environment}
     cases = list(_cases(report, command))
+    return suite_text(name, cases, facts | report.conventions, report.notes)
+
+
+def suite_text(
+    name: str, cases: Sequence[Element], facts: Mapping[str, object], notes: Sequence[str]
+) -> str:
     tags = Counter(child.tag for case in cases for child in case)
     counts = {"tests": len(cases), "failures": tags["failure"], "errors": tags["error"]}
-    name = f"{report.target} against profile {report.profile}"
     suite = _element("testsuite", name=name, **counts, skipped=tags["skipped"])
-    facts = {"schema": REPORT_SCHEMA, "library": report.library, **report.environment}
     SubElement(suite, "properties").extend(
-        [_element("property", name=k, value=v) for k, v in (facts | report.conventions).items()]
+        [_element("property", name=k, value=v) for k, v in facts.items()]
     )
     suite.extend(cases)
-    if report.notes:
-        SubElement(suite, "system-out").text = "\n".join(map(printable, report.notes))
+    if notes:
+        SubElement(suite, "system-out").text = "\n".join(map(printable, notes))
     root = _element("testsuites", name="dtypeproof", **counts)
     root.append(suite)
     indent(root, " ")
@@ -42,7 +48,11 @@ def _cases(report: Report, command: Sequence[str]) -> Iterator[Element]:
 
 def _case(check: str, how: Standing, text: str = "") -> Element:
     # Servers know a test by these two names, so they come from the id alone.
-    case = _element("testcase", classname=f"dtypeproof.{check.partition('/')[0]}", name=check)
+    return case_element(f"dtypeproof.{check.partition('/')[0]}", check, how, text)
+
+
+def case_element(classname: str, name: str, how: Standing, text: str) -> Element:
+    case = _element("testcase", classname=classname, name=name)
     if how.kind != "passed":
         case.append(_element("skipped" if how.kind == "known" else how.kind, message=how.message))
         case[0].text = text or printable(how.message)  # some servers show only the text

@@ -1,0 +1,1 @@
+"""Find the weights of the source that each tensor was made from."""

@@ -1,0 +1,1 @@
+"""From a checkpoint's files to tensors that can be decoded a few rows at a time."""

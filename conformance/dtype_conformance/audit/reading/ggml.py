@@ -1,0 +1,166 @@
+"""A tensor of one of ggml's block types. All that is said of a type is read from its struct."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from dtype_conformance.audit.reading import precision
+from dtype_conformance.audit.reading.precision import Precision
+from dtype_conformance.audit.reading.stored import (
+    as_slice,
+    numbers,
+    read_box,
+    read_runs,
+    swapped_nibbles,
+    widened,
+)
+from dtype_conformance.audit.reading.tensors import Decoded, Move, Repair, Tensor, scale_moves
+from dtype_reference import ggml_decode, nbytes
+from dtype_reference.dtypes import Array, lookup_any, struct_of
+from dtype_reference.files import Entry
+from dtype_reference.formats.ggml_structs import STRUCTS, field_start
+from dtype_reference.ggml.decoding import product
+from dtype_reference.ggml.fields import read_codes, values_of
+from dtype_spec.calls import Call
+
+# Changes blocks [blocks, bytes] in place. It is given their indices in the tensor too.
+Edit = Callable[[Array, Array], None]
+
+# Codes that ggml's decoders take and its encoders never write: a fourth trit, and scales that
+# are NaN or negative in the OCP's formats.
+_RESERVED_QUANTS = {"ggml_tq2_0": 3}
+_LEAST_RESERVED_SCALE = {"ggml_mxfp4": 0xFF, "ggml_nvfp4": 0x7F}
+_SCALE_FIELDS, _OFFSET_FIELDS = ("d", "e"), ("m", "dmin")
+
+
+@dataclass(frozen=True, eq=False)
+class Ggml(Tensor):
+    entry: Entry
+    edit: Edit | None = None  # in a repair
+    steps_off: int = 0  # in a repair, what is added to each quant
+
+    def decode(self, rows: range, columns: range) -> Decoded:
+        struct = struct_of(self.dtype)
+        size = struct.quants.length
+        wide = widened(columns, size)
+        blocks = self._blocks(rows, wide)
+        if self.edit:
+            blocks = blocks.copy()
+            starts = np.add.outer(np.array(rows) * self.columns, np.array(wide[::size]))
+            self.edit(blocks, starts.ravel() // size)
+        values = ggml_decode(self.dtype, blocks, len(blocks) * size)
+        if self.steps_off:
+            steps = product(struct, struct.scales, blocks).ravel()
+            values += self.steps_off * steps.repeat(values.size // steps.size)
+
+        def cut(flat: Array) -> Array:
+            return flat.reshape(len(rows), -1)[:, as_slice(columns, wide.start)]
+
+        reserved = _reserved(self.dtype, blocks)
+        return Decoded(cut(values), _floor(self.dtype), None if reserved is None else cut(reserved))
+
+    def _blocks(self, rows: range, columns: range) -> Array:
+        span = range(nbytes(self.dtype, columns.start), nbytes(self.dtype, columns.stop))
+        data = read_box(self.entry, nbytes(self.dtype, self.columns), rows, span)
+        return data.reshape(-1, _block_bytes(self.dtype))
+
+    def call(self, rows: range, columns: range) -> Call:
+        data, count = self._blocks(rows, columns).tobytes(), len(rows) * len(columns)
+        return Call("ggml_decode", {"dtype": self.dtype, "data": data, "count": count})
+
+    def repairs(self) -> Iterator[Repair]:
+        struct = struct_of(self.dtype)
+        quants = self._bytes_of(("qs", "ql"))
+        scales = self._bytes_of(_SCALE_FIELDS)
+        with_offsets = self._bytes_of(_SCALE_FIELDS + _OFFSET_FIELDS)
+
+        def swap(blocks: Array, _: Array) -> None:
+            blocks[:, quants] = swapped_nibbles(blocks[:, quants])
+
+        def from_bfloat16(blocks: Array, _: Array) -> None:
+            values = numbers("bfloat16", blocks[:, with_offsets])
+            blocks[:, with_offsets] = values.astype(np.float16).view(np.uint8)
+
+        def flip_signs(blocks: Array, _: Array) -> None:
+            blocks[:, quants] ^= 0x80 if lookup_any(self.dtype).bits == 8 else 0x88
+
+        yield Repair("swapped-nibbles", "", replace(self, edit=swap))
+        for cause, how, move in scale_moves(self.rows, self.columns // struct.quants.length):
+            for places in [scales] if scales == with_offsets else [scales, with_offsets]:
+                yield Repair(cause, how, replace(self, edit=self._moving(places, move)))
+        for steps, how in (1, "each value is one step low"), (-1, "each value is one step high"):
+            yield Repair("zero-point", how, replace(self, steps_off=steps))
+        yield Repair("other-dtype", "its codes' top bit is flipped", replace(self, edit=flip_signs))
+        if struct.scales[0].dtype == "float16":
+            yield Repair(
+                "other-dtype", "its scales are bfloat16", replace(self, edit=from_bfloat16)
+            )
+        for other, its in STRUCTS.items():
+            if other != self.dtype and its.fields == struct.fields:
+                yield Repair("other-dtype", f"its bits are {other}", replace(self, dtype=other))
+
+    def _bytes_of(self, fields: tuple[str, ...]) -> list[int]:
+        struct = struct_of(self.dtype)
+        own = (field for field in fields if field in struct.fields)
+        return [field_start(struct, f) + byte for f in own for byte in range(struct.fields[f])]
+
+    def _moving(self, places: list[int], move: Move) -> Edit:
+        def edit(blocks: Array, indices: Array) -> None:
+            size = _block_bytes(self.dtype)
+            blocks[:, places] = read_runs(self.entry, move(indices) * size, size)[:, places]
+
+        return edit
+
+
+def ggml_tensor(entry: Entry, dtype: str, is_calibrated: bool) -> Ggml:
+    own = _precision(dtype)
+    if is_calibrated:
+        own = own._replace(is_calibrated=True)
+    return Ggml(entry.name, dtype, entry.shape or (1,), own, entry)
+
+
+def _block_bytes(dtype: str) -> int:
+    return sum(struct_of(dtype).fields.values())
+
+
+@cache
+def _precision(dtype: str) -> Precision:
+    struct = struct_of(dtype)
+    quants, code_count = struct.quants, 2 ** lookup_any(dtype).bits
+    block = quants.length
+    group = block // struct.scales[-1].length
+    if quants.table and len(quants.table) != code_count:
+        return precision.for_vectors(8 * _block_bytes(dtype) / block, block)
+    if struct.added or struct.subtracted:
+        return precision.for_offsets(code_count, group, block)
+    if quants.trits or dtype in _RESERVED_QUANTS:
+        code_count = 3
+    levels = values_of(quants, np.arange(code_count))
+    # A scale with a sign puts the largest weight at whichever end of the levels is further out.
+    if -levels.min() > levels.max():
+        levels = -levels
+    return precision.for_levels(levels, group, block, power_of_two="e" in struct.fields)
+
+
+@cache
+def _floor(dtype: str) -> float:
+    """A block's scale has a least value, under which its weights are lost."""
+    struct = struct_of(dtype)
+    first, *others = struct.scales
+    least = min(filter(None, first.table), default=2.0**-24)
+    every_byte = np.arange(256, dtype=np.uint8).repeat(_block_bytes(dtype)).reshape(256, -1)
+    factors = (product(struct, (own,), every_byte) for own in (struct.quants, *others))
+    return 0.1 * least * math.prod(float(np.abs(factor).max()) for factor in factors)
+
+
+def _reserved(dtype: str, blocks: Array) -> Array | None:
+    struct = struct_of(dtype)
+    if dtype in _RESERVED_QUANTS:
+        return np.asarray(read_codes(struct, struct.quants, blocks) == _RESERVED_QUANTS[dtype])
+    if dtype in _LEAST_RESERVED_SCALE:
+        marks = read_codes(struct, struct.scales[0], blocks) >= _LEAST_RESERVED_SCALE[dtype]
+        return np.asarray(marks.repeat(struct.quants.length // marks.shape[1], axis=1))
+    return None
