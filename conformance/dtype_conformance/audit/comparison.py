@@ -21,7 +21,7 @@ import numpy as np
 
 from dtype_conformance.audit.judging import casts
 from dtype_conformance.audit.judging.causes import Fault
-from dtype_conformance.audit.judging.intent import RELATED, settled
+from dtype_conformance.audit.judging.intent import settled
 from dtype_conformance.audit.judging.verdicts import Verdict, judge, judge_alone
 from dtype_conformance.audit.pairing.arrangements import fitting_views, nearest_view
 from dtype_conformance.audit.pairing.contents import Corners, scan
@@ -34,6 +34,7 @@ _Result = TypeVar("_Result")
 # Told of each tensor that has a first verdict.
 Done = Callable[[Tensor], None]
 _MOST_LEFT_OVER = 6
+_TOLD_BY_NO_REPAIR = "wrong-values", "not-finite", "lost-blocks", "lost-tail"
 
 
 class Comparison:
@@ -184,11 +185,8 @@ def _is_evident(verdict: Verdict | None) -> bool:
     if verdict.holds_its_source:
         return True
     assert verdict.fault is not None
-    if verdict.fault.cause not in ("wrong-values", "not-finite", "lost-blocks", "lost-tail"):
-        return True
-    if verdict.tensor.precision or verdict.tensor.rows > 1:
-        return verdict.tally.correlation > RELATED
-    return not verdict.is_mostly_wrong
+    is_told_by_a_repair = verdict.fault.cause not in _TOLD_BY_NO_REPAIR
+    return is_told_by_a_repair or verdict.is_akin
 
 
 def _against_name(named: Verdict, found: Verdict) -> Verdict:

@@ -12,9 +12,13 @@ from dtype_conformance.audit.reading.tensors import Decoded, Tensor
 from dtype_reference.dtypes import Array
 
 # A block is wrong if its RMS error is this many times the expected one. Rounding gives at most 1.8.
-_BLOCK_LIMIT, _CALIBRATED_BLOCK_LIMIT = 4, 5
+_BLOCK_LIMIT = 4
+# GPTQ has been seen to give 21 times.
+_MOST_MOVED = 100
 # The share of a block's RMS that may go when a scale is rounded down, or chosen to clip.
 _CLIPPED, _CALIBRATED_CLIPPED = 0.3, 0.6
+# The most, in a block's RMS, that is given up for one input.
+_MOST_GIVEN_UP = 10
 # Libraries work out codes and scales in bfloat16.
 _ARITHMETIC = 2.0**-8
 
@@ -60,19 +64,20 @@ def _quantised(precision: Precision, decoded: Decoded, source: Array) -> Blocks:
     least = _squares(floor, size) if isinstance(floor, np.ndarray) else floor**2 * counts
     expected = _of_groups(precision, source, counts) + precision.of_rms**2 * energy + least
 
-    limit = _BLOCK_LIMIT**2 * expected
-    clipped = _CLIPPED if precision.may_clip else 2 * _ARITHMETIC
     if precision.is_calibrated:
-        # GPTQ passes each error on to the rest of its row.
-        along_row = np.nan_to_num(expected, nan=0, posinf=0).mean(axis=1, keepdims=True)
-        limit = _CALIBRATED_BLOCK_LIMIT**2 * np.maximum(expected, along_row)
-        clipped = _CALIBRATED_CLIPPED
-    wrong = ~(error <= np.maximum(limit, clipped**2 * energy))
+        wrong, expected = _wrong_if_calibrated(values - source, error, expected, energy, size)
+    else:
+        clipped = _CLIPPED if precision.may_clip else 2 * _ARITHMETIC
+        wrong = ~(error <= np.maximum(_BLOCK_LIMIT**2 * expected, clipped**2 * energy))
 
-    # With few bits, a block of zeros is within that limit. Yet no encoder loses its largest weight.
-    lost = (error == energy) & (energy > (4 * expected if precision.group > size else 100 * least))
+    # With few bits, a lost block is within those limits. Yet no encoder loses its largest weight.
+    lost = error >= energy
     if lost.any():
-        lost &= _squares(values, size) == 0
+        lost &= energy > np.maximum(100 * least, 4 * expected if precision.group > size else 0)
+        is_empty = _squares(values, size) == 0
+        if decoded.codes is not None:
+            is_empty |= (_squares(decoded.codes, size) == 0) & (counts >= 16) & (error > 9 * expected)
+        lost &= is_empty
 
     # No format says what becomes of a block whose source is not finite.
     is_open = ~np.isfinite(energy + expected)
@@ -80,6 +85,43 @@ def _quantised(precision: Precision, decoded: Decoded, source: Array) -> Blocks:
         for sums in error, expected, energy, wrong, lost:
             sums[is_open] = 0
     return Blocks(error, expected, energy, wrong | lost, lost)
+
+
+def _wrong_if_calibrated(
+    differences: Array, error: Array, expected: Array, energy: Array, size: int
+) -> tuple[Array, Array]:
+    """The wrong blocks, and the errors to expect, where an encoder trades weights for others."""
+    # GPTQ passes each error on to the rest of its row.
+    along_row = np.nan_to_num(expected, nan=0, posinf=0).mean(axis=1, keepdims=True)
+    usual = np.maximum(expected, along_row)
+    wrong = ~(error <= np.maximum(_BLOCK_LIMIT**2 * usual, _CALIBRATED_CLIPPED**2 * energy))
+    if not wrong.any():
+        return wrong, expected
+
+    # Where that has raised the usual error, the inputs that come last may take in all the rest.
+    is_moved = np.full_like(wrong, 1.1**2 < np.median(error / expected) < 3**2)
+    # Elsewhere it moves only a few weights of a block far.
+    is_far = differences**2 > 3**2 / size * usual.repeat(size, axis=1)[:, : differences.shape[1]]
+    is_moved |= _squares(is_far.astype(np.float32), size) < size / 4
+    wrong &= ~(is_moved & (error < _MOST_MOVED**2 * np.maximum(usual, energy / 100)))
+
+    is_given_up = wrong & _keep_a_favoured_input(differences, expected / size, size)
+    is_given_up &= error < _MOST_GIVEN_UP**2 * energy
+    return wrong & ~is_given_up, np.where(is_given_up, error, expected)
+
+
+def _keep_a_favoured_input(differences: Array, expected: Array, size: int) -> Array:
+    """The blocks that keep the weight of a column which is far more exact than its format gives.
+
+    Where one input is far larger than the rest, an importance matrix has the encoder choose the
+    scale that suits that one weight, whatever becomes of the others in its block.
+    """
+    columns = differences.shape[1]
+    shares = differences**2 / expected.repeat(size, axis=1)[:, :columns]
+    # Of plain rounding, the median share is 0.75.
+    is_favoured = np.median(shares, axis=0) < 0.15
+    is_favoured &= len(shares) >= 4 and is_favoured.mean() < 0.25
+    return np.asarray(_squares((is_favoured & (shares < 3)).astype(np.float32), size) > 0)
 
 
 def _of_groups(precision: Precision, source: Array, counts: Array) -> Array | float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtype_conformance.audit.judging.blocks import Blocks, block_size, judge_blocks
+from dtype_conformance.audit.judging.blocks import block_size, judge_blocks
 from dtype_conformance.audit.judging.measuring import Place, Tally, block_count
 from dtype_conformance.audit.pairing.views import View
 from dtype_conformance.audit.reading.stored import PIECE
@@ -52,6 +52,10 @@ class Fault(NamedTuple):
     how: str = ""
 
 
+# A fault, and the tensor and its sample with that fault undone.
+_Mending = tuple[Fault, Tensor, Decoded]
+
+
 class _Sample:
     """The rows from the first wrong block on."""
 
@@ -64,14 +68,11 @@ class _Sample:
         self.tensor, self.view = tensor, view
         self.decoded = tensor.decode(self.rows, self.columns)
         self.source = view.beside(self.decoded.values, self.rows, self.columns)
-        self.blocks = self._judged(self.decoded)
+        self.blocks = judge_blocks(tensor, view, self.decoded, self.source)
 
-    def _judged(self, decoded: Decoded) -> Blocks:
-        return judge_blocks(self.tensor, self.view, decoded, self.source)
-
-    def error_if_mended(self, decoded: Decoded) -> float:
+    def error_if_mended(self, mended: Tensor, decoded: Decoded) -> float:
         """The error that is left where these values mend the sample, or else infinity."""
-        before, after = self.blocks, self._judged(decoded)
+        before, after = self.blocks, judge_blocks(mended, self.view, decoded, self.source)
         errors = np.nan_to_num(before.error, nan=np.inf)
         # The fault may be in a few blocks, or in all though it puts only a few over the limit.
         for chosen in before.wrong, np.ones_like(before.wrong):
@@ -80,7 +81,7 @@ class _Sample:
             # A shift loses the scale at one end, so a few blocks may stay wrong.
             kept = chosen & ~after.wrong
             left, expected = after.error[kept].sum(), after.expected[kept].sum()
-            is_near = not self.tensor.precision or left <= 2.5**2 * expected
+            is_near = not self.tensor.precision or left <= 3**2 * expected
             is_better = not self.tensor.precision or left < errors[kept].sum() / 2
             if kept.sum() >= 0.8 * chosen.sum() and is_near and is_better and self._tells(kept):
                 return float(left / max(after.energy[kept].sum(), 1e-60))
@@ -95,23 +96,23 @@ def repaired_cause(
     tensor: Tensor, views: Sequence[View], tally: Tally
 ) -> tuple[Fault, View] | None:
     """A fault whose repair mends the tensor, under one of these views."""
-    repairs: list[tuple[Fault, Decoded]] = []
+    repairs: list[_Mending] = []
     place = tally.firsts.get("wrong")
     best: tuple[float, Fault, View] | None = None
     for view in views:
         sample = _Sample(tensor, view, tally)
         repairs = repairs or [
-            (Fault(cause, place, how), own.decode(sample.rows, sample.columns))
+            (Fault(cause, place, how), own, own.decode(sample.rows, sample.columns))
             for cause, how, own in tensor.repairs()
         ]
-        for fault, decoded in (*_factor(sample, place), *repairs):
-            error = sample.error_if_mended(decoded)
+        for fault, mended, decoded in (*_factor(sample, place), *repairs):
+            error = sample.error_if_mended(mended, decoded)
             if error < (0.9 * best[0] if best else math.inf):
                 best = error, fault, view
     return best[1:] if best else None
 
 
-def _factor(sample: _Sample, place: Place | None) -> Iterator[tuple[Fault, Decoded]]:
+def _factor(sample: _Sample, place: Place | None) -> Iterator[_Mending]:
     values, source = (a.astype(np.float64) for a in (sample.decoded.values, sample.source))
     # Weights that a sound encoder has clipped are few, and this does not hang on a few.
     is_large = np.abs(source) >= np.quantile(np.abs(source), 0.75)
@@ -129,7 +130,8 @@ def _factor(sample: _Sample, place: Place | None) -> Iterator[tuple[Fault, Decod
         return
     decoded = sample.decoded._replace(values=mended.astype(sample.decoded.values.dtype))
     if source.size >= 4 and np.ptp(source) > 0:
-        yield Fault("factor", place, f"each is about {factor:.3g} times its source"), decoded
+        fault = Fault("factor", place, f"each is about {factor:.3g} times its source")
+        yield fault, sample.tensor, decoded
 
 
 def lost_tail(tensor: Tensor, view: View, tally: Tally) -> Fault | None:

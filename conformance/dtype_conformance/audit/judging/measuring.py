@@ -14,7 +14,7 @@ from dtype_conformance.audit.reading.tensors import Tensor
 from dtype_reference.dtypes import Array
 
 # A tensor is wrong if its RMS error is this many times the expected one.
-LIMIT, CALIBRATED_LIMIT = 2, 3
+LIMIT, CALIBRATED_LIMIT = 2, 4
 
 Place = tuple[int, int]  # a row and a column
 

@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,12 +17,12 @@ from dtype_conformance.audit.reading.tensors import Tensor
 
 # From this ratio to the expected error on, a tensor is searched for a cause, though it may pass.
 _SUSPECT = 1.25
+_CORRELATED = 0.3
 _ADJUSTMENTS = (
     adjustments.shifted,
     adjustments.negative_exp,
     adjustments.with_rows_matched,
     adjustments.with_columns_matched,
-    adjustments.rescaled,
 )
 # To match rows takes far more memory than a piece does.
 _ONE_AT_A_TIME = threading.Lock()
@@ -52,10 +52,21 @@ class Verdict:
         """Whether it is wrong throughout, for no cause that was found."""
         if self.fault is None or self.fault.cause != "wrong-values":
             return False
-        return bool(self.tensor.precision) or self.is_mostly_wrong
+        return bool(self.tensor.precision) or self._is_mostly_wrong
 
     @property
-    def is_mostly_wrong(self) -> bool:
+    def is_akin(self) -> bool:
+        """Whether it plainly holds the view's weights, however badly."""
+        # With very few bits, many a block of other weights is within the limit.
+        is_fine_enough = self.tally.expected < 0.04 * self.tally.energy
+        if is_fine_enough and not self._is_mostly_wrong:
+            return True
+        # The weights of any two norms are correlated.
+        is_matrix = self.tensor.precision or self.tensor.rows > 1
+        return bool(is_matrix) and self.tally.correlation > _CORRELATED
+
+    @property
+    def _is_mostly_wrong(self) -> bool:
         return 2 * self.tally.counts["wrong"] > block_count(self.tensor)
 
 
@@ -74,40 +85,50 @@ def _own_fault(tally: Tally) -> Fault | None:
 
 
 def judge(tensor: Tensor, view: View, pool: Executor) -> Verdict:
-    tally = measure(tensor, view, pool)
+    return _judged(tensor, view, measure(tensor, view, pool), pool)
+
+
+def _judged(tensor: Tensor, view: View, tally: Tally, pool: Executor) -> Verdict:
     if not tensor.precision and (verdict := _cast(tensor, view, tally)):
         return verdict
     if not tally.is_wrong(tensor) and tally.ratio < _SUSPECT:
         return _sound(tensor, view, tally)
 
-    if found := repaired_cause(tensor, [view], tally):
+    found = repaired_cause(tensor, [view], tally)
+    if found and not _is_by_channel(tensor, *found):
         return Verdict(tensor, view, tally, found[0])
     if tail := lost_tail(tensor, view, tally):
         return Verdict(tensor, view, tally, tail)
-    # A fault may have kept the sample from showing how the source was arranged.
-    if tally.is_wrong(tensor) and (found := repaired_cause(tensor, _others(tensor, view), tally)):
-        return Verdict(tensor, found[1], measure(tensor, found[1], pool), found[0])
-
-    for adjust in _ADJUSTMENTS:
-        is_worth_it = tally.is_wrong(tensor) or adjust is adjustments.rescaled
-        with _ONE_AT_A_TIME:
-            adjusted = adjust(tensor, view) if is_worth_it else None
-        if adjusted is None:
-            continue
-        after = measure(tensor, adjusted, pool)
-        if _is_nearer(tensor, after, tally):
-            if is_misordered(tensor, adjusted):
-                return Verdict(tensor, view, tally, Fault("misordered", tally.firsts.get("wrong")))
-            view, tally = adjusted, after
-            if not tensor.precision and (verdict := _cast(tensor, view, tally)):
-                return verdict
-            if found := repaired_cause(tensor, [view], tally):
-                return Verdict(tensor, view, tally, found[0])
-            if not tally.is_wrong(tensor):
-                break
+    if verdict := _adjusted(tensor, adjustments.rescaled(tensor, view), tally, pool):
+        return verdict
     if not tally.is_wrong(tensor):
         return _sound(tensor, view, tally)
-    return Verdict(tensor, view, tally, lost_tail(tensor, view, tally) or _unnamed(tally))
+
+    # A fault may have kept the sample from showing how the source was arranged.
+    found = repaired_cause(tensor, _others(tensor, view), tally)
+    if found and not _is_by_channel(tensor, *found):
+        return Verdict(tensor, found[1], measure(tensor, found[1], pool), found[0])
+    for adjust in _ADJUSTMENTS:
+        with _ONE_AT_A_TIME:
+            adjusted = adjust(tensor, view)
+        if verdict := _adjusted(tensor, adjusted, tally, pool):
+            if adjusted and is_misordered(tensor, adjusted):
+                return Verdict(tensor, view, tally, Fault("misordered", tally.firsts.get("wrong")))
+            return verdict
+    return Verdict(tensor, view, tally, _unnamed(tally))
+
+
+def _adjusted(tensor: Tensor, view: View | None, before: Tally, pool: Executor) -> Verdict | None:
+    """The verdict under an adjusted view, if that is much nearer. So this cannot go on for ever."""
+    if view is None:
+        return None
+    tally = measure(tensor, view, pool)
+    return _judged(tensor, view, tally, pool) if _is_nearer(tensor, tally, before) else None
+
+
+def _is_by_channel(tensor: Tensor, fault: Fault, view: View) -> bool:
+    """Factors that differ from column to column may look like one factor, on a sample."""
+    return fault.cause == "factor" and adjustments.rescaled(tensor, view) is not None
 
 
 def _is_nearer(tensor: Tensor, after: Tally, before: Tally) -> bool:

@@ -29,7 +29,8 @@ def shifted(tensor: Tensor, view: View) -> View | None:
     values = tensor.read(rows, columns)
     differences = tamed(values - view.beside(values, rows, columns))
     shift = float(f"{np.median(differences):.4g}")
-    return replace(view, shift=shift) if abs(shift) > 10 * differences.std() else None
+    spread = np.quantile(np.abs(differences - shift), 0.9)
+    return replace(view, shift=shift) if abs(shift) > 10 * spread else None
 
 
 def negative_exp(tensor: Tensor, view: View) -> View | None:
@@ -116,20 +117,24 @@ def rescaled(tensor: Tensor, view: View) -> View | None:
 
     A wrong scale is also a factor, but one that neighbouring columns share.
     """
+    if view.column_factors is not None:
+        return None
     if not 16 <= tensor.rows <= view.rows or not 16 <= tensor.columns <= PIECE:
         return None
     factors = np.ones(tensor.columns, np.float32)
     for _ in range(3):
-        products, energies = np.zeros((2, tensor.columns))
+        products, energies, own_energies = np.zeros((3, tensor.columns))
         for values, source in _boxes(tensor, view):
             source *= row_factors(values, source * factors)[:, np.newaxis]
             products += np.einsum("ij,ij->j", values, source)
             energies += np.einsum("ij,ij->j", source, source)
+            own_energies += np.einsum("ij,ij->j", values, values)
         factors = (products / energies).astype(np.float32)
         is_lost = ~(np.abs(factors) > LEAST_FACTOR)
         factors[is_lost] = 1
         steps = np.abs(np.diff(np.log(np.abs(factors))))
-        if np.mean(steps > 0.01) < 0.25 or is_lost.mean() > 0.25:
+        noise = np.sqrt(np.abs(own_energies * energies / products**2 - 1) / tensor.rows)
+        if np.mean(steps > 0.005 + 2 * (noise[1:] + noise[:-1])) < 0.2 or is_lost.mean() > 0.25:
             return None
     return replace(view, column_factors=factors)
 

@@ -10,7 +10,7 @@ from dtype_conformance.audit.reading.tensors import Tensor
 from dtype_reference.dtypes import Array
 
 SAMPLE_COLUMNS = 256
-# Two samples are alike under this distance, where 0 is equal and 1 is unrelated.
+# Two samples are alike under this `distance`.
 ALIKE = 0.5
 _NEARLY_EQUAL = 0.02
 _LARGEST_HEAD = 512
@@ -25,7 +25,10 @@ def tamed(values: Array) -> Array:
 
 
 def distance(values: Array, source: Array) -> float:
+    """From 0 for equal samples to about 1 for unrelated ones. A few wild values do not count."""
     values, source = tamed(values), tamed(source)
+    if most := np.abs(source).max():
+        values = values.clip(-most, most)
     energy = float(np.vdot(values, values) + np.vdot(source, source))
     return float(np.square(values - source).sum()) / energy if energy else 0.0
 

@@ -99,13 +99,23 @@ def _distances(own: Array, corners: Array) -> Array:
         values = np.where(shared, values, 0)
         return np.where(shared, values - values.sum(axis=(1, 2), keepdims=True) / counts, 0)
 
-    ours, theirs = centred(own), centred(corners)
-    energies = (ours**2 + theirs**2).sum(axis=(1, 2))
-    distances = ((ours - theirs) ** 2).sum(axis=(1, 2)) / energies
+    def between(ours: Array, theirs: Array) -> Array:
+        energies = (ours**2 + theirs**2).sum(axis=(1, 2))
+        return np.asarray(((ours - theirs) ** 2).sum(axis=(1, 2)) / energies)
+
+    theirs = centred(corners)
+    distances = np.fmin(*(between(centred(x), theirs) for x in (own, _without_wild_values(own))))
     distances[counts.ravel() < _FEWEST_NUMBERS] = np.nan
     is_equal = ((own == corners) | ~shared).all(axis=(1, 2))
     # A matrix may begin with zeros, which say nothing of it.
     return np.where(is_equal & (np.nansum(np.abs(own)) > 0), -1, distances)
+
+
+def _without_wild_values(sample: Array) -> Array:
+    """A few such values should not hide what the rest show."""
+    middle = np.nanmedian(sample)
+    reach = 30 * np.nanmedian(np.abs(sample - middle)) or np.inf
+    return np.where(np.abs(sample - middle) > reach, middle, sample)
 
 
 def scan(tensors: Iterable[Tensor], sources: Iterable[Tensor]) -> dict[str, View]:

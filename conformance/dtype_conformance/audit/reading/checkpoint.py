@@ -199,6 +199,10 @@ def _add_tensors(
             checkpoint.undecoded[name] = entry, str(reason)
         except MisfitError as misfit:
             checkpoint.damage.append(Damage("wrong-size", [name], f"{name}: {misfit}"))
+    unread = scaled & {name.rpartition(".")[0] for name in checkpoint.undecoded}
+    for name in [n for n in checkpoint.tensors if _is_scale(n) and n.rpartition(".")[0] in unread]:
+        del checkpoint.tensors[name]
+        checkpoint.undecoded[name] = entries[name], "it is the scale of a tensor that is not"
 
 
 def _is_scale(name: str) -> bool:

@@ -136,15 +136,15 @@ class Grouped(Tensor):
             return np.asarray(own[tiles - tiles[0]].take(groups, axis=1))
 
         scales = spread(self.scales) / np.float32(self.divisor)
-        values = self.codes.read(rows)[:, as_slice(columns)] - self.zero
+        codes = self.codes.read(rows)[:, as_slice(columns)]
+        values = codes - self.zero
         if self.zeros:
             values -= spread(self.zeros)
         values *= scales
         if self.offsets:
             values += spread(self.offsets)
-        if self.floor_in_scales:
-            return Decoded(values, np.abs(scales) * self.floor_in_scales + self.floor)
-        return Decoded(values, self.floor)
+        in_scales = np.abs(scales) * self.floor_in_scales if self.floor_in_scales else 0
+        return Decoded(values, in_scales + self.floor, codes=codes)
 
     def call(self, rows: range, columns: range) -> Call | None:
         format = self.scheme.format

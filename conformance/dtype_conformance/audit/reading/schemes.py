@@ -185,8 +185,9 @@ def _grouped(module: Module, settings: Settings) -> Grouped:
     if not is_along_rows and not floor_in_scales:
         own, floor_in_scales = Precision(own.block, own.block), ROUNDING
     floor = LEAST_ERROR
-    if scheme.divisor and divisor > 0:
-        floor += ROUNDING * 2.0**-6 / divisor  # torchao keeps the scales of NVFP4 normal
+    if block and block.has_tensor_scale and divisor > 0:
+        # With a global scale, torchao keeps the others normal.
+        floor += ROUNDING * 2.0 ** (-6 if scheme.divisor else -8) / divisor
     leading = codes.entry.shape[: -scheme.codes.row_axes]
     return Grouped(
         name=codes.entry.name,

@@ -28,6 +28,7 @@ class Decoded(NamedTuple):
     values: Array
     floor: Array | float = 0  # the RMS error that the stored scales leave, whatever the weights
     reserved: Array | None = None  # the elements with a code that no encoder may write
+    codes: Array | None = None  # what is stored, where a stored zero is not the value zero
 
 
 class Repair(NamedTuple):
