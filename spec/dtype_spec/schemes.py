@@ -31,6 +31,7 @@ class Scheme(Struct, frozen=True, forbid_unknown_fields=True):
     zeros: Part | None = None
     offsets: Part | None = None
     source_suffix: str = ".weight"  # of the tensor that it was made from
+    moves_weights: bool = False  # its usual encoder is GPTQ
     format: str = ""  # a block format, which gives the codes, the scales and the group
     # Settings of config.json: the values that some must have, where "" is none, and others' names.
     when: dict[str, tuple[str, ...]] = {}

@@ -133,7 +133,9 @@ def test_a_cast_is_named(tmp_path, tensor, scale, cast, fault):
 
 def test_an_integer_that_float64_cannot_tell_from_its_source(tmp_path):
     ids = np.arange(2**62, 2**62 + 8)
-    file = save(tmp_path / "file.safetensors", {"a": A, "ids": stored(ids + (ids % 8 == 3), "int64")})
+    file = save(
+        tmp_path / "file.safetensors", {"a": A, "ids": stored(ids + (ids % 8 == 3), "int64")}
+    )
     source = save(tmp_path / "source.safetensors", {"a": A, "ids": stored(ids, "int64")})
     assert faults(dtypeproof.audit(file, source)) == {"wrong-values": ["ids"]}
 

@@ -130,7 +130,9 @@ def test_a_mask_is_no_fault(audit, tmp_path):
     assert faults(dtypeproof.audit(tmp_path / "file.gguf")) == {"not-finite": ["odd"]}
 
 
-@pytest.mark.parametrize("dtype", ["ggml_q4_0", "ggml_q4_1", "ggml_q8_0", "ggml_nvfp4", "ggml_tq2_0"])
+@pytest.mark.parametrize(
+    "dtype", ["ggml_q4_0", "ggml_q4_1", "ggml_q8_0", "ggml_nvfp4", "ggml_tq2_0"]
+)
 def test_hard_weights(audit, dtype):
     """Zeros, constants, outliers, and rows too small for a scale in float16."""
     hard = weights(64, 256) * np.logspace(-12, 2, 64, dtype=np.float32)[:, None]
@@ -152,4 +154,6 @@ def test_codes_of_an_unknown_scheme_are_counted(tmp_path):
     source = save(tmp_path / "source.safetensors", {"a.weight": A, "b.weight": B, "c.weight": A})
     report = dtypeproof.audit(save(tmp_path / "file.safetensors", model), source)
     assert report.ok, report
-    assert report.headline.endswith("3 tensors could not be paired, and 1 tensor could not be decoded")
+    assert report.headline.endswith(
+        "3 tensors could not be paired, and 1 tensor could not be decoded"
+    )

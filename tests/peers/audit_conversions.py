@@ -127,10 +127,10 @@ def to_gptq(folder, weights, inputs, bits=4, reorders=True, symmetric=False):
             scales, zeros, groups = gptq.fasterquant(group_size=GROUP, actorder=reorders)
         layer = layers.QuantLinear(bits, GROUP, *linear.weight.shape[::-1], bias=False)
         layer.pack(linear, scales, zeros, groups)
+        layer.scales = layer.scales.half()
         tensors |= {f"{name}.{part}": t for part, t in layer.state_dict().items()}
     settings = {"quant_method": "gptq", "bits": bits, "group_size": GROUP, "desc_act": reorders}
     return save(folder, tensors, quantization_config=settings)
-
 
 
 def to_awq(folder, weights, inputs):

@@ -13,8 +13,8 @@ from dtype_reference.dtypes import Array
 
 # A block is wrong if its RMS error is this many times the expected one. Rounding gives at most 1.8.
 _BLOCK_LIMIT = 4
-# GPTQ has been seen to give 21 times.
-_MOST_MOVED = 100
+# With GPTQ it is this many, which is twice what a layer with a huge input gives.
+_MOST_MOVED = 40
 # The share of a block's RMS that may go when a scale is rounded down, or chosen to clip.
 _CLIPPED, _CALIBRATED_CLIPPED = 0.3, 0.6
 # The most, in a block's RMS, that is given up for one input.
@@ -64,8 +64,8 @@ def _quantised(precision: Precision, decoded: Decoded, source: Array) -> Blocks:
     least = _squares(floor, size) if isinstance(floor, np.ndarray) else floor**2 * counts
     expected = _of_groups(precision, source, counts) + precision.of_rms**2 * energy + least
 
-    if precision.is_calibrated:
-        wrong, expected = _wrong_if_calibrated(values - source, error, expected, energy, size)
+    if precision.encoder != "rounds":
+        wrong, expected = _wrong_if_calibrated(precision, values - source, error, expected, energy)
     else:
         clipped = _CLIPPED if precision.may_clip else 2 * _ARITHMETIC
         wrong = ~(error <= np.maximum(_BLOCK_LIMIT**2 * expected, clipped**2 * energy))
@@ -76,7 +76,9 @@ def _quantised(precision: Precision, decoded: Decoded, source: Array) -> Blocks:
         lost &= energy > np.maximum(100 * least, 4 * expected if precision.group > size else 0)
         is_empty = _squares(values, size) == 0
         if decoded.codes is not None:
-            is_empty |= (_squares(decoded.codes, size) == 0) & (counts >= 16) & (error > 9 * expected)
+            is_empty |= (
+                (_squares(decoded.codes, size) == 0) & (counts >= 16) & (error > 9 * expected)
+            )
         lost &= is_empty
 
     # No format says what becomes of a block whose source is not finite.
@@ -88,7 +90,7 @@ def _quantised(precision: Precision, decoded: Decoded, source: Array) -> Blocks:
 
 
 def _wrong_if_calibrated(
-    differences: Array, error: Array, expected: Array, energy: Array, size: int
+    precision: Precision, differences: Array, error: Array, expected: Array, energy: Array
 ) -> tuple[Array, Array]:
     """The wrong blocks, and the errors to expect, where an encoder trades weights for others."""
     # GPTQ passes each error on to the rest of its row.
@@ -98,12 +100,17 @@ def _wrong_if_calibrated(
     if not wrong.any():
         return wrong, expected
 
-    # Where that has raised the usual error, the inputs that come last may take in all the rest.
-    is_moved = np.full_like(wrong, 1.1**2 < np.median(error / expected) < 3**2)
-    # Elsewhere it moves only a few weights of a block far.
-    is_far = differences**2 > 3**2 / size * usual.repeat(size, axis=1)[:, : differences.shape[1]]
-    is_moved |= _squares(is_far.astype(np.float32), size) < size / 4
-    wrong &= ~(is_moved & (error < _MOST_MOVED**2 * np.maximum(usual, energy / 100)))
+    size = precision.block
+    if precision.encoder != "weighs":
+        # Where it has raised the usual error, the inputs that come last may take in all the rest.
+        ratios = np.sqrt(error / expected)
+        overall, by_row = np.median(ratios), np.median(ratios, axis=1, keepdims=True)
+        is_moved = (overall > 1.1) | (precision.encoder == "moves") | (by_row > 1.5) & (by_row < 8)
+        # Elsewhere it moves only a few weights of a block far.
+        each = usual.repeat(size, axis=1)[:, : differences.shape[1]] / size
+        far_count = _squares((differences**2 > 3**2 * each).astype(np.float32), size)
+        is_moved = (is_moved & (overall < 3)) | (far_count < size / 4)
+        wrong &= ~(is_moved & (error < _MOST_MOVED**2 * np.maximum(usual, energy / 100)))
 
     is_given_up = wrong & _keep_a_favoured_input(differences, expected / size, size)
     is_given_up &= error < _MOST_GIVEN_UP**2 * energy

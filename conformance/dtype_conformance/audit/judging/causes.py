@@ -14,7 +14,6 @@ from dtype_conformance.audit.judging.measuring import Place, Tally, block_count
 from dtype_conformance.audit.pairing.views import View
 from dtype_conformance.audit.reading.stored import PIECE
 from dtype_conformance.audit.reading.tensors import Decoded, Tensor
-from dtype_reference.dtypes import Array
 
 TITLES = {
     "damage": "The file's structure is damaged",
@@ -80,16 +79,20 @@ class _Sample:
                 continue
             # A shift loses the scale at one end, so a few blocks may stay wrong.
             kept = chosen & ~after.wrong
-            left, expected = after.error[kept].sum(), after.expected[kept].sum()
-            is_near = not self.tensor.precision or left <= 3**2 * expected
-            is_better = not self.tensor.precision or left < errors[kept].sum() / 2
-            if kept.sum() >= 0.8 * chosen.sum() and is_near and is_better and self._tells(kept):
+            if kept.sum() < 0.8 * chosen.sum():
+                continue
+            left = after.error[kept].sum()
+            if self.tensor.precision:
+                is_better = left < errors[kept].sum() / 2
+                is_better &= np.median(after.error[kept] / errors[kept]) < 0.8
+                # A neighbour's scale may mend one block by chance.
+                is_evident = kept.sum() >= min(8, kept.size)
+                is_mended = is_better and is_evident and left <= 3**2 * after.expected[kept].sum()
+            else:
+                is_mended = (kept & before.wrong).sum() >= 4
+            if is_mended:
                 return float(left / max(after.energy[kept].sum(), 1e-60))
         return math.inf
-
-    def _tells(self, kept: Array) -> bool:
-        """One plain number may be mended by chance."""
-        return bool(self.tensor.precision or (kept & self.blocks.wrong).sum() >= 4)
 
 
 def repaired_cause(
@@ -136,9 +139,13 @@ def _factor(sample: _Sample, place: Place | None) -> Iterator[_Mending]:
 
 def lost_tail(tensor: Tensor, view: View, tally: Tally) -> Fault | None:
     """The tensor, or each of its rows, ends in one value again and again."""
-    if "wrong" not in tally.firsts:
-        return None
-    first_row, first_column = place = tally.firsts["wrong"]
+    faults = (_tail(tensor, view, tally, kind) for kind in ("wrong", "lost") if tally.counts[kind])
+    return next(filter(None, faults), None)
+
+
+def _tail(tensor: Tensor, view: View, tally: Tally, kind: str) -> Fault | None:
+    """If the blocks of this kind are such a tail."""
+    first_row, first_column = place = tally.firsts[kind]
     size = block_size(tensor)
     end = range(max(tensor.columns - min(size, 8), 0), tensor.columns)
     for row in {first_row, (first_row + tensor.rows) // 2, tensor.rows - 1}:
@@ -150,7 +157,7 @@ def lost_tail(tensor: Tensor, view: View, tally: Tally) -> Fault | None:
     per_row = math.ceil(tensor.columns / size)
     to_row_end = per_row - first_column // size
     to_the_end = (tensor.rows - first_row - 1) * per_row + to_row_end
-    wrong = tally.counts["wrong"]
+    wrong = tally.counts[kind]
     if to_the_end == block_count(tensor) and wrong > 0.9 * to_the_end:
         return None
     if wrong > 0.9 * to_the_end:

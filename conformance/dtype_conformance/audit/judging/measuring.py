@@ -10,11 +10,12 @@ import numpy as np
 from dtype_conformance.audit.judging import casts
 from dtype_conformance.audit.judging.blocks import block_size, judge_blocks
 from dtype_conformance.audit.pairing.views import View
+from dtype_conformance.audit.reading.precision import Encoder
 from dtype_conformance.audit.reading.tensors import Tensor
 from dtype_reference.dtypes import Array
 
 # A tensor is wrong if its RMS error is this many times the expected one.
-LIMIT, CALIBRATED_LIMIT = 2, 4
+_LIMITS: dict[Encoder, float] = {"rounds": 2, "weighs": 2.5, "may move": 4, "moves": 4}
 
 Place = tuple[int, int]  # a row and a column
 
@@ -63,7 +64,7 @@ class Tally:
             return True
         if not tensor.precision:
             return False
-        return self.ratio > (CALIBRATED_LIMIT if tensor.precision.is_calibrated else LIMIT)
+        return self.ratio > _LIMITS[tensor.precision.encoder]
 
 
 def block_count(tensor: Tensor) -> int:
@@ -128,7 +129,7 @@ def _dot(values: Array, source: Array) -> float:
 
 def _excuse_dead_inputs(tensor: Tensor, tally: Tally) -> None:
     """A calibrated encoder drops the weights of inputs that were always zero, in every row."""
-    if not (tensor.precision and tensor.precision.is_calibrated and tally.lost_columns):
+    if not tensor.precision or tensor.precision.encoder == "rounds" or not tally.lost_columns:
         return
     size = tensor.precision.block
     is_few = len(tally.lost_columns) * size <= tensor.columns / 4

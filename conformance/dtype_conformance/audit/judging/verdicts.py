@@ -115,6 +115,11 @@ def _judged(tensor: Tensor, view: View, tally: Tally, pool: Executor) -> Verdict
             if adjusted and is_misordered(tensor, adjusted):
                 return Verdict(tensor, view, tally, Fault("misordered", tally.firsts.get("wrong")))
             return verdict
+    # Factors cannot be fitted to codes that are out of place.
+    for repair in tensor.repairs():
+        rescaled = repair.cause == "swapped-nibbles" and adjustments.rescaled(repair.tensor, view)
+        if rescaled and (found := repaired_cause(tensor, [rescaled], tally)):
+            return Verdict(tensor, rescaled, tally, found[0])
     return Verdict(tensor, view, tally, _unnamed(tally))
 
 

@@ -23,7 +23,7 @@ from dtype_reference.dtypes import Array, lookup_any, struct_of
 from dtype_reference.files import Entry
 from dtype_reference.formats.ggml_structs import STRUCTS, field_start
 from dtype_reference.ggml.decoding import product
-from dtype_reference.ggml.fields import read_codes, values_of
+from dtype_reference.ggml.fields import read_codes, values_of, write_codes
 from dtype_spec.calls import Call
 
 # Changes blocks [blocks, bytes] in place. It is given their indices in the tensor too.
@@ -87,12 +87,23 @@ class Ggml(Tensor):
         def flip_signs(blocks: Array, _: Array) -> None:
             blocks[:, quants] ^= 0x80 if lookup_any(self.dtype).bits == 8 else 0x88
 
+        def recoding(steps: int) -> Edit:
+            def edit(blocks: Array, _: Array) -> None:
+                codes = read_codes(struct, struct.quants, blocks).astype(np.int64) + steps
+                last_code = 2 ** lookup_any(self.dtype).bits - 1
+                write_codes(struct, struct.quants, blocks, codes.clip(0, last_code))
+
+            return edit
+
         yield Repair("swapped-nibbles", "", replace(self, edit=swap))
         for cause, how, move in scale_moves(self.rows, self.columns // struct.quants.length):
             for places in [scales] if scales == with_offsets else [scales, with_offsets]:
                 yield Repair(cause, how, replace(self, edit=self._moving(places, move)))
         for steps, how in (1, "each value is one step low"), (-1, "each value is one step high"):
-            yield Repair("zero-point", how, replace(self, steps_off=steps))
+            if struct.quants.table:
+                yield Repair("zero-point", how, replace(self, edit=recoding(steps)))
+            else:
+                yield Repair("zero-point", how, replace(self, steps_off=steps))
         yield Repair("other-dtype", "its codes' top bit is flipped", replace(self, edit=flip_signs))
         if struct.scales[0].dtype == "float16":
             yield Repair(
@@ -118,7 +129,7 @@ class Ggml(Tensor):
 def ggml_tensor(entry: Entry, dtype: str, is_calibrated: bool) -> Ggml:
     own = _precision(dtype)
     if is_calibrated:
-        own = own._replace(is_calibrated=True)
+        own = own._replace(encoder="weighs")
     return Ggml(entry.name, dtype, entry.shape or (1,), own, entry)
 
 

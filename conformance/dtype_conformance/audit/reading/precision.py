@@ -6,7 +6,7 @@ that searches does a little better, and one that is calibrated on activations a 
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from dtype_reference.dtypes import Array
 
 # The RMS error of rounding to a step of 1.
 ROUNDING = 1 / math.sqrt(12)
+
+# How codes are chosen: by the weights alone; with some inputs counting for more, as under an
+# importance matrix; or, as in GPTQ, after moving weights to cancel the errors of others.
+Encoder = Literal["rounds", "weighs", "may move", "moves"]
 
 
 class Precision(NamedTuple):
@@ -25,7 +29,7 @@ class Precision(NamedTuple):
     of_range: float = 0  # of the distance from the least to the greatest, with zero between
     of_rms: float = 0
     may_clip: bool = False  # a sound encoder may leave the largest weights out of its range
-    is_calibrated: bool = False  # its encoder may have given up some weights for others
+    encoder: Encoder = "rounds"
 
 
 def for_levels(levels: Array, group: int, block: int, power_of_two: bool = False) -> Precision:
@@ -46,7 +50,7 @@ def for_floats(mantissa_bits: int, block: int) -> Precision:
 
 def for_vectors(bits_per_weight: float, block: int) -> Precision:
     """Of a codebook of vectors. No code beats 2^-bits on normal weights, and ggml's are near it."""
-    return Precision(block, block, of_rms=1.7 * 2.0**-bits_per_weight, is_calibrated=True)
+    return Precision(block, block, of_rms=1.7 * 2.0**-bits_per_weight, encoder="weighs")
 
 
 @cache

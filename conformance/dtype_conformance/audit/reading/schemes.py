@@ -193,8 +193,8 @@ def _grouped(module: Module, settings: Settings) -> Grouped:
         name=codes.entry.name,
         dtype=f"{scheme.name} {scheme.format or codes.dtype}".removeprefix("MXFP4 "),
         shape=(rows, columns) if scheme.codes.transposed else (*leading, columns),
-        # Nothing in such a file tells whether GPTQ or a search for a range has chosen its codes.
-        precision=own._replace(is_calibrated=True),
+        # Any of these schemes may hold what GPTQ has made, and nothing in the file tells.
+        precision=own._replace(encoder="moves" if scheme.moves_weights else "may move"),
         scheme=scheme,
         codes=codes,
         scales=scales,
