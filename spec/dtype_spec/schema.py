@@ -27,9 +27,7 @@ class Rule(_Table, frozen=True):
     stricter: tuple[str, ...] = ()  # the cases in which other profiles judge what it leaves open
     on_request: bool = False  # it holds in any profile, for the dtypes that an adapter lists
     condition: str = ""  # what its area asks of an answer, where no one answer is the right one
-    control: str = (
-        ""  # the calls that its area makes after a wrong answer, to see if the rule binds
-    )
+    control: str = ""  # the calls that its area makes after a wrong answer, to see if the rule binds
 
 
 class CaseTable(_Table, frozen=True):

@@ -27,7 +27,17 @@ def models(tmp_path, monkeypatch):
 def test_each_output():
     plant_in_ggml(Path("model.gguf"), NAME, "swapped-nibbles")
     before = Path("model.gguf").read_bytes()
-    outputs = "--json a.json --junit a.xml --html a.html --markdown a.md -v".split()
+    outputs = "--json", "a.json", "--junit", "a.xml", "--html", "a.html", "--markdown", "a.md", "-v"
+        "--json",
+        "a.json",
+        "--junit",
+        "a.xml",
+        "--html",
+        "a.html",
+        "--markdown",
+        "a.md",
+        "-v",
+    ]
     done = invoke("audit", "model.gguf", "--source", "source", *outputs)
     assert done.exit_code == 1
     assert done.stdout.startswith("model.gguf fails its audit against source, with 1 fault\n")
@@ -145,7 +155,7 @@ def test_a_decoder_tells_a_bad_file_from_a_bad_reader():
         "decoder-wrong"
     ]
     plant_in_ggml(Path("model.gguf"), NAME, "not-finite")
-    assert faults(with_decoder(reference.ggml_decode)) == {"not-finite": [NAME]}
+    assert faults(dtypeproof.audit("model.gguf", "source", "reference")) == {"not-finite": [NAME]}
 
 
 def test_a_decoder_that_crashes():

@@ -1,4 +1,4 @@
-"""Schemes of safetensors, from small matrices that are worked out here. tests/peers has real ones."""
+"""Schemes of safetensors, on small matrices. tests/peers has the real ones."""
 
 import numpy as np
 import pytest

@@ -99,6 +99,12 @@ def test_awq_moves_a_factor_from_one_layer_to_the_next(audit, dtype):
     assert "3 tensors are rescaled by channel" in report.notes[0]
 
 
+def test_factors_for_columns_that_nothing_cancels_are_counted(audit):
+    factors = 2 ** RANDOM.normal(0, 0.7, 96).astype(np.float32)
+    report = audit({"a": A * factors, "b": B}, {"a": A, "b": B}, "ggml_q8_0")
+    assert report.summary["not paired"] == 1
+
+
 def test_a_factor_for_each_row_that_nothing_cancels_is_a_fault(audit):
     factors = 2 ** RANDOM.normal(0, 0.7, (128, 1)).astype(np.float32)
     report = audit({"a": A * factors, "b": B}, {"a": A, "b": B}, "ggml_q8_0")
@@ -155,5 +161,5 @@ def test_codes_of_an_unknown_scheme_are_counted(tmp_path):
     report = dtypeproof.audit(save(tmp_path / "file.safetensors", model), source)
     assert report.ok, report
     assert report.headline.endswith(
-        "3 tensors could not be paired, and 1 tensor could not be decoded"
+        "2 tensors could not be paired, and 2 tensors could not be decoded"
     )

@@ -1,6 +1,6 @@
 """`dtypeproof audit` beside a script that decodes with gguf and compares with NumPy.
 
-The models are made up, in the shapes of Llama's. The larger has ten times the weights of the smaller,
+The models are made up, in the shapes of Llama. The larger has ten times the weights of the smaller,
 which has as many as SmolLM2-135M.
 """
 

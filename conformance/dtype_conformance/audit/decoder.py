@@ -55,7 +55,10 @@ def _ask(asker: Asker, decoder: Implementation, tensor: Tensor) -> Fault | str |
             return Fault(cause, start, f"in place of an answer: {answer.message}")
         decoded = tensor.decode(rows, columns)
         right = decoded.values
-        got = np.asarray(answer.result["reals"], np.float32).reshape(right.shape)
+        got = np.asarray(answer.result["reals"], np.float32)
+        if got.size != right.size:
+            return Fault("decoder-wrong", start, f"it gives {got.size:,} of {right.size:,} values")
+        got = got.reshape(right.shape)
         errors = _errors(tensor, got, right)
         if decoded.reserved is not None:
             errors[decoded.reserved] = 0
@@ -71,7 +74,7 @@ def _ask(asker: Asker, decoder: Implementation, tensor: Tensor) -> Fault | str |
 
 
 def _errors(tensor: Tensor, got: Array, right: Array) -> Array:
-    """As shares of each block's largest value. What is not finite in the file is the file's fault."""
+    """As shares of each block's largest value. A block that is not finite is not judged."""
     assert tensor.precision is not None
     size = tensor.precision.block
     largest = np.maximum.reduceat(np.abs(right), np.arange(0, right.shape[1], size), axis=1)

@@ -28,9 +28,7 @@ def wrong_element(args: Values, wrong: Array, right: Array, got: Array) -> str:
         return f"element [{row}, {output}] is a sum of {len(columns)} terms, and is {outcome}"
     column = int(columns[0])
     weight = f"weight [{output}, {column}] ({_weight_in_words(args, output, column)})"
-    return (
-        f"element [{row}, {output}] is {activations[column]:.9g} times {weight}, and is {outcome}"
-    )
+    return f"element [{row}, {output}] is {activations[column]:.9g} times {weight}, and is {outcome}"
 
 
 def _weight_in_words(args: Values, output: int, column: int) -> str:

@@ -47,9 +47,7 @@ def _cuts(args: Values) -> Iterator[Values]:
                 start, stop = (edge * matrix.shape[1] // shape[2] for edge in (start, stop))
             elif axis == 2 and name in _BY_GROUP:
                 start, stop = (start // group, -(-stop // group)) if group else (0, 1)
-            changed |= _as_argument(
-                name, matrix[:, start:stop] if axis == 2 else matrix[start:stop]
-            )
+            changed |= _as_argument(name, matrix[:, start:stop] if axis == 2 else matrix[start:stop])
         yield changed
 
 

@@ -1,4 +1,4 @@
-"""Judge each block of a box of weights. In a tensor that is not quantised, a block is an element."""
+"""Judge each block of a box of weights. Without quantisation, a block is one element."""
 
 import math
 from typing import NamedTuple
@@ -71,14 +71,13 @@ def _quantised(precision: Precision, decoded: Decoded, source: Array) -> Blocks:
         wrong = ~(error <= np.maximum(_BLOCK_LIMIT**2 * expected, clipped**2 * energy))
 
     # With few bits, a lost block is within those limits. Yet no encoder loses its largest weight.
-    lost = error >= energy
+    lost = error >= energy / 2
     if lost.any():
-        lost &= energy > np.maximum(100 * least, 4 * expected if precision.group > size else 0)
-        is_empty = _squares(values, size) == 0
+        is_owed = energy > np.maximum(100 * least, 4 * expected if precision.group > size else 0)
+        is_empty = is_owed & (_squares(values, size) == 0)
         if decoded.codes is not None:
-            is_empty |= (
-                (_squares(decoded.codes, size) == 0) & (counts >= 16) & (error > 9 * expected)
-            )
+            is_far = (counts >= 16) & (error > _BLOCK_LIMIT**2 * expected)
+            is_empty |= is_far & (_squares(decoded.codes, size) == 0)
         lost &= is_empty
 
     # No format says what becomes of a block whose source is not finite.

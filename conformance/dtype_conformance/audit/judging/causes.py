@@ -71,10 +71,14 @@ class _Sample:
 
     def error_if_mended(self, mended: Tensor, decoded: Decoded) -> float:
         """The error that is left where these values mend the sample, or else infinity."""
-        before, after = self.blocks, judge_blocks(mended, self.view, decoded, self.source)
+        source = self.source
+        if self.view.column_factors is not None:  # each row's factor is fitted to the values
+            source = self.view.beside(decoded.values, self.rows, self.columns)
+        before, after = self.blocks, judge_blocks(mended, self.view, decoded, source)
         errors = np.nan_to_num(before.error, nan=np.inf)
-        # The fault may be in a few blocks, or in all though it puts only a few over the limit.
-        for chosen in before.wrong, np.ones_like(before.wrong):
+        # The fault may be in all blocks though it puts only a few over the limit, or in a few.
+        # To mend only a few is the weaker evidence.
+        for handicap, chosen in enumerate([np.ones_like(before.wrong), before.wrong]):
             if not chosen.any():
                 continue
             # A shift loses the scale at one end, so a few blocks may stay wrong.
@@ -83,7 +87,7 @@ class _Sample:
                 continue
             left = after.error[kept].sum()
             if self.tensor.precision:
-                is_better = left < errors[kept].sum() / 2
+                is_better = left < min(errors[kept].sum(), after.energy[kept].sum()) / 2
                 is_better &= np.median(after.error[kept] / errors[kept]) < 0.8
                 # A neighbour's scale may mend one block by chance.
                 is_evident = kept.sum() >= min(8, kept.size)
@@ -91,7 +95,7 @@ class _Sample:
             else:
                 is_mended = (kept & before.wrong).sum() >= 4
             if is_mended:
-                return float(left / max(after.energy[kept].sum(), 1e-60))
+                return handicap + float(left / max(after.energy[kept].sum(), 1e-60))
         return math.inf
 
 
@@ -131,7 +135,8 @@ def _factor(sample: _Sample, place: Place | None) -> Iterator[_Mending]:
         mended = np.where(np.abs(mended - source) <= 2**-7 * np.abs(source), source, mended)
     elif np.square(mended - source).sum() > 0.3 * np.square(source).sum():
         return
-    decoded = sample.decoded._replace(values=mended.astype(sample.decoded.values.dtype))
+    own = sample.decoded
+    decoded = own._replace(values=mended.astype(own.values.dtype), floor=own.floor / abs(factor))
     if source.size >= 4 and np.ptp(source) > 0:
         fault = Fault("factor", place, f"each is about {factor:.3g} times its source")
         yield fault, sample.tensor, decoded
@@ -148,7 +153,8 @@ def _tail(tensor: Tensor, view: View, tally: Tally, kind: str) -> Fault | None:
     first_row, first_column = place = tally.firsts[kind]
     size = block_size(tensor)
     end = range(max(tensor.columns - min(size, 8), 0), tensor.columns)
-    for row in {first_row, (first_row + tensor.rows) // 2, tensor.rows - 1}:
+    probed = {first_row, (first_row + tensor.rows) // 2, tensor.rows - 1}
+    for row in probed if kind == "wrong" else ():
         rows = range(row, row + 1)
         values = tensor.read(rows, end)
         is_flat = np.ptp(values) == 0 if tensor.precision else not values.any()
@@ -162,7 +168,7 @@ def _tail(tensor: Tensor, view: View, tally: Tally, kind: str) -> Fault | None:
         return None
     if wrong > 0.9 * to_the_end:
         return Fault("lost-tail", place, "nothing is kept from there on")
-    if first_row == 0 and 0.9 <= wrong / (to_row_end * tensor.rows) <= 1.1:
+    if first_row == 0 and 0.75 <= wrong / (to_row_end * tensor.rows) <= 1.1:
         return Fault("lost-tail", place, "each row ends so")
     return None
 

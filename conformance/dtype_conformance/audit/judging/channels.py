@@ -48,6 +48,9 @@ def with_factors_followed(verdicts: Sequence[Verdict], pool: Executor) -> list[V
             # A vector's factors are its columns'. A matrix's rows get theirs as it is measured.
             factors = np.exp(outputs[tensor]) if tensor.rows == 1 else np.ones(tensor.columns)
             return judge(tensor, replace(view, column_factors=factors.astype(np.float32)), pool)
+        if tensor in gained and tensor not in feeds:
+            remark = "rescaled by channel, with no tensor seen to cancel that"
+            return replace(verdict, view=None, fault=None, remark=remark)
         # Along a chain that begins at a norm and ends here, the factors come to 1.
         total, link = 0.0, tensor
         for _ in range(2):

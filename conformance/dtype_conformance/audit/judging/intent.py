@@ -21,8 +21,8 @@ from dtype_conformance.audit.reading.stored import PIECE
 
 def settled(verdicts: Sequence[Verdict], pool: Executor) -> Iterator[Verdict]:
     """The verdicts that stand. One without a view is of a tensor that could not be paired."""
-    verdicts = with_factors_followed(verdicts, pool)
     rescaled_lengths = {verdict.tensor.columns for verdict in verdicts if is_rescaled(verdict)}
+    verdicts = with_factors_followed(verdicts, pool)
     kinds = defaultdict(list)
     for verdict in verdicts:
         kinds[kind_of(verdict.tensor.name)].append(verdict)

@@ -134,7 +134,7 @@ def rescaled(tensor: Tensor, view: View) -> View | None:
         factors[is_lost] = 1
         steps = np.abs(np.diff(np.log(np.abs(factors))))
         noise = np.sqrt(np.abs(own_energies * energies / products**2 - 1) / tensor.rows)
-        if np.mean(steps > 0.005 + 2 * (noise[1:] + noise[:-1])) < 0.2 or is_lost.mean() > 0.25:
+        if np.mean(steps > 0.03 + 2 * (noise[1:] + noise[:-1])) < 0.2 or is_lost.mean() > 0.25:
             return None
     return replace(view, column_factors=factors)
 

@@ -26,7 +26,7 @@ from dtype_conformance.audit.reading.tensors import (
     scale_moves,
 )
 from dtype_reference import unpack_layout
-from dtype_reference.dtypes import Array, block_of, lookup
+from dtype_reference.dtypes import Array, lookup
 from dtype_reference.files import Entry
 from dtype_reference.layouts.known import PACKED_LAYOUTS
 from dtype_spec.calls import Call
@@ -151,9 +151,7 @@ class Grouped(Tensor):
         if not format or len(columns) != self.columns:
             return None
         args = {"codes": self.codes.codes(rows), "scales": self.scales.codes(rows)}
-        tensor_scale = (
-            float(np.float32(1 / self.divisor)) if block_of(format).has_tensor_scale else 1.0
-        )
+        tensor_scale = np.float32(1 / self.divisor)
         return Call("block_decode", {"dtype": format, **args, "tensor_scale": tensor_scale})
 
     def repairs(self) -> Iterator[Repair]:

@@ -148,7 +148,7 @@ def _grouped(module: Module, settings: Settings) -> Grouped:
     is_packed = scheme.zeros and scheme.zeros.packed
     zeros = module.matrix(scheme.zeros, element if is_packed else "")
     offsets = module.matrix(scheme.offsets)
-    if len(codes.entry.shape) > 2 and (is_packed and zeros or scheme.codes.transposed):
+    if len(codes.entry.shape) > 2 and ((is_packed and zeros) or scheme.codes.transposed):
         raise UnreadError("its packed zero points have over two axes")
 
     rows, columns = codes.shape
