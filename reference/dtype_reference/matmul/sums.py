@@ -6,6 +6,7 @@ any sum of 2^21 of those.
 """
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -22,9 +23,11 @@ def sums_of_products(left: Array, right: Array) -> Array:
     """
     if not (np.isfinite(left).all() and np.isfinite(right).all()):
         raise ValueError("only finite numbers can be multiplied")
-    if left.shape[1] > _MOST_TERMS:
-        raise ValueError(f"a sum may have {_MOST_TERMS:,} terms at most")
-    partial_sums = [one @ other.T for one in _slices(left) for other in _slices(right)]
+    partial_sums = []
+    for start in range(0, left.shape[1], _MOST_TERMS):
+        columns = np.s_[:, start : start + _MOST_TERMS]
+        pairs = product(_slices(left[columns]), _slices(right[columns]))
+        partial_sums += [one @ other.T for one, other in pairs]
     totals = np.zeros_like(partial_sums[0])
     is_exact = np.ones_like(totals, bool)
     for terms in partial_sums:
@@ -36,12 +39,11 @@ def sums_of_products(left: Array, right: Array) -> Array:
 
 
 def _slices(matrix: Array) -> list[Array]:
-    """The leading bits of each row, and then the slices of what is left."""
-    numbers = np.asarray(matrix, np.float64)
-    _, exponents = np.frexp(np.abs(numbers).max(axis=1, keepdims=True))
+    """The leading bits of each row, and then the slices of what is left, as float64."""
+    _, exponents = np.frexp(np.abs(matrix).max(axis=1, keepdims=True))
     steps = np.ldexp(1.0, exponents - _SLICE_BITS)
-    leading = np.trunc(numbers / steps) * steps
-    rest = numbers - leading
+    leading = np.trunc(matrix / steps) * steps
+    rest = matrix - leading
     return [leading, *_slices(rest)] if rest.any() else [leading]
 
 
