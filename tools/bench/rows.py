@@ -10,6 +10,7 @@ import ml_dtypes
 import numpy as np
 from gfloat.formats import format_info_bfloat16, format_info_ocp_e4m3
 from tools.bench.arithmetic import arithmetic
+from tools.bench.audit import audit
 from tools.bench.checks import blocks, checks, files, overhead, source_mutants, stochastic
 from tools.bench.decoding import decoding
 from tools.bench.matmul import matmul
@@ -127,6 +128,7 @@ def tensors() -> Iterator[Row]:
 
 
 GROUPS = {
+    "audit": audit,
     "checks": checks,
     "overhead": overhead,
     "decoding": decoding,
