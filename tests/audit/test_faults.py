@@ -81,6 +81,13 @@ def test_noise_in_one_layer(tmp_path, source):
     assert faults(report) == {"wrong-values": ["blk.0.attn_norm.weight", "blk.2.ffn_up.weight"]}
 
 
+def test_noise_in_every_tensor_of_a_dtype(tmp_path, source):
+    noisy = [name for name in llama() if "proj" in name]
+    model = llama() | {name: stored(llama(seed=3)[name], "ggml_q4_0") for name in noisy}
+    report = dtypeproof.audit(save(tmp_path / "file.gguf", model), source)
+    assert faults(report) == {"wrong-values": noisy}
+
+
 def test_three_lost_blocks_in_a_long_row_and_their_place(tmp_path):
     row = weights(1, 2**20)
     file = save(tmp_path / "file.gguf", {"a": row}, "ggml_q4_0")

@@ -127,6 +127,21 @@ def test_layers_may_be_dropped_and_numbered_anew(audit):
     assert report.summary["passed"] == len(model)
 
 
+def test_a_late_layer_may_be_dropped(audit):
+    source = llama(layers=6)
+    kept = {name: x for name, x in source.items() if ".4." not in name}
+    assert audit({name.replace(".5.", ".4."): x for name, x in kept.items()}, source).ok
+
+
+def test_float64_may_be_rounded_twice(tmp_path):
+    wide = A.astype(np.float64)
+    wide[0, :2] = 1 + 2.0**-11 + 2.0**-40, 1 + 2.0**-11 + 2.0**-41
+    source = save(tmp_path / "source.safetensors", {"a": stored(wide, "float64")})
+    file = save(tmp_path / "file.safetensors", {"a": wide.astype(np.float32)}, "float16")
+    report = dtypeproof.audit(file, source)
+    assert (report.ok, report.tensors[0].cast) == (True, "by way of float32")
+
+
 def test_a_mask_is_no_fault(audit, tmp_path):
     mask = np.triu(np.full((8, 8), -np.inf, np.float32), 1)
     least = np.maximum(mask, np.finfo(np.float32).min)

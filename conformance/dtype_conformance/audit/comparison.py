@@ -11,7 +11,7 @@ A pair that a name vouches for (1 and 3) is accused if it is unlike. Any other i
 its weights are plainly the source's, or a cause explains it.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -120,6 +120,7 @@ class Comparison:
         kinds = defaultdict(list)
         for tensor in tensors:
             kinds[kind_of(tensor.name)].append(tensor)
+        source_kinds = Counter(map(kind_of, self._sources))
         sound = {t: v.view for t, v in self._verdicts.items() if v.view and v.holds_its_source}
 
         def work(tensor: Tensor) -> Verdict | None:
@@ -127,6 +128,9 @@ class Comparison:
             siblings = {t: sound[t] for t in kind if t is not tensor and t in sound}
             view = view_by_analogy(tensor, siblings, self._sources)
             if view is None or (tensor in sound and _is_same(view, sound[tensor])):
+                return None
+            # Where layers were dropped or repeated, the others have new numbers.
+            if tensor in sound and source_kinds[kind_of(view.names[0])] != len(kind):
                 return None
             return self._judge(tensor, [view])
 

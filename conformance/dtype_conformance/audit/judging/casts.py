@@ -14,6 +14,7 @@ from dtype_reference.dtypes import Array, format_of, lookup
 
 # A mask may hold the least float32 in place of an infinity.
 MASK = 2.0**126
+_EXPONENT_BITS = np.uint32(0x7F80_0000)
 
 
 class Way(NamedTuple):
@@ -57,8 +58,11 @@ def step(dtype: str, source: Array) -> Array:
     if not is_float(dtype):
         return np.zeros_like(source)
     own = _range(dtype)
-    _, exponents = np.frexp(source)
-    powers = np.ldexp((source != 0).astype(source.dtype), exponents - 1)
+    if source.dtype == np.float32:
+        powers = (source.view(np.uint32) & _EXPONENT_BITS).view(np.float32)
+    else:
+        _, exponents = np.frexp(source)
+        powers = np.ldexp((source != 0).astype(source.dtype), exponents - 1)
     return np.asarray(np.maximum(powers, own.least_normal) * 2.0**-own.mantissa_bits)
 
 
@@ -104,7 +108,8 @@ def name_of(counts: Counter[str]) -> str:
     if counts["away"]:
         return "to a neighbour"
     if counts["truncated"]:
-        return "truncated"
+        # Truncation misses the nearest value half the time, and double rounding seldom.
+        return "truncated" if 4 * counts["truncated"] >= counts["nearest"] else "to a neighbour"
     if counts["underflowed"]:
         return "flushed"
     return "nearest" if counts["nearest"] else "exact"

@@ -31,19 +31,20 @@ def settled(verdicts: Sequence[Verdict], pool: Executor) -> Iterator[Verdict]:
 
     for siblings in kinds.values():
         causes = {(v.fault.cause if v.fault else None) for v in siblings}
-        is_habit = len(siblings) > 1 and len(causes) == 1
+        is_uniform = len(siblings) > 1 and len(causes) == 1
         for verdict in siblings:
+            is_habit = is_uniform and verdict.tensor.dtype in sound_dtypes
             cause = verdict.fault.cause if verdict.fault else None
             if cause == "narrower" and is_quantised and "float16" in verdict.cast:
                 yield replace(verdict, fault=None)  # as from llama.cpp's intermediate file
-            elif cause == "factor" and is_habit and verdict.tensor.dtype in sound_dtypes:
+            elif cause == "factor" and is_habit:
                 yield _unpaired(verdict, "multiplied by a constant, in every layer")
             elif not verdict.is_unexplained:
                 yield verdict
             elif verdict.tensor.rows == 1 and verdict.tensor.columns in rescaled_lengths:
                 # Some norms add 1 to their weight, and then the factor does not show.
                 yield _unpaired(verdict, "changed, in a file with rescaled channels")
-            elif is_habit and sound_dtypes and not verdict.is_akin:
+            elif is_habit and not verdict.is_akin:
                 yield _unpaired(verdict, "unlike their namesakes in the source, in every layer")
             elif not any(v.holds_its_source for v in siblings) and _is_rearranged(verdict):
                 yield _unpaired(verdict, "rearranged in a way that was not followed")

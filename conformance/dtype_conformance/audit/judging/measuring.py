@@ -99,6 +99,8 @@ def _piece(tensor: Tensor, view: View | None, rows: range, columns: range) -> Ta
     if not tensor.precision and np.array_equal(values, source):
         tally.energy = tally.product = _dot(source, source)
         return tally
+    if not tensor.precision and _is_nearest(tensor.dtype, values, source, tally):
+        return tally
     blocks = judge_blocks(tensor, view, decoded, source)
     tally.error, tally.expected, tally.energy = (
         float(sums.sum(dtype=np.float64)) for sums in blocks[:3]
@@ -116,6 +118,20 @@ def _piece(tensor: Tensor, view: View | None, rows: range, columns: range) -> Ta
         for way, marks in casts.roundings(tensor.dtype, values, source, blocks.wrong):
             tally.mark(way, marks, rows, columns)
     return tally
+
+
+def _is_nearest(dtype: str, values: Array, source: Array, tally: Tally) -> bool:
+    """A short cut for the usual cast. If it holds, the tally is filled in."""
+    steps = casts.step(dtype, source)
+    distances = np.abs(values - source)
+    energy = float(np.einsum("ij,ij->", source, source))
+    if not (0 < energy < casts.MASK and (2 * distances <= steps).all()):
+        return False
+    steps *= distances > 0
+    tally.error, tally.expected = _dot(distances, distances), _dot(steps, steps) / 12
+    tally.energy, tally.product = energy, _dot(values, source)
+    tally.counts["nearest"] = int(np.count_nonzero(steps))
+    return True
 
 
 def _dot(values: Array, source: Array) -> float:

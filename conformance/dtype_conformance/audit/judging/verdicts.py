@@ -177,6 +177,8 @@ def _cast(tensor: Tensor, view: View, tally: Tally) -> Verdict | None:
     if (not is_explained or name == "to a neighbour") and (dtype := _narrower(tensor, view, place)):
         cause = "overflowed" if counts["not finite"] else "narrower"
         way = f"by way of {dtype}"
+        if dtype == "float32" and is_explained:  # as most libraries narrow a float64
+            return Verdict(tensor, view, tally, None, way)
         return Verdict(tensor, view, tally, Fault(cause, place, f"it went {way}"), way)
     if not is_explained:
         return None

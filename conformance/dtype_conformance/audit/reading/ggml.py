@@ -143,7 +143,8 @@ def _precision(dtype: str) -> Precision:
     quants, code_count = struct.quants, 2 ** lookup_any(dtype).bits
     block = quants.length
     group = block // struct.scales[-1].length
-    if quants.table and len(quants.table) != code_count:
+    numbers_to_a_code = values_of(quants, np.zeros((1, 1), np.uint8)).size
+    if numbers_to_a_code > 1 or code_count == 2:
         return precision.for_vectors(8 * _block_bytes(dtype) / block, block)
     if struct.added or struct.subtracted:
         return precision.for_offsets(code_count, group, block)

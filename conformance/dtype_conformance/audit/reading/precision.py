@@ -49,7 +49,7 @@ def for_floats(mantissa_bits: int, block: int) -> Precision:
 
 
 def for_vectors(bits_per_weight: float, block: int) -> Precision:
-    """Of a codebook of vectors. No code beats 2^-bits on normal weights, and ggml's are near it."""
+    """Of a codebook of vectors, or of signs alone. No code beats 2^-bits on normal weights."""
     return Precision(block, block, of_rms=1.7 * 2.0**-bits_per_weight, encoder="weighs")
 
 

@@ -102,8 +102,9 @@ def tensor_of(module: Module, config: Settings) -> Tensor:
         raise UnreadError("several groups of config.json fit it")
     if found:
         return found[0]
-    # These keys give some modules settings of their own, by patterns that we do not follow.
-    if config.get("dynamic") or config.get("extra_config") or not config:
+    # Some modules may have settings of their own, under names or patterns that we do not follow.
+    is_mixed = any(isinstance(own, dict) and "bits" in own for own in config.values())
+    if is_mixed or config.get("dynamic") or config.get("extra_config") or not config:
         raise UnreadError(f"config.json does not give its settings, and {misfits[0]}")
     raise misfits[0]
 
