@@ -27,18 +27,8 @@ def models(tmp_path, monkeypatch):
 def test_each_output():
     plant_in_ggml(Path("model.gguf"), NAME, "swapped-nibbles")
     before = Path("model.gguf").read_bytes()
-    outputs = "--json", "a.json", "--junit", "a.xml", "--html", "a.html", "--markdown", "a.md", "-v"
-        "--json",
-        "a.json",
-        "--junit",
-        "a.xml",
-        "--html",
-        "a.html",
-        "--markdown",
-        "a.md",
-        "-v",
-    ]
-    done = invoke("audit", "model.gguf", "--source", "source", *outputs)
+    outputs = "--json", "a.json", "--junit", "a.xml", "--html", "a.html", "--markdown", "a.md"
+    done = invoke("audit", "model.gguf", "--source", "source", "-v", *outputs)
     assert done.exit_code == 1
     assert done.stdout.startswith("model.gguf fails its audit against source, with 1 fault\n")
     [finding] = json.loads(Path("a.json").read_text())["findings"]

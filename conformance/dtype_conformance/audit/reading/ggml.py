@@ -110,7 +110,8 @@ class Ggml(Tensor):
                 "other-dtype", "its scales are bfloat16", replace(self, edit=from_bfloat16)
             )
         for other, its in STRUCTS.items():
-            if other != self.dtype and its.fields == struct.fields:
+            is_alike = its.fields == struct.fields and its.quants.length == struct.quants.length
+            if is_alike and other != self.dtype:
                 yield Repair("other-dtype", f"its bits are {other}", replace(self, dtype=other))
 
     def _bytes_of(self, fields: tuple[str, ...]) -> list[int]:
