@@ -74,57 +74,62 @@ class Ggml(Tensor):
     def repairs(self) -> Iterator[Repair]:
         struct = struct_of(self.dtype)
         quants = self._bytes_of(("qs", "ql"))
-        scales = self._bytes_of(_SCALE_FIELDS)
-        with_offsets = self._bytes_of(_SCALE_FIELDS + _OFFSET_FIELDS)
+        # A fault of the scales may have reached the offsets too.
+        scale_places = {self._bytes_of(_SCALE_FIELDS + extra) for extra in ((), _OFFSET_FIELDS)}
+        top_bits = 0x80 if lookup_any(self.dtype).bits == 8 else 0x88
 
-        def swap(blocks: Array, _: Array) -> None:
-            blocks[:, quants] = swapped_nibbles(blocks[:, quants])
+        def edited(cause: str, how: str, edit: Edit) -> Repair:
+            return Repair(cause, how, replace(self, edit=edit))
 
-        def from_bfloat16(blocks: Array, _: Array) -> None:
-            values = numbers("bfloat16", blocks[:, with_offsets])
-            blocks[:, with_offsets] = values.astype(np.float16).view(np.uint8)
-
-        def flip_signs(blocks: Array, _: Array) -> None:
-            blocks[:, quants] ^= 0x80 if lookup_any(self.dtype).bits == 8 else 0x88
-
-        def recoding(steps: int) -> Edit:
-            def edit(blocks: Array, _: Array) -> None:
-                codes = read_codes(struct, struct.quants, blocks).astype(np.int64) + steps
-                last_code = 2 ** lookup_any(self.dtype).bits - 1
-                write_codes(struct, struct.quants, blocks, codes.clip(0, last_code))
-
-            return edit
-
-        yield Repair("swapped-nibbles", "", replace(self, edit=swap))
+        yield edited("swapped-nibbles", "", _changing(quants, swapped_nibbles))
         for cause, how, move in scale_moves(self.rows, self.columns // struct.quants.length):
-            for places in [scales] if scales == with_offsets else [scales, with_offsets]:
-                yield Repair(cause, how, replace(self, edit=self._moving(places, move)))
+            for places in sorted(scale_places):
+                yield edited(cause, how, self._moving(places, move))
         for steps, how in (1, "each value is one step low"), (-1, "each value is one step high"):
             if struct.quants.table:
-                yield Repair("zero-point", how, replace(self, edit=recoding(steps)))
+                yield edited("zero-point", how, self._recoding(steps))
             else:
                 yield Repair("zero-point", how, replace(self, steps_off=steps))
-        yield Repair("other-dtype", "its codes' top bit is flipped", replace(self, edit=flip_signs))
-        if struct.scales[0].dtype == "float16":
-            yield Repair(
-                "other-dtype", "its scales are bfloat16", replace(self, edit=from_bfloat16)
-            )
+        flip = _changing(quants, lambda data: data ^ top_bits)
+        yield edited("other-dtype", "the top bit of its codes is flipped", flip)
+        for places in sorted(scale_places) if struct.scales[0].dtype == "float16" else ():
+            yield edited("other-dtype", "its scales are bfloat16", _changing(places, _to_float16))
         for other, its in STRUCTS.items():
             is_alike = its.fields == struct.fields and its.quants.length == struct.quants.length
             if is_alike and other != self.dtype:
                 yield Repair("other-dtype", f"its bits are {other}", replace(self, dtype=other))
 
-    def _bytes_of(self, fields: tuple[str, ...]) -> list[int]:
+    def _bytes_of(self, fields: tuple[str, ...]) -> tuple[int, ...]:
         struct = struct_of(self.dtype)
         own = (field for field in fields if field in struct.fields)
-        return [field_start(struct, f) + byte for f in own for byte in range(struct.fields[f])]
+        return tuple(field_start(struct, f) + byte for f in own for byte in range(struct.fields[f]))
 
-    def _moving(self, places: list[int], move: Move) -> Edit:
+    def _moving(self, places: tuple[int, ...], move: Move) -> Edit:
         def edit(blocks: Array, indices: Array) -> None:
             size = _block_bytes(self.dtype)
-            blocks[:, places] = read_runs(self.entry, move(indices) * size, size)[:, places]
+            others = read_runs(self.entry, move(indices) * size, size)
+            blocks[:, list(places)] = others[:, list(places)]
 
         return edit
+
+    def _recoding(self, steps: int) -> Edit:
+        def edit(blocks: Array, _: Array) -> None:
+            struct, last_code = struct_of(self.dtype), 2 ** lookup_any(self.dtype).bits - 1
+            codes = read_codes(struct, struct.quants, blocks).astype(np.int64) + steps
+            write_codes(struct, struct.quants, blocks, codes.clip(0, last_code))
+
+        return edit
+
+
+def _changing(places: tuple[int, ...], change: Callable[[Array], Array]) -> Edit:
+    def edit(blocks: Array, _: Array) -> None:
+        blocks[:, list(places)] = change(blocks[:, list(places)])
+
+    return edit
+
+
+def _to_float16(data: Array) -> Array:
+    return numbers("bfloat16", data).astype(np.float16).view(np.uint8)
 
 
 def ggml_tensor(entry: Entry, dtype: str, is_calibrated: bool) -> Ggml:
