@@ -99,6 +99,14 @@ def test_three_lost_blocks_in_a_long_row_and_their_place(tmp_path):
     assert finding.description.startswith("3 of its 32,768 blocks are wrong")
 
 
+def test_three_wrong_blocks_in_a_large_vocabulary(tmp_path):
+    model = {"a": weights(70_000, 32)}
+    file = save(tmp_path / "file.gguf", model, "ggml_q4_0")
+    plant_in_ggml(file, "a", "wrong-values")
+    source = save(tmp_path / "source.safetensors", model)
+    assert faults(dtypeproof.audit(file, source)) == {"wrong-values": ["a"]}
+
+
 def by_way_of(narrow, dtype):
     return stored(reference.decode(narrow, reference.encode(narrow, A)), dtype)
 

@@ -13,8 +13,10 @@ import numpy as np
 from dtype_conformance.audit.judging.causes import Fault
 from dtype_conformance.audit.judging.verdicts import Verdict, judge
 from dtype_conformance.audit.pairing.adjustments import fitted_row_factors
+from dtype_conformance.audit.pairing.names import layer_of
 from dtype_conformance.audit.pairing.views import row_factors
 from dtype_conformance.audit.reading.stored import PIECE
+from dtype_conformance.audit.reading.tensors import Tensor
 from dtype_reference.dtypes import Array
 
 # Clipping and rounding shrink a fitted factor by less than this, as a logarithm.
@@ -37,13 +39,14 @@ def with_factors_followed(verdicts: Sequence[Verdict], pool: Executor) -> list[V
         matrix: feeder
         for matrix, own in gained.items()
         for feeder, theirs in outputs.items()
-        if feeder is not matrix and _cancel(own, theirs)
+        if feeder is not matrix and _in_one_layer(feeder, matrix) and _cancel(own, theirs)
     }
 
     def followed(verdict: Verdict) -> Verdict:
         tensor, view = verdict.tensor, verdict.view
         if view and tensor in outputs and verdict.is_unexplained:
-            if not any(_cancel(own, outputs[tensor]) for own in gained.values()):
+            near = (own for matrix, own in gained.items() if _in_one_layer(tensor, matrix))
+            if not any(_cancel(own, outputs[tensor]) for own in near):
                 return verdict
             # A vector's factors are its columns'. A matrix's rows get theirs as it is measured.
             factors = np.exp(outputs[tensor]) if tensor.rows == 1 else np.ones(tensor.columns)
@@ -66,6 +69,10 @@ def with_factors_followed(verdicts: Sequence[Verdict], pool: Executor) -> list[V
         return replace(verdict, fault=Fault("factor", (0, 0), how))
 
     return [followed(verdict) for verdict in verdicts]
+
+
+def _in_one_layer(one: Tensor, other: Tensor) -> bool:
+    return layer_of(one.name) == layer_of(other.name)
 
 
 def _gained(verdict: Verdict) -> Array:

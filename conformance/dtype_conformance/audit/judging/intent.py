@@ -22,6 +22,12 @@ from dtype_conformance.audit.reading.stored import PIECE
 def settled(verdicts: Sequence[Verdict], pool: Executor) -> Iterator[Verdict]:
     """The verdicts that stand. One without a view is of a tensor that could not be paired."""
     rescaled_lengths = {verdict.tensor.columns for verdict in verdicts if is_rescaled(verdict)}
+    # Mild factors are lost in the error of a matrix with few bits, and show only in its norm.
+    may_be_rescaled = {
+        verdict.tensor.columns
+        for verdict in verdicts
+        if verdict.tensor.precision and verdict.tensor.precision.encoder == "may move"
+    }
     verdicts = with_factors_followed(verdicts, pool)
     kinds = defaultdict(list)
     for verdict in verdicts:
@@ -44,6 +50,8 @@ def settled(verdicts: Sequence[Verdict], pool: Executor) -> Iterator[Verdict]:
             elif verdict.tensor.rows == 1 and verdict.tensor.columns in rescaled_lengths:
                 # Some norms add 1 to their weight, and then the factor does not show.
                 yield _unpaired(verdict, "changed, in a file with rescaled channels")
+            elif _is_mildly_changed(verdict) and verdict.tensor.columns in may_be_rescaled:
+                yield _unpaired(verdict, "changed a little, as by the factors of AWQ")
             elif is_habit and not verdict.is_akin:
                 yield _unpaired(verdict, "unlike their namesakes in the source, in every layer")
             elif not any(v.holds_its_source for v in siblings) and _is_rearranged(verdict):
@@ -56,13 +64,18 @@ def _unpaired(verdict: Verdict, remark: str) -> Verdict:
     return replace(verdict, view=None, fault=None, remark=remark)
 
 
+def _is_mildly_changed(verdict: Verdict) -> bool:
+    return verdict.tensor.rows == 1 and verdict.tally.error < 0.15**2 * verdict.tally.energy
+
+
 def _is_rearranged(verdict: Verdict) -> bool:
     tensor, view, tally = verdict.tensor, verdict.view, verdict.tally
     assert view is not None
     if tensor.precision or tensor.size > 8 * PIECE:
         is_too_large = max(tensor.rows, tensor.columns) > MOST_MATCHED or not tensor.precision
         own_energy = tally.error - tally.energy + 2 * tally.product
-        return is_too_large and abs(own_energy - tally.energy) < 0.02 * tally.energy
+        keeps_energy = abs(own_energy - tally.energy) < 0.02 * tally.energy
+        return is_too_large and keeps_energy and not verdict.is_akin
     if tensor.rows > view.rows:
         return False
     whole = range(tensor.rows), range(tensor.columns)
