@@ -38,7 +38,7 @@ def audit(
     elif python is not None or timeout is not None:
         raise NoVerdictError("`python` and `timeout` need a decoder that is a name or a path")
     own = open_checkpoint(Path(file))
-    theirs = None if source is None else open_checkpoint(Path(source))
+    theirs = None if source is None else open_checkpoint(Path(source), is_source=True)
     with loaded(decoder) as implementation:
         return audit_checkpoint(own, theirs, implementation)
 

@@ -94,6 +94,11 @@ def test_one_clear_sentence(words, sentence):
     assert sentence in line
 
 
+def test_a_conversion_may_lie_in_the_folder_of_its_source():
+    file = Path("model.gguf").rename("source/model.gguf")
+    assert dtypeproof.audit(file, "source").summary["passed"] == len(llama())
+
+
 def test_damage_is_a_fault():
     whole = Path("source/model.safetensors").read_bytes()
     Path("cut.safetensors").write_bytes(whole[:-100])

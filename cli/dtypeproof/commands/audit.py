@@ -48,7 +48,7 @@ def run(
         raise NoVerdictError("--python and --timeout need --decoder")
     target = find_target(decoder, command, python, timeout) if has_decoder else None
     file = open_checkpoint(path)
-    source = open_checkpoint(source_path) if source_path else None
+    source = open_checkpoint(source_path, is_source=True) if source_path else None
     outputs = {f"--{name.removesuffix('_path')}": own for name, own in report_paths.items()}
     inputs = [*file.files, *(source.files if source else ()), decoder, python]
     require_separate(outputs, [*inputs, *command_files(command)])

@@ -1,5 +1,6 @@
 """The whole path of an audit: read, pair, judge, ask the decoder, and report."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -104,10 +105,15 @@ def _pool(threads: int) -> Iterator[Executor]:
 
 def _counter(stage: str, tensors: list[Tensor], progress: Progress) -> Done:
     total = sum(tensor.size for tensor in tensors)
-    sizes: dict[str, int] = {}
+    seen: set[Tensor] = set()
+    count = 0
+    lock = threading.Lock()
 
     def done(tensor: Tensor) -> None:
-        sizes[tensor.name] = tensor.size
-        progress(stage, sum(list(sizes.values())), total)
+        nonlocal count
+        with lock:
+            count += 0 if tensor in seen else tensor.size
+            seen.add(tensor)
+            progress(stage, count, total)
 
     return done

@@ -57,10 +57,13 @@ class Corners:
         if (first.rows if across else first.columns) != breadth:
             return []
         view = View((first,), side_by_side=across)
+        in_its_layer = self._layers == layer_of(first.tensor.name)
         while (done := view.columns if across else view.rows) < length:
             may_follow = (breadths == breadth) & (lengths <= length - done)
             place = (0, done) if across else (done, 0)
-            sheet = next(self._nearest(tensor, *place, may_follow), None)
+            # A model may have thousands of experts, so those of the same layer are tried first.
+            choices = may_follow & in_its_layer, may_follow
+            sheet = next((s for own in choices for s in self._nearest(tensor, *place, own)), None)
             if sheet is None:
                 return []
             view = View((*view.sheets, sheet), side_by_side=across)

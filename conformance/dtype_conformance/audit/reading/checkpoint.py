@@ -38,13 +38,13 @@ class Checkpoint:
     damage: list[Damage] = field(default_factory=list)
 
 
-def open_checkpoint(path: Path) -> Checkpoint:
+def open_checkpoint(path: Path, is_source: bool = False) -> Checkpoint:
     """Only headers are read. Raises `NoVerdictError` if the path holds no checkpoint."""
     checkpoint = Checkpoint(path)
     entries: dict[str, Entry] = {}
     is_calibrated = False
     try:
-        for file in _files(checkpoint):
+        for file in _files(checkpoint, is_source):
             tensors, has_importances = _entries(checkpoint, file)
             if repeated := sorted(entries.keys() & tensors.keys()):
                 raise NoVerdictError(
@@ -63,10 +63,10 @@ def open_checkpoint(path: Path) -> Checkpoint:
     return checkpoint
 
 
-def _files(checkpoint: Checkpoint) -> list[Path]:
+def _files(checkpoint: Checkpoint, is_source: bool) -> list[Path]:
     path = checkpoint.path
     if path.is_dir():
-        path = _model_in(path) or path
+        path = _model_in(path, is_source) or path
     if path.is_dir():
         return sorted(p for p in path.iterdir() if p.suffix.lower() == ".safetensors")
     if not path.exists():
@@ -83,13 +83,16 @@ def _files(checkpoint: Checkpoint) -> list[Path]:
     return [shard for shard in shards if shard.exists()]
 
 
-def _model_in(folder: Path) -> Path | None:
+def _model_in(folder: Path, is_source: bool) -> Path | None:
     """Its index, or its one GGUF model. None means all its safetensors files."""
     files = sorted(folder.iterdir())
     indexes = [file for file in files if file.name.lower().endswith(_INDEX)]
     ggufs = sorted({_shards(file)[0] for file in files if file.suffix.lower() == ".gguf"})
     loose = [file for file in files if file.suffix.lower() == ".safetensors"]
-    models = [*(indexes or loose[:1]), *ggufs]
+    models = indexes or loose[:1]
+    # llama.cpp's converter writes into the folder of its source.
+    if not (is_source and models):
+        models = [*models, *ggufs]
     if not models:
         raise NoVerdictError(f"{folder} holds no model: it has no .gguf or .safetensors file")
     if len(models) > 1:
