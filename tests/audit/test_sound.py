@@ -99,6 +99,16 @@ def test_awq_moves_a_factor_from_one_layer_to_the_next(audit, dtype):
     assert "3 tensors are rescaled by channel" in report.notes[0]
 
 
+def test_two_norms_may_have_nearly_the_same_factors(audit):
+    first = 2 ** RANDOM.normal(0, 0.7, 96).astype(np.float32)
+    second = 3 * first * 2 ** RANDOM.normal(0, 0.05, 96).astype(np.float32)
+    source = {"q": A, "up": B, "one": 1 + weights(96), "two": 1 + weights(96, seed=1)}
+    model = {"q": A * first, "up": B * second}
+    model |= {"one": source["one"] / first, "two": source["two"] / second}
+    assert audit(model, source, "ggml_q8_0").summary["passed"] == 4
+    assert faults(audit(model | {"q": 2 * A * first}, source, "ggml_q8_0")) == {"factor": ["q"]}
+
+
 def test_factors_for_columns_that_nothing_cancels_are_counted(audit):
     factors = 2 ** RANDOM.normal(0, 0.7, 96).astype(np.float32)
     report = audit({"a": A * factors, "b": B}, {"a": A, "b": B}, "ggml_q8_0")

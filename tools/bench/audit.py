@@ -36,7 +36,7 @@ def audit() -> Iterator[Row]:
             times = in_turns(*(partial(clock, partial(side_by_side, c)) for c in (ours, theirs)))
             yield Row(f"{work}, {name} time", "gguf and NumPy", *times, "at most", 1)
         ours, _ = _commands(Path(folder), width=2048, inner=8192, layers=21)
-        work = "`audit` of 1,370 million weights, peak memory"
+        work = "`audit` of 1,390 million weights, peak memory"
         yield Row(work, "the limit", _peak_megabytes(ours), 500, "at most", 1, "MB")
 
 

@@ -21,6 +21,8 @@ from dtype_reference.dtypes import Array
 
 # Clipping and rounding shrink a fitted factor by less than this, as a logarithm.
 _MOST_LEFT_OVER = 0.2
+# Factors that are spread no further than this are one and the same.
+_TIGHT = 0.02
 
 
 def is_rescaled(verdict: Verdict) -> bool:
@@ -35,12 +37,13 @@ def with_factors_followed(verdicts: Sequence[Verdict], pool: Executor) -> list[V
         return list(verdicts)
     changed = [v for v in verdicts if is_rescaled(v) or v.is_unexplained]
     outputs = {v.tensor: own for v in changed if (own := _output_factors(v)) is not None}
-    feeds = {
-        matrix: feeder
-        for matrix, own in gained.items()
-        for feeder, theirs in outputs.items()
-        if feeder is not matrix and _in_one_layer(feeder, matrix) and _cancel(own, theirs)
-    }
+    feeds = {}
+    for matrix, own in gained.items():
+        near = (t for t in outputs if t is not matrix and _in_one_layer(t, matrix))
+        # The two norms of a layer may have nearly the same factors.
+        spreads = {t: _spread(own + outputs[t]) for t in near if _cancel(own, outputs[t])}
+        if spreads:
+            feeds[matrix] = min(spreads, key=spreads.__getitem__)
 
     def followed(verdict: Verdict) -> Verdict:
         tensor, view = verdict.tensor, verdict.view
@@ -57,10 +60,10 @@ def with_factors_followed(verdicts: Sequence[Verdict], pool: Executor) -> list[V
         # Along a chain that begins at a norm and ends here, the factors come to 1.
         total, link = 0.0, tensor
         for _ in range(2):
-            if link in feeds:
+            if link in feeds and _spread(gained[link] + outputs[feeds[link]]) < _TIGHT:
                 total += float(np.median(gained[link] + outputs[feeds[link]]))
                 link = feeds[link]
-        if link is tensor or link.rows > 1 or _spread(outputs[tensor]) > 0.02:
+        if link is tensor or link.rows > 1 or _spread(outputs[tensor]) > _TIGHT:
             return verdict
         total += float(np.median(outputs[tensor]))
         if abs(total) < _MOST_LEFT_OVER:
