@@ -60,7 +60,7 @@ class _Point(NamedTuple):
 class _Chart(NamedTuple):
     kind: str
     first_layer: int | None
-    last_layer: int | None
+    last_layer: int
     points: list[_Point]
 
 
@@ -91,7 +91,7 @@ def _charts(report: AuditReport) -> Iterator[_Chart]:
         for (anchor, tensor), layer in zip(own, layers, strict=True):
             across = ((layer or 0) - first + 0.5) / (last - first + 1)
             points.append(_Point(tensor, anchor, across, _height(_ratio(tensor))))
-        yield _Chart(kind, *((None, None) if None in layers else (first, last)), points)
+        yield _Chart(kind, None if None in layers else first, last, points)
 
 
 def _ratio(tensor: TensorResult) -> float:

@@ -66,8 +66,8 @@ def with_columns_matched(tensor: Tensor, view: View) -> View | None:
         return replace(view, column_order=ranked) if is_same and is_many else None
     sketches = [np.zeros((tensor.columns, _SKETCH), np.float32) for _ in range(2)]
     for rows in spans(range(tensor.rows), min(max(PIECE // tensor.columns, 1), PIECE // 16)):
-        for sketch, matrix in zip(sketches, (tensor, plain), strict=True):
-            sketch += tamed(matrix.read(rows, range(tensor.columns))).T @ _mixer(rows)
+        for sketch, read in zip(sketches, (tensor.read, plain.read), strict=True):
+            sketch += tamed(read(rows, range(tensor.columns))).T @ _mixer(rows)
     order = _matched(sketches[0], sketches[1], np.arange(tensor.columns))
     return None if order is None else replace(view, column_order=order)
 

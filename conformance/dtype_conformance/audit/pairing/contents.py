@@ -128,7 +128,7 @@ def scan(tensors: Iterable[Tensor], sources: Iterable[Tensor]) -> dict[str, View
         if tensor.columns >= _FEWEST_NUMBERS:
             by_width[tensor.columns, tensor.rows == 1].append(tensor)
     sheets = [sheet for source in sources for sheet in sheets_of(source)]
-    found = {}
+    found: dict[str, View] = {}
     for (width, is_vector), alike in by_width.items():
         search = _Scan(alike)
         for sheet in sheets:

@@ -42,7 +42,7 @@ def layer_of(name: str) -> int | None:
 def namesakes(tensors: Iterable[Tensor], sources: Iterable[Tensor]) -> dict[str, Tensor]:
     """The source that has each tensor's name, or that llama.cpp gives its name to."""
     own, theirs = _by_kind(tensors), _by_kind(sources)
-    found = {}
+    found: dict[str, Tensor] = {}
     for kind, by_number in own.items():
         candidates = theirs.get(kind, {})
         # With fewer layers, those that are left may have new numbers.

@@ -52,7 +52,8 @@ class Sheet(NamedTuple):
             run = self.tensor.read(own, range(start % width, start % width + stop - start))[0]
         else:
             run = self.tensor.read(own, range(width)).ravel()[start % width :]
-        return run[np.add.outer(np.arange(len(rows)) * self.columns, np.arange(len(columns)))]
+        places = np.add.outer(np.arange(len(rows)) * self.columns, np.arange(len(columns)))
+        return np.asarray(run[places])
 
 
 def sheets_of(tensor: Tensor) -> Iterator[Sheet]:

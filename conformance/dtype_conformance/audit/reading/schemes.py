@@ -73,7 +73,7 @@ class Module:
         if entry.size > 8 * PIECE:
             raise MisfitError(f"{entry.name} is far too large")
         data = np.frombuffer(read_tensor(entry), np.uint8)
-        return numbers(str(entry.dtype), data[np.newaxis])[0]
+        return numbers(str(entry.dtype), data[np.newaxis]).ravel()
 
 
 def module_of(name: str, entries: Mapping[str, Entry], config: Settings) -> Module | None:
