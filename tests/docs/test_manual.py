@@ -17,8 +17,7 @@ from manual import ROOT
 
 NAMES = "checking", "spec", "profiles", "reference", "dlpack", "reports", "mutation", "sweep"
 NAMES += "blocks", "tensors", "formats", "stochastic", "your-mutants", "files"
-NAMES += "groups", "arithmetic", "integer-matmul", "matmul"
-NAMES += ("audit",)
+NAMES += "audit", "groups", "arithmetic", "integer-matmul", "matmul"
 PAGES = [f"docs/{name}.md" for name in NAMES]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
