@@ -13,6 +13,7 @@ import pytest
 from tools.findings_page import PAGE, findings_pages
 from tools.peers import REPORTS, UNCLAIMED, peers
 
+from audit_models import as_llama_cpp, llama, plant_in_ggml, save
 from dtype_conformance.adapters import BUILTIN
 from dtype_conformance.areas.stochastic.draws import read_draws
 from dtype_conformance.finding.reproduction import lines_for
@@ -52,10 +53,14 @@ assert CONDITIONS["stochastic_cast", "odds"](args, dict(codes=result))
 """
 
 
-def test_the_readme_shows_what_is_printed_of_torch(cli):
-    [block] = re.findall(r"^```console\n\$ dtypeproof (.*?)^```", README.read_text(), re.M | re.S)
-    command, *lines = block.splitlines()
-    assert set(lines) <= set(cli(*command.split()).output.splitlines())
+def test_the_readme_shows_what_is_printed(cli, tmp_path):
+    save(tmp_path / "model.safetensors", llama())
+    converted = save(tmp_path / "model.gguf", as_llama_cpp(llama()), "ggml_q4_0")
+    plant_in_ggml(converted, "blk.1.attn_q.weight", "swapped-nibbles")
+    blocks = re.findall(r"^```console\n\$ dtypeproof (.*?)^```", README.read_text(), re.M | re.S)
+    assert len(blocks) == 3
+    for command, *lines in map(str.splitlines, blocks):
+        assert set(lines) <= set(cli(*command.split()).output.splitlines())
 
 
 def test_the_pages_of_findings_are_current():
