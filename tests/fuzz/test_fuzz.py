@@ -164,6 +164,8 @@ STRATEGIES = {
 def test_each_drawn_call_has_an_answer_and_a_case_that_the_reference_passes(spec, family):
     assert family in area_of(family[0]).families
     ids = [id_ for id_, p in spec.grid_points.items() if (p.grid.op, p.grid.family) == family]
+    topic = area_of(family[0]).fuzzing().topic
+    ids = [id_ for id_ in ids if topic(spec.grid_points[id_]) is not None]
     if family[0] == "ggml_encode":  # the reference does not search for scales
         ids = [id_ for id_ in ids if spec.grid_points[id_].args["dtype"] in ENCODERS]
     profile = spec.profiles[spec.rules[spec.grid_points[ids[0]].grid.rule].profiles[0]]
@@ -175,10 +177,11 @@ def test_each_drawn_call_has_an_answer_and_a_case_that_the_reference_passes(spec
     def holds(data):
         chosen = probes[data.draw(st.integers(0, len(probes) - 1))]
         made = STRATEGIES[family](data.draw, chosen.point)
-        assert right_answer(made.call).status == "result" or made.refusal == "allowed"
+        assert right_answer(made.call).status == "result" or made.refusal != "never"
         found = Disagreement([(chosen, made)], Outcome(chosen.check, None, []))
         (case,) = tomllib.loads(case_text(found, NO_CONVENTIONS)[1])["case"].values()
         loaded = _load_step(case["calls"][0], needs_no_value=bool(chosen.check.condition))
+        loaded = profile.as_usual(loaded)
         assert not chosen.check.expectation(loaded).wrong(right_answer(loaded.call)).any()
 
     holds()

@@ -13,7 +13,6 @@ from dtype_conformance.planning.shapes import TILE
 from dtype_reference.dtypes import Array, code_type, lookup, lookup_any
 from dtype_spec.calls import Call, Step, Values
 from dtype_spec.model import GridPoint
-from dtype_spec.operations.matmul import ALL
 
 Family = Callable[[GridPoint, Shape, str], Iterator[Values]]
 
@@ -161,7 +160,17 @@ def blank_calls(point: GridPoint) -> Iterator[Values]:
 
 
 _PROBES = {"activations": probes.activation_probe, "accumulator": probes.accumulator_probe}
+# A float product's activations are codes, which no quantiser meets. ggml's codes are no floats.
+_OF_EVERY_PRODUCT = "sparse", "mixed", "fine-scales", "accumulator"
+_OF_REALS = "symmetric", "minmax", "between", "large", "activations"
+_NAMES = {
+    "quantized_matmul": (*_OF_REALS, "codes"),
+    "block_matmul": (*_OF_REALS, "codes"),
+    "ggml_matmul": _OF_REALS,
+    "float_matmul": ("dense", "codes"),
+}
 FAMILIES: Families = {
-    **{(operation.name, name): steps for operation in ALL for name in BY_NAME},
-    **{(operation.name, name): _probe for operation in ALL for name in _PROBES},
+    (op, name): _probe if name in _PROBES else steps
+    for op, names in _NAMES.items()
+    for name in (*_OF_EVERY_PRODUCT, *names)
 }
