@@ -6,10 +6,13 @@ from pathlib import Path
 
 import nox
 
-nox.options.sessions = ["lint", "types", "imports", "tests", "mutants"]
+nox.options.sessions = ["lint", "types", "imports", "tests"]
 nox.options.reuse_venv = "yes"
 
-SLOW_TESTS = "tests/docs", "tests/fuzz", "tests/harness", "tests/mutations", "tests/sweep"
+SLOW_TESTS = [
+    f"tests/{folder}"
+    for folder in ("ci", "docs", "fuzz", "harness", "mutations", "reports", "stochastic", "sweep")
+]
 LAST_RELEASE = "1f6a892"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"

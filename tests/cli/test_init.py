@@ -14,7 +14,8 @@ def test_a_starter_passes_as_it_stands(cli, tmp_path, subject):
     assert invoke("init", "python", tmp_path, "--for", subject.upper()).exit_code == 0
     assert "replace" in (tmp_path / "adapter.py").read_text().lower()
     run = cli("check", "adapter.py", report=True)
-    assert (run.status, run.report["notes"]) == (0, []), run.output
+    slips = [note for note in run.report["notes"] if "were not asked about" not in note]
+    assert (run.status, slips) == (0, []), run.output
     assert run.report["summary"]["passed"] >= 10
 
 

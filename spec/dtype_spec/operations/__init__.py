@@ -16,3 +16,5 @@ OPERATIONS: dict[str, Operation] = {op.name: op for area in AREAS.values() for o
 AREA_OF: dict[str, str] = {op.name: name for name, area in AREAS.items() for op in area.ALL}
 # The keys of a profile's `convention` table. Operations that share one share its choices.
 CONVENTIONS = {option.name: option for op in OPERATIONS.values() for option in op.conventions}
+# These came after release 0.2.0, so an older adapter may have a helper with an operation's name.
+LATER_AREAS = "arithmetic", "bitsandbytes", "files", "groups", "integer_matmul", "matmul"

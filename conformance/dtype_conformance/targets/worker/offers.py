@@ -13,14 +13,12 @@ from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
 import dtype_reference
-from dtype_spec.operations import AREA_OF, AREAS, OPERATIONS
+from dtype_spec.operations import AREA_OF, AREAS, LATER_AREAS, OPERATIONS
 
 _SETTINGS = ("LIBRARY", "PROFILE", "TIMEOUT")
 _BUILTIN_ADAPTERS = "dtype_conformance.adapters."
 _OUR_PACKAGES = "dtype_reference", "dtype_spec", "dtype_conformance"
 _REFERENCE = ("dtype_reference", "dtype_conformance.areas.")
-# These came after release 0.2.0, so an older adapter may have a helper with an operation's name.
-_LATER_AREAS = "arithmetic", "bitsandbytes", "files", "groups", "integer_matmul", "matmul"
 
 
 class Harness(NamedTuple):
@@ -128,7 +126,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 def _is_a_helper(name: str, function: Any) -> bool:
     """Whether it has a later operation's name, but none of its arguments in the right place."""
-    if AREA_OF.get(name) not in _LATER_AREAS:
+    if AREA_OF.get(name) not in LATER_AREAS:
         return False
     try:
         parameters = inspect.signature(function).parameters.values()
