@@ -116,7 +116,7 @@ def magnitudes(args: Values, numbers: Array) -> Array:
 
 
 def per_weight(args: Values, by_group: Array, columns: int) -> Array:
-    return np.repeat(by_group, group_size(args) or columns, axis=1)[:, :columns]
+    return np.repeat(by_group, min(group_size(args) or columns, columns), axis=1)[:, :columns]
 
 
 def with_weights(args: Values, codes: Array, scales: Array, zero_points: Array) -> Values:

@@ -70,6 +70,7 @@ def with_random_weights(
     return args
 
 
+@cache_by_dtype
 def _unit(dtype: str) -> float:
     """The scale under which the largest code is about 1."""
     codes, values = operands.levels(dtype)
