@@ -32,7 +32,7 @@ def sums_of_products(left: Array, right: Array) -> Array:
     ]
     if len(partial_sums) == 1:
         return np.asarray(sum(partial_sums))  # which makes a sum of -0 into +0
-    totals = np.zeros_like(partial_sums[0])
+    totals = np.zeros((len(left), len(right)))
     is_exact = np.ones_like(totals, bool)
     for terms in partial_sums:
         before, totals = totals, totals + terms
