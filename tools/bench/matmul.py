@@ -8,7 +8,7 @@ from tools.bench.measures import Row
 _PRODUCTS = [
     ("onnxruntime", "uint4", "matmul/*/uint4/"),
     ("torch", "int8", "matmul/*/int8/*block"),
-    ("torch", "float8_e4m3fn", "matmul/*/float8_e4m3fn/by-"),
+    ("torch", "float8_e4m3fn", "float_matmul*/float8_e4m3fn/"),
     ("onnxruntime", "int8 by int8", "matmul*/int8/by-int8/"),
     ("onnxruntime", "uint8 by int8", "matmul*/uint8/by-int8/"),
 ]

@@ -37,26 +37,27 @@ def _dense(point: GridPoint, shape: Shape, label: str) -> Iterator[Values]:
     weights = operands.weights(args)
     magnitudes = operands.magnitudes(args, weights) / lowest_bit(weights)
 
-    def is_exact(numbers: Array) -> bool:
-        scaled = operands.activations(operands.with_activations(args, numbers))
+    def is_exact(own: Values) -> bool:
+        scaled = operands.activations(own)
         totals = np.abs(scaled) @ magnitudes.T / lowest_bit(scaled)
         return bool(totals.max() <= _EXACT_IN_FLOAT32)
 
     # bfloat16 must hold each activation, with its fraction.
     for largest in (30, 3) if point.grid.family == "between" else (126, 15, 3):
         numbers = activations.dense(args, point.grid.family, (rows, columns), label, largest)
-        if is_exact(numbers):
-            yield operands.with_activations(args, numbers)
+        calls = [operands.with_activations(args, numbers)]
+        if is_exact(calls[0]):
+            yield from calls
             return
     parts = 2
-    while parts < columns and not all(map(is_exact, _thinned(numbers, parts))):
+    while not all(map(is_exact, calls := _thinned(args, numbers, parts))) and parts < columns:
         parts *= 2
-    yield from (operands.with_activations(args, own) for own in _thinned(numbers, parts))
+    yield from calls
 
 
-def _thinned(numbers: Array, parts: int) -> Iterator[Array]:
-    calls = min(-(-parts // len(numbers)), _MOST_CALLS_OF_A_SHAPE)
-    return (activations.thinned(numbers, parts, turn) for turn in range(calls))
+def _thinned(args: Values, numbers: Array, parts: int) -> list[Values]:
+    turns = range(min(-(-parts // len(numbers)), _MOST_CALLS_OF_A_SHAPE))
+    return [operands.with_activations(args, activations.thinned(numbers, parts, t)) for t in turns]
 
 
 def sparse_count(args: Values) -> int:

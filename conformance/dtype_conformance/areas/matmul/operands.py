@@ -66,8 +66,20 @@ def levels(dtype: str) -> tuple[Array, Array]:
 def activations(args: Values) -> Array:
     """As float64."""
     if "left" in args:
-        return scaled(args["left"], args["a"], args["a_scales"])
+        return _scaled(args["left"], args["a"], args["a_scales"])
     return np.asarray(args["reals"], np.float64)
+
+
+def _scaled(dtype: str, codes: Array, scales: Array) -> Array:
+    """What the reference's `scaled` gives, from a table that is made once."""
+    if lookup_any(dtype).bits > MOST_BITS or lookup_any(dtype).block:
+        return scaled(dtype, codes, scales)
+    return np.asarray(_every_value(dtype).take(codes) * scales)
+
+
+@cache_by_dtype
+def _every_value(dtype: str) -> Array:
+    return decode(dtype, np.arange(2 ** lookup(dtype).bits)).astype(np.float32)
 
 
 def with_activations(args: Values, numbers: Array) -> Values:
@@ -87,7 +99,7 @@ def _nearest_codes(dtype: str, numbers: Array) -> Array:
 def weights(args: Values) -> Array:
     """As float64."""
     if "right" in args:
-        return scaled(args["right"], args["b"], args["b_scales"])
+        return _scaled(args["right"], args["b"], args["b_scales"])
     _, outputs, columns = shape_of(args)
     if "data" in args:
         numbers = ggml_decode(args["dtype"], args["data"], outputs * columns)
