@@ -8,7 +8,16 @@ import numpy as np
 
 from dtype_conformance.areas.blocks.formats import block_size, values_by_code
 from dtype_reference import block_decode, decode, dequantize_tensor, encode, ggml_decode, nbytes
-from dtype_reference.dtypes import Array, block_of, code_type, limits, lookup, lookup_any, struct_of
+from dtype_reference.dtypes import (
+    Array,
+    block_of,
+    code_type,
+    limits,
+    lookup,
+    lookup_any,
+    struct_of,
+    to_float32,
+)
 from dtype_reference.formats.ggml_numbers import Numbers
 from dtype_reference.ggml.fields import values_of, write_codes
 from dtype_reference.matmul.products import scaled
@@ -74,7 +83,7 @@ def _scaled(dtype: str, codes: Array, scales: Array) -> Array:
     """What the reference's `scaled` gives, from a table that is made once."""
     if lookup_any(dtype).bits > MOST_BITS or lookup_any(dtype).block:
         return scaled(dtype, codes, scales)
-    return np.asarray(_every_value(dtype).take(codes) * scales)
+    return to_float32(_every_value(dtype).take(codes) * scales)
 
 
 @cache_by_dtype
