@@ -58,6 +58,8 @@ _LATER_PROFILES = {
     "transformer-engine",
 }
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./+-]*")
+# The values that a grid gives to each argument that it varies.
+_Axes = dict[str, list[Any]]
 
 
 def load_spec(extra: Sequence[Path] = (), builtin: bool = True) -> Spec:
@@ -347,40 +349,57 @@ def _load_grid(spec: Spec, grid_id: str, grid: Grid) -> None:
     grid = msgspec.structs.replace(grid, op=operation.name, args=_with_layout(spec, grid.args))
     for options in grid.either:
         operation.load_either(options)
-    axes = []
+    axes = {}
     for name, values in grid.over.items():
         _require_known("argument", name, operation.parameters)
-        axes.append(_axis(spec, operation.parameters[name], values))
-    if math.prod(map(len, axes)) > MAX_GRID_POINTS:
+        axes[name] = _axis(spec, operation.parameters[name], values)
+    if math.prod(map(len, axes.values())) > MAX_GRID_POINTS:
         raise ValueError(f"a grid may have {MAX_GRID_POINTS} combinations at most")
     is_own = not is_builtin(spec, "grid", grid_id)
-    shapes = {shape: _narrowings(spec, grid, wanted) for shape, wanted in grid.shapes.items()}
-    for combination in itertools.product(*axes):
-        point_id, varied = grid_id, dict(zip(grid.over, combination, strict=True))
-        for name, value in varied.items():
-            point_id = point_id.replace(f"{{{name}}}", str(value))
-        points = {point_id: GridPoint(grid_id, grid, combination)}
+    shaped = {
+        shape: _shaped_ids(spec, grid_id, grid, axes, own) for shape, own in grid.shapes.items()
+    }
+    ids = _point_ids(grid_id, axes)
+    for point_id, combination in zip(ids, itertools.product(*axes.values()), strict=True):
+        _add_point(spec, point_id, GridPoint(grid_id, grid, combination))
         if is_own:
             _checked_id(point_id)
-            _require_dtypes(operation, points[point_id].args)
-        for shape, narrowings in shapes.items():
-            if any(all(varied[name] in own[name] for name in own) for own in narrowings):
-                points[f"{point_id}/{shape}"] = GridPoint(grid_id, grid, combination, shape)
-        for id_ in points:
-            if id_ in spec.grid_points or id_ in spec.cases:
-                raise ValueError(f"the id {id_!r} is taken")
-        spec.grid_points |= points
+            _require_dtypes(operation, spec.grid_points[point_id].args)
+        for shape, ids_in_shape in shaped.items():
+            if point_id in ids_in_shape:
+                _add_point(
+                    spec, f"{point_id}/{shape}", GridPoint(grid_id, grid, combination, shape)
+                )
 
 
-def _narrowings(spec: Spec, grid: Grid, wanted: Any) -> list[dict[str, list[Any]]]:
-    """The tables of which a point must fit one, to come in a shape. An empty one fits any."""
+def _add_point(spec: Spec, point_id: str, point: GridPoint) -> None:
+    if point_id in spec.grid_points or point_id in spec.cases:
+        raise ValueError(f"the id {point_id!r} is taken")
+    spec.grid_points[point_id] = point
+
+
+def _point_ids(grid_id: str, axes: _Axes) -> list[str]:
+    """In the order of `itertools.product`."""
+    ids = [grid_id]
+    for name, values in axes.items():
+        placeholder, texts = f"{{{name}}}", [str(value) for value in values]
+        ids = [id_.replace(placeholder, text) for id_ in ids for text in texts]
+    return ids
+
+
+def _shaped_ids(spec: Spec, grid_id: str, grid: Grid, axes: _Axes, wanted: Any) -> set[str]:
+    """The points that come in a shape: all, none, or those that fit one of the `wanted` tables."""
     if isinstance(wanted, bool):
-        return [{}] if wanted else []
-    parameters = OPERATIONS[grid.op].parameters
-    tables = wanted if isinstance(wanted, list) else [wanted]
-    for name in {name for table in tables for name in table}:
-        _require_known("key of `over`", name, grid.over)
-    return [{name: _axis(spec, parameters[name], own[name]) for name in own} for own in tables]
+        wanted = [{}] if wanted else []
+    ids = set()
+    for table in wanted if isinstance(wanted, list) else [wanted]:
+        narrowed = dict(axes)
+        for name, values in table.items():
+            _require_known("key of `over`", name, grid.over)
+            kept = _axis(spec, OPERATIONS[grid.op].parameters[name], values)
+            narrowed[name] = [value for value in axes[name] if value in kept]
+        ids.update(_point_ids(grid_id, narrowed))
+    return ids
 
 
 def _axis(spec: Spec, field: Field, values: list[Any]) -> list[Any]:
