@@ -1,5 +1,6 @@
 """`nox` runs what every change must pass. `nox -l` lists the slower sessions too."""
 
+import os
 import shlex
 import tomllib
 from pathlib import Path
@@ -18,6 +19,9 @@ PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"
     "litert,safetensors,torch,torchao,transformers,tvm-ffi"
 )
+# Each core has a process of its own. cli/dtypeproof/threads.py says what more threads would cost.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+AS_USERS_RUN = {"OPENBLAS_NUM_THREADS": None}
 
 
 def install(session: nox.Session, *requirements: str) -> None:
@@ -143,11 +147,11 @@ def titles(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """The ratios of docs/performance.md. Run it on a quiet machine."""
+    """The ratios of docs/appendix/benchmark.md. Run it on a quiet machine."""
     install(session, "-e", ".[gfloat,gguf,ml-dtypes,onnxruntime,safetensors,torch,torchao]")
     last = f"git+{Path.cwd().as_uri()}@{LAST_RELEASE}"
     session.install("--no-deps", "--upgrade", "--target", f"build/{LAST_RELEASE}", last)
-    session.run("python", "-m", "tools.bench", *session.posargs)
+    session.run("python", "-m", "tools.bench", *session.posargs, env=AS_USERS_RUN)
 
 
 @nox.session(reuse_venv=False)

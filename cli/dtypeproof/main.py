@@ -14,6 +14,7 @@ import click
 from dtype_conformance import VERSION
 from dtype_spec.errors import NoVerdictError, own_fault, unknown
 from dtypeproof.output import stderr, write_errors
+from dtypeproof.threads import one_blas_thread
 
 COMMANDS = {
     "audit": "Check a GGUF or safetensors model, and compare it with its source.",
@@ -40,7 +41,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             raise click.UsageError(unknown("command", cmd_name, COMMANDS))
-        command: click.Command = importlib.import_module(f"dtypeproof.commands.{cmd_name}").run
+        with one_blas_thread():
+            command: click.Command = importlib.import_module(f"dtypeproof.commands.{cmd_name}").run
         command.help = command.help or COMMANDS[cmd_name]
         return command
 

@@ -61,3 +61,23 @@ def test_a_negative_number_is_a_value_and_no_option(cli):
 def test_a_pattern_that_selects_nothing_gets_a_hint(pattern, message):
     done = invoke("check", "-k", pattern)
     assert (done.exit_code, message in done.output) == (2, True), done.output
+
+
+def test_check_starts_its_target_before_it_imports_numpy():
+    program = "import sys, dtypeproof.commands.check; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize("threads", [None, "3"])
+def test_a_target_keeps_its_own_number_of_blas_threads(cli, write, monkeypatch, tmp_path, threads):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    if threads:
+        monkeypatch.setenv("OPENBLAS_NUM_THREADS", threads)
+    source = """
+        import os, pathlib
+        def nbytes(dtype, count):
+            raise NotImplementedError
+        pathlib.Path("seen").write_text(str(os.environ.get("OPENBLAS_NUM_THREADS")))
+        """
+    cli("check", write("adapter.py", source), "-k", "nbytes")
+    assert (tmp_path / "seen").read_text() == str(threads)

@@ -9,6 +9,7 @@ from dtype_conformance.targets.child import started
 from dtype_conformance.targets.target import find_target
 from dtype_spec.errors import NoVerdictError
 from dtypeproof import options
+from dtypeproof.threads import one_blas_thread
 
 
 @click.command(epilog=f"{options.TARGET_HELP} Without one, it is the reference.")
@@ -35,6 +36,7 @@ def run(
     target = find_target(name, command, python, timeout)
     # The child imports NumPy while this process does, which takes a third off a short run.
     with started(target.command()) as child:
-        from dtypeproof.checking import check_and_report
+        with one_blas_thread():
+            from dtypeproof.checking import check_and_report
 
         return check_and_report(target, child, is_named=name is not None or bool(command), **rest)

@@ -7,8 +7,6 @@ exchanges the protocol's messages in frames: a line with a length, and then a pi
 import pickle
 from typing import Any
 
-import numpy as np
-
 PROTOCOL_VERSION = 1
 # The characters that are kept of any text from an implementation.
 MAX_TEXT = 1000
@@ -29,7 +27,7 @@ def keep_freed_memory() -> None:
 
     Until then each temporary array costs page faults, which take longer than its arithmetic.
     """
-    np.empty(30 * 2**20, np.uint8)
+    bytes(30 * 2**20)
 
 
 def shortened(text: str) -> str:

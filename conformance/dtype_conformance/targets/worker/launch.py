@@ -35,6 +35,8 @@ if __name__ == "__main__":
     sys.path[:] = [entry for entry in sys.path if Path(entry) != Path(__file__).resolve().parent]
     if importlib.util.find_spec("numpy") is None:
         sys.exit(f"NumPy is not installed there: run `{sys.executable} -m pip install numpy`")
+    if sys.argv[3:] == ["builtin", "reference"]:  # dtypeproof/threads.py says why
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ[_SETUP_VARIABLE] = json.dumps([sys.path, json.loads(sys.argv[1])])
     _import_packages()
     importlib.import_module(sys.argv[2]).main(*sys.argv[3:])
