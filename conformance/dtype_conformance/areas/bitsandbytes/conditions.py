@@ -1,6 +1,7 @@
 """What an encoder owes its user. It may choose any scales, negative ones too."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from dtype_conformance.expectation import Breach, Condition
 from dtype_reference import bitsandbytes
 from dtype_reference.dtypes import Array
+from dtype_reference.quantization.pieces import in_pieces
 from dtype_spec.calls import Values
 
 # An encoder may round its scale to bfloat16 after it has chosen its codes.
@@ -52,16 +54,24 @@ def _of_a_sound_answer(judge: Callable[[Values, _Encoded], Breach | None]) -> Co
     return condition
 
 
-def _nearest(args: Values, encoded: _Encoded) -> Breach | None:
-    numbers, scales, decoded = encoded
+def _nearest_values(quant_type: str, numbers: Array, scales: Array) -> Array:
     quotients = np.divide(numbers, scales, out=np.zeros_like(numbers), where=scales != 0)
-    codes = bitsandbytes.nearest_codes(args["quant_type"], quotients)
-    nearest = bitsandbytes.levels_of(args["quant_type"]).take(codes) * scales
+    codes = bitsandbytes.nearest_codes(quant_type, quotients)
+    return np.asarray(bitsandbytes.levels_of(quant_type).take(codes) * scales)
+
+
+def _is_too_far(quant_type: str, numbers: Array, scales: Array, decoded: Array) -> Array:
+    nearest = _nearest_values(quant_type, numbers, scales)
     slack = 2.01 * _SCALE_ROUNDING * np.abs(numbers)
-    wrong = np.abs(decoded - numbers) > np.abs(nearest - numbers) + slack
+    return np.asarray(np.abs(decoded - numbers) > np.abs(nearest - numbers) + slack)
+
+
+def _nearest(args: Values, encoded: _Encoded) -> Breach | None:
+    wrong = in_pieces(partial(_is_too_far, args["quant_type"]), bool, *encoded)
     if not wrong.any():
         return None
-    first = wrong.argmax()
+    numbers, scales, decoded = encoded
+    first, nearest = wrong.argmax(), _nearest_values(args["quant_type"], numbers, scales)
     return Breach(
         "a code is not the nearest",
         f"number {first} of the flattened tensor is {numbers[first]:.9g}. Under the scale "

@@ -10,6 +10,7 @@ from dtype_conformance.areas.matmul.differences import wrong_element
 from dtype_conformance.expectation import Breach, Condition
 from dtype_reference.dtypes import Array, lookup
 from dtype_reference.quantization.per_axis import rounded_to
+from dtype_reference.quantization.pieces import in_pieces
 from dtype_spec.calls import Values
 from dtype_spec.operations.matmul import ALL, result_shape
 
@@ -60,13 +61,18 @@ def near(args: Values, got: Array, narrow: str = "bfloat16") -> Breach | None:
     magnitudes = operands.magnitudes(args, weights)
     is_float_product = "left" in args
     narrow = "float16" if is_float_product else narrow
-    shares = _ARITHMETIC + _ROUNDED_WEIGHT[narrow] * (rounded_to(narrow, weights) != weights)
-    errors = shares * magnitudes + _error_of_offsets(args, narrow, weights.shape[1])
+    errors = in_pieces(partial(_error_of_weights, narrow), float, weights, magnitudes)
+    errors += _error_of_offsets(args, narrow, weights.shape[1])
     tolerance = np.abs(activations) @ errors.T
     # Under a zero point, an activation of 0 adds a term that cancels only as well as float32 can.
     tolerance += 2.0**-24 * np.abs(activations).max() * magnitudes.sum(axis=1)
     gains = (1,) if is_float_product else _GAINS
     return _within(args, got, activations @ weights.T, tolerance, gains)
+
+
+def _error_of_weights(narrow: str, weights: Array, magnitudes: Array) -> Array:
+    shares = _ARITHMETIC + _ROUNDED_WEIGHT[narrow] * (rounded_to(narrow, weights) != weights)
+    return np.asarray(shares * magnitudes)
 
 
 def _error_of_offsets(args: Values, narrow: str, columns: int) -> Array | float:
