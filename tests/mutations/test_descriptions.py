@@ -193,3 +193,36 @@ def test_places_that_are_scattered_are_no_region():
     is_wrong = np.random.default_rng(0).random(256) < 0.6
     is_wrong[[0, 255]] = True
     assert where([np.tile(is_wrong, 16)], "element") == ""
+
+
+def test_the_count_of_a_lone_failing_call_is_not_blamed_if_its_neighbour_fails_too():
+    def call(count):
+        return Call("unpack", {"dtype": "uint4", "data": bytes(64), "count": count, "offset": 0})
+
+    wrong, right = [call(128)], [call(count) for count in (1, 2, 3, 4)]
+    assert when(wrong, right, lambda moved: moved.args["count"] < 5, place=0) == ""
+    alone = when(wrong, right, lambda moved: moved.args["count"] != 128, place=0)
+    assert alone == "`count` is 128"
+
+
+def test_floats_in_a_tensors_bytes_are_described_as_numbers():
+    def convert_tensor(source, target, data, count, scale, zero_point):
+        data, *rest = reference.convert_tensor(source, target, data, count, scale, zero_point)
+        return (np.frombuffer(data, "<f4") / 2).tobytes(), *rest
+
+    [finding] = findings("sym3-to-float32/to-numbers", "odt", convert_tensor=convert_tensor)
+    assert finding.title == "It gives half the right value for the `data` of `convert_tensor`"
+
+
+def test_a_cast_to_bool_that_is_wrong_at_both_zeros_is_not_said_to_test_bits():
+    def caster(is_true):
+        def cast(source, target, codes):
+            require((source, target) == ("float32", "bool"))
+            return is_true(codes)
+
+        return cast
+
+    [finding] = findings("cast/to-bool/", cast=caster(lambda codes: codes != 0))
+    assert finding.fault == "bool/negative-zero-is-true"
+    found = findings("cast/to-bool/", cast=caster(lambda codes: codes != 1))
+    assert [finding.fault for finding in found] == [None]

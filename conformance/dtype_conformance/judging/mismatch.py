@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dtype_conformance.expectation import Observation
-from dtype_reference import unpack
-from dtype_reference.dtypes import Array
+from dtype_reference import decode, unpack
+from dtype_reference.dtypes import Array, lookup
 from dtype_spec.arrays import ArrayType
 from dtype_spec.calls import Field, Values
 from dtype_spec.operations import OPERATIONS
@@ -73,7 +73,11 @@ def _of_bytes(field: Field, args: Values, right: bytes, got: bytes) -> Mismatch:
     except ValueError:
         ours = theirs = np.zeros(0)
     if (ours != theirs).any():
-        return Mismatch(field.name, ours != theirs, ours, theirs)
+        dtype = field.dtype(args)
+        # A call that is given codes to pack is told of in codes.
+        has_floats = "values" not in args and lookup(dtype).kind == "float"
+        numbers = partial(decode, dtype) if has_floats else _as_floats
+        return Mismatch(field.name, ours != theirs, ours, theirs, numbers=numbers)
     item = "padding byte" if ours.size else "byte"
     ours, theirs = (np.frombuffer(data, np.uint8) for data in (right, got))
     return Mismatch(field.name, ours != theirs, ours, theirs, item)

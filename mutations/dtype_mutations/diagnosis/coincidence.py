@@ -45,6 +45,8 @@ def is_coincidence(
     explained = {r: own for a in accounts for r, own in a.explained.get(candidate, {}).items()}
     if _is_convincing(candidate, explained, matcher):
         return False
+    if leaves_bools_over(explained, (record for a in accounts for record in a.unexplained)):
+        return True
     # One refusal is like any other, so a fault that only refuses must account for them all.
     only_refuses = all(_refusals(record)[own].all() for record, own in explained.items())
     ops = {record.signature.op for record in explained}
@@ -67,6 +69,12 @@ def is_coincidence(
             ):
                 return True
     return False
+
+
+def leaves_bools_over(explained: Iterable[Record], unexplained: Iterable[Record]) -> bool:
+    """A bool has one wrong value, so any fault that errs there fits. It must explain them all."""
+    of_bools = {r.signature for r in explained if r.signature.dtypes[-1:] == ("bool",)}
+    return any(record.signature in of_bools for record in unexplained)
 
 
 def _makes_up_for(

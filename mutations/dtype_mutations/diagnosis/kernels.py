@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dtype_conformance.expectation import Observation
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.session import Session
+from dtype_mutations.diagnosis.coincidence import leaves_bools_over
 from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_mutations.kernel.faults import KernelFault, faults_of
 from dtype_mutations.kernel.planting import FaultyAnswers
@@ -29,7 +30,8 @@ def name_kernel_faults(failures: Inputs, session: Session) -> dict[KernelFault, 
         if fault := _singled_out(record, session):
             of_the_op = [other for other in rest if other.signature.op == op]
             given = [other for other in of_the_op if _fitting([fault], other.observations)]
-            named[fault] = {other: rest.pop(other) for other in given}
+            if not leaves_bools_over(given, set(of_the_op) - set(given)):
+                named[fault] = {other: rest.pop(other) for other in given}
     return named
 
 

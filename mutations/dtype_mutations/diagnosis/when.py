@@ -42,6 +42,8 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes, place: in
         inside_count = len(wrong) + sum(map(holds, values))
         if not outside or len(wrong) < _LEAST_FAILING_SHARE * inside_count:
             continue
+        if len(wrong) == 1 and not _stands_out(wrong[0], feature, holds, passes):
+            continue
         verdict = None
         if questions < _MOST_QUESTIONS and (
             moved := _other_side(wrong[0], place, feature, outside)
@@ -133,6 +135,17 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
 
 def _multiple(size: int, is_multiple: bool) -> _Test:
     return lambda value: (value % size == 0) == is_multiple
+
+
+def _stands_out(lone: Call, feature: _Feature, holds: _Test, passes: Passes) -> bool:
+    """One failing call blames a number only if a number next to it is seen to pass."""
+    name, measure = feature
+    value = lone.args[name]
+    if measure != "value" or type(value) is not int:
+        return True
+    neighbours = [number for number in (value - 1, value + 1) if not holds(number)]
+    verdicts = [passes(Call(lone.op, lone.args | {name: number})) for number in neighbours]
+    return True in verdicts and False not in verdicts
 
 
 def _other_side(call: Call, place: int, feature: _Feature, outside: list[Any]) -> Call | None:
