@@ -226,3 +226,13 @@ def test_a_cast_to_bool_that_is_wrong_at_both_zeros_is_not_said_to_test_bits():
     assert finding.fault == "bool/negative-zero-is-true"
     found = findings("cast/to-bool/", cast=caster(lambda codes: codes != 1))
     assert [finding.fault for finding in found] == [None]
+
+
+def test_a_width_is_blamed_before_a_length_that_follows_from_it():
+    def call(*shape):
+        return Call("block_encode", {"dtype": "nf4", "reals": np.zeros(shape, np.float32)})
+
+    wrong = [call(rows, columns) for rows, columns in [(1, 96), (3, 160), (5, 224), (7, 288)]]
+    right = [call(rows, 64 * rows) for rows in (1, 3, 5, 7)] + [call(2, 32)]
+    condition = when(wrong, right, lambda moved: None, place=0)
+    assert condition == "the number of columns of `reals` is no multiple of 64"

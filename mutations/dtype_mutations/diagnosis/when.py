@@ -5,7 +5,7 @@ call can be moved to the other side of it, that call is made, and must pass. Oth
 be enough calls on each side, and a range is not told: some range sets almost any calls apart.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,14 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes, place: in
         has_enough_calls = min(len(wrong), len(outside)) >= min(rank + 1, _ENOUGH_CALLS)
         if verdict is None and has_enough_calls and rank < _RANGE:
             unconfirmed[f"{_subject(feature)} {words}"] = inside_count
-    return min(unconfirmed, key=lambda words: unconfirmed[words], default="")
+    # Where a matrix's length is no multiple of a size, nor is its width. So the width says less.
+    safest = [words for words in unconfirmed if not _is_said_of_columns_too(words, unconfirmed)]
+    return min(safest, key=lambda words: unconfirmed[words], default="")
+
+
+def _is_said_of_columns_too(words: str, conditions: Collection[str]) -> bool:
+    of_columns = words.replace("the length of", "the number of columns of")
+    return of_columns != words and of_columns in conditions
 
 
 def _features(call: Call) -> _Features:
