@@ -236,3 +236,24 @@ def test_a_width_is_blamed_before_a_length_that_follows_from_it():
     right = [call(rows, 64 * rows) for rows in (1, 3, 5, 7)] + [call(2, 32)]
     condition = when(wrong, right, lambda moved: None, place=0)
     assert condition == "the number of columns of `reals` is no multiple of 64"
+
+
+@pytest.mark.parametrize(("rows", "told"), [(1, "the number of rows of `reals` is 1"), (6, "")])
+def test_a_size_that_no_call_confirms_is_told_only_if_it_is_peculiar(rows, told):
+    def call(*shape):
+        return Call("block_encode", {"dtype": "mxfp4", "reals": np.zeros(shape, np.float32)})
+
+    wrong = [call(rows, 32 * blocks) for blocks in (1, 2, 3, 4)]
+    right = [call(other, 32 * blocks) for other in (2, 3) for blocks in (1, 2, 3, 4, 6, 12)]
+    assert when(wrong, right, lambda moved: None, place=0) == told
+
+
+def test_a_fault_in_writing_a_code_is_not_named_as_one_in_reading_it():
+    def cast(source, target, codes):
+        require({source, target} <= {"float8_e8m0fnu", "float32"})
+        right = reference.cast(source, target, codes)
+        return right if target == "float32" else np.where(right == 0, np.uint8(255), right)
+
+    found = findings("float8_e8m0fnu", "strict", cast=cast)
+    assert found
+    assert not [finding.title for finding in found if "reads" in finding.title]

@@ -45,7 +45,7 @@ def is_coincidence(
     explained = {r: own for a in accounts for r, own in a.explained.get(candidate, {}).items()}
     if _is_convincing(candidate, explained, matcher):
         return False
-    if leaves_bools_over(explained, (record for a in accounts for record in a.unexplained)):
+    if _leaves_its_value_over(explained, accounts):
         return True
     # One refusal is like any other, so a fault that only refuses must account for them all.
     only_refuses = all(_refusals(record)[own].all() for record, own in explained.items())
@@ -71,10 +71,23 @@ def is_coincidence(
     return False
 
 
-def leaves_bools_over(explained: Iterable[Record], unexplained: Iterable[Record]) -> bool:
-    """A bool has one wrong value, so any fault that errs there fits. It must explain them all."""
-    of_bools = {r.signature for r in explained if r.signature.dtypes[-1:] == ("bool",)}
-    return any(record.signature in of_bools for record in unexplained)
+def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
+    """Whether it gives one wrong value, which also comes where no known fault gives it."""
+    values = _wrong_values(explained)
+    ops = {record.signature.op for record in explained}
+    rest = {r: own for a in accounts for r, own in a.unexplained.items() if r.signature.op in ops}
+    return len(values) == 1 and values <= _wrong_values(rest)
+
+
+def _wrong_values(inputs: Inputs) -> set[str]:
+    """A few from each call, as magnitudes. As text, any NaN is another."""
+    failures = (seen for record, own in inputs.items() for seen in record.narrowed(own))
+    values: set[str] = set()
+    for own in filter(None, map(mismatch, failures)):
+        if own.got.size:
+            got = own.numbers(own.got[own.wrong][:_CONVINCING_VALUES])
+            values.update(map(str, np.abs(got)))
+    return values
 
 
 def _makes_up_for(

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dtype_conformance.expectation import Observation
 from dtype_conformance.planning.checks import grid_check
 from dtype_conformance.session import Session
-from dtype_mutations.diagnosis.coincidence import leaves_bools_over
 from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_mutations.kernel.faults import KernelFault, faults_of
 from dtype_mutations.kernel.planting import FaultyAnswers
@@ -30,7 +29,9 @@ def name_kernel_faults(failures: Inputs, session: Session) -> dict[KernelFault, 
         if fault := _singled_out(record, session):
             of_the_op = [other for other in rest if other.signature.op == op]
             given = [other for other in of_the_op if _fitting([fault], other.observations)]
-            if not leaves_bools_over(given, set(of_the_op) - set(given)):
+            # A bool has one wrong value, so any fault that errs there fits.
+            gives_bools = record.signature.dtypes[-1:] == ("bool",)
+            if len(given) == len(of_the_op) or not gives_bools:
                 named[fault] = {other: rest.pop(other) for other in given}
     return named
 

@@ -18,7 +18,8 @@ from dtype_spec.tensor_files import File
 _ENOUGH_CALLS = 4
 _LEAST_FAILING_SHARE = 0.75
 _MOST_QUESTIONS = 4
-_RANGE = 6  # the least rank of one
+# The rank of "is 5", and the least rank of a range.
+_ONE_VALUE, _RANGE = 3, 6
 _MULTIPLES = 2, 4, 8, 16, 32, 64, 128, 256
 
 # Whether the implementation gets a call right. None if the call is not valid, or is declined.
@@ -53,7 +54,9 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes, place: in
         if verdict:
             return f"{_subject(feature)} {words}"
         has_enough_calls = min(len(wrong), len(outside)) >= min(rank + 1, _ENOUGH_CALLS)
-        if verdict is None and has_enough_calls and rank < _RANGE:
+        # Inputs of one kind often come in one shape, which is then no more than their mark.
+        is_one_size = feature[1] != "value" and rank == _ONE_VALUE
+        if verdict is None and has_enough_calls and rank < _RANGE and not is_one_size:
             unconfirmed[f"{_subject(feature)} {words}"] = inside_count
     # Where a matrix's length is no multiple of a size, nor is its width. So the width says less.
     safest = [words for words in unconfirmed if not _is_said_of_columns_too(words, unconfirmed)]
@@ -115,9 +118,10 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
         yield 0, "has a negative number", lambda value: min(value or (), default=0) < 0
         yield 0, "has a 0", lambda value: 0 in (value or ())
     elif not isinstance(first, int) or isinstance(first, bool):
-        yield 3, f"is {str(first).lower()}", lambda value: bool(value == first)
+        yield _ONE_VALUE, f"is {str(first).lower()}", lambda value: bool(value == first)
     else:
-        yield min(2 * first, 3) if is_size else 3, f"is {first}", lambda value: value == first
+        rank = 2 * first if is_size and first < 2 else _ONE_VALUE
+        yield rank, f"is {first}", lambda value: value == first
         yield 4, "is negative", lambda value: value < 0
         if not is_size:
             yield 4, "is not 0", lambda value: value != 0
