@@ -3,6 +3,7 @@
 Only the command that is asked for is imported, so that `--help` waits for no library.
 """
 
+import atexit
 import gc
 import importlib
 import signal
@@ -88,4 +89,5 @@ def main() -> None:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     # A run makes many small objects and few cycles, so most collections would find nothing.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # nor need the last one visit the whole spec
     _root(prog_name="dtypeproof")

@@ -6,6 +6,7 @@ from functools import cache
 from dtype_conformance.judging.verdicts import Outcome
 from dtype_conformance.planning.checks import case_check
 from dtype_conformance.session import Session
+from dtype_conformance.targets.child import Child
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import Target
 from dtype_mutations.catalogue import Mutant, diff, patched_sources
@@ -24,7 +25,9 @@ class MutantHost(Process):
 
     def __init__(self, timeout: float | None = None) -> None:
         target = Target("the mutant", "builtin", ("reference",), timeout=timeout)
-        super().__init__(target, "dtype_mutations.worker")
+        worker = "dtype_mutations.worker"
+        # It imports NumPy while its first mutant is being chosen.
+        super().__init__(target, worker, Child(target.command(worker)))
 
     def become(self, sources: dict[str, str]) -> None:
         """`sources` has the text of each file of the reference that is changed."""

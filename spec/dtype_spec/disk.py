@@ -149,6 +149,21 @@ def temporary_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextmanager
+def temporary_file(pieces: Pieces) -> Iterator[Path]:
+    """For a file that needs no folder, which can cost thirty times as much to make and remove."""
+    parent = Path(tempfile.gettempdir())
+    prefix, _ = _watched(str(parent))
+    path = parent / f"{prefix}{secrets.token_hex(8)}"
+    if _has_a_hole(pieces):
+        _require_holes(parent)
+    try:
+        _write(pieces, path)
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
 @cache
 def _watched(parent: str) -> tuple[str, subprocess.Popen[bytes]]:
     """How our folders' names begin, and a shell that removes them when this process has ended."""

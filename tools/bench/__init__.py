@@ -1,1 +1,1 @@
-"""The benchmark of docs/performance.md: `python -m tools.bench`."""
+"""The benchmark of docs/appendix/benchmark.md: `python -m tools.bench`."""

@@ -1,4 +1,4 @@
-"""Print the table of docs/performance.md, and exit 1 if a target is missed."""
+"""Print the table of docs/appendix/benchmark.md, and exit 1 if a target is missed."""
 
 import argparse
 import sys

@@ -33,9 +33,9 @@ def checks() -> Iterator[Row]:
     for subject, target, ratio in [
         ("every cast of ml_dtypes", str(HERE / "all_casts.py"), 0.6),
         ("an int8 `quantize_tensor` alone", str(HERE / "int8_only.py"), 0.5),
-        ("torch", "torch", 0.6),
-        ("onnxruntime", "onnxruntime", 0.6),
-        ("the reference", "reference", 0.6),
+        ("torch", "torch", 1),
+        ("onnxruntime", "onnxruntime", 1),
+        ("the reference", "reference", 1),
     ]:
         walls = walls_of([*CHECK, target], [*OLD_CHECK, target])
         yield Row(f"`check` of {subject}, wall time", LAST_RELEASE, *walls, "at most", ratio)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dtype_reference.files import parts, reading, writing
 from dtype_reference.files.header import Tensor, Tensors
-from dtype_spec.disk import put, temporary_folder
+from dtype_spec.disk import put, temporary_file, temporary_folder
 from dtype_spec.read_back import read_back
 from dtype_spec.tensor_files import File, Saved
 
@@ -35,8 +35,11 @@ def save_tensors(
 
 @contextmanager
 def _on_disk(path: str | File, format: str) -> Iterator[Path]:
-    if isinstance(path, File):
+    if not isinstance(path, File):
+        yield Path(path)
+    elif format == "onnx" or path.pieces is None:  # only ONNX looks at the files beside its own
         with temporary_folder() as folder:
             yield put(path, format, folder)
     else:
-        yield Path(path)
+        with temporary_file(path.pieces) as place:
+            yield place
