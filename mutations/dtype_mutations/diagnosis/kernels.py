@@ -29,9 +29,7 @@ def name_kernel_faults(failures: Inputs, session: Session) -> dict[KernelFault, 
         if fault := _singled_out(record, session):
             of_the_op = [other for other in rest if other.signature.op == op]
             given = [other for other in of_the_op if _fitting([fault], other.observations)]
-            # A bool has one wrong value, so any fault that errs there fits.
-            gives_bools = record.signature.dtypes[-1:] == ("bool",)
-            if len(given) == len(of_the_op) or not gives_bools:
+            if len(given) == len(of_the_op) or not record.signature.gives_bools:
                 named[fault] = {other: rest.pop(other) for other in given}
     return named
 

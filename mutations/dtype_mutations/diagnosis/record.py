@@ -16,6 +16,11 @@ class Signature(NamedTuple):
     op: str
     dtypes: tuple[str, ...]
 
+    @property
+    def gives_bools(self) -> bool:
+        """A bool has one wrong value, so any fault that errs there fits. It must explain all."""
+        return self.dtypes[-1:] == ("bool",)
+
 
 def signature_of(check: Check) -> Signature:
     return Signature(check.ops[0], check.dtypes)
