@@ -10,10 +10,8 @@ import nox
 nox.options.sessions = ["lint", "types", "imports", "tests"]
 nox.options.reuse_venv = "yes"
 
-SLOW_TESTS = [
-    f"tests/{folder}"
-    for folder in ("ci", "docs", "fuzz", "harness", "mutations", "reports", "stochastic", "sweep")
-]
+SLOW_FOLDERS = "audit ci docs files fuzz groups harness mutations reports stochastic sweep"
+SLOW_TESTS = [f"tests/{folder}" for folder in SLOW_FOLDERS.split()]
 LAST_RELEASE = "1f6a892"
 PEERS = (
     "apytypes,bitsandbytes,compressed-tensors,gfloat,gguf,jax,ml-dtypes,mlx,onnxruntime,pyarrow,"

@@ -23,6 +23,7 @@ LEVELS = {
 BLOCK_SIZES = 32, 64, 128, 256, 512, 1024, 2048, 4096
 # With nested scales, so many blocks share one `nested_absmax`.
 NESTED_BLOCK_SIZE = 256
+_LEAST_FLOAT32 = np.finfo(np.float32).smallest_subnormal
 
 
 def dequantize(
@@ -62,7 +63,7 @@ def quantize(quant_type: str, reals: ArrayLike, block_size: int) -> tuple[bytes,
     starts = np.arange(0, numbers.size, _checked_size(block_size))
     absmax = np.maximum.reduceat(np.abs(numbers), starts)
     scales = spread(absmax, block_size, numbers.size)
-    quotients = np.divide(numbers, scales, out=np.zeros_like(numbers), where=scales > 0)
+    quotients = numbers / np.maximum(scales, _LEAST_FLOAT32)  # a block of zeros stays zeros
     in_pairs = np.pad(quotients, (0, numbers.size % 2))
     codes = nearest_codes(quant_type, in_pairs).astype(np.uint8)
     data = codes[::2] << 4 | codes[1::2]
