@@ -74,12 +74,14 @@ def is_coincidence(
 def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
     """Whether it gives one wrong value, which comes in as many checks that nothing explains."""
     values = _wrong_values(explained)
+    if len(values) != 1:
+        return False
     ops = {record.signature.op for record in explained}
     rest = {r: own for a in accounts for r, own in a.unexplained.items() if r.signature.op in ops}
     # A few such checks are no objection: where two faults meet, neither may explain the answer.
     alike = [record for record, own in rest.items() if values <= _wrong_values({record: own})]
     gives_bools = all(record.signature.gives_bools for record in explained)
-    return len(values) == 1 and len(alike) >= (1 if gives_bools else len(explained))
+    return len(alike) >= (1 if gives_bools else len(explained))
 
 
 def _wrong_values(inputs: Inputs) -> set[str]:
