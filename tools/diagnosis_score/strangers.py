@@ -21,14 +21,20 @@ from dtype_spec.operations import AREA_OF, OPERATIONS
 
 # The area whose cases reach each part of the reference.
 _AREAS = {
+    "arithmetic/": "arithmetic",
+    "bitsandbytes": "bitsandbytes",
     "blocks/": "blocks",
     "casts/casting": "casts",
     "casts/rounding": "casts",
     "casts/stochastic": "stochastic",
     "casts/views": "views",
     "dlpack/": "dlpack",
+    "files/": "files",
     "ggml/": "blocks",
+    "groups/": "groups",
+    "integer_matmuls/": "integer_matmul",
     "layouts/": "layouts",
+    "matmul/": "matmul",
     "odt/conversion": "quantization",
     "quantization/per_axis": "tensors",
     "quantization/per_tensor": "quantization",
@@ -47,6 +53,14 @@ _KERNELS = [
     ("block_decode", "reals", {"mxfp4"}),
     ("ggml_decode", "reals", {"ggml_q4_0"}),
     ("gptq_dequantize", "reals", set()),
+    ("unpack_layout", "values", set()),
+    ("bnb_dequantize", "reals", set()),
+    ("group_decode", "reals", {"uint4"}),
+    ("elementwise", "codes", {"bfloat16"}),
+    ("quantized_matmul", "product", {"uint4"}),
+    ("integer_matmul", "sums", {"int8"}),
+    ("load_tensor", "data", set()),
+    ("dlpack_import", "codes", {"float32"}),
 ]
 
 
