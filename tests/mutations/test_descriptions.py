@@ -151,7 +151,7 @@ def test_a_range_of_values_that_means_always_is_not_told():
     right = np.append(np.arange(100.0), np.full(50, np.inf))
     assert which([Mismatch("reals", np.isfinite(right), right, right + 1)]) == ""
     assert which([Mismatch("reals", right < 20, right, right + 1)]) == (
-        "where the right value is 19 or less in magnitude"
+        "where the right value is under 20 in magnitude"
     )
 
 

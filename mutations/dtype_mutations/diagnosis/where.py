@@ -73,11 +73,22 @@ def _kinds_of_value(right: Array, at_fault: Array) -> Iterator[tuple[str, Array]
     if np.isfinite(at_fault).all():
         if (values := np.unique(at_fault)).size <= 2:
             yield " or ".join(f"{value:.9g}" for value in values), np.isin(right, values)
-        least, greatest = np.abs(at_fault).min(), np.abs(at_fault).max()
-        yield f"{least:.9g} or more in magnitude", np.abs(right) >= least
-        yield f"{greatest:.9g} or less in magnitude", np.abs(right) <= greatest
-        low, high = at_fault.min(), at_fault.max()
-        yield f"from {low:.9g} to {high:.9g}", (right >= low) & (right <= high)
+        size = np.abs(right)
+        under, over = _neighbours(size, np.abs(at_fault))
+        if np.isfinite(under):
+            yield f"over {under:.9g} in magnitude", size > under
+        if np.isfinite(over):
+            yield f"under {over:.9g} in magnitude", size < over
+        under, over = _neighbours(right, at_fault)
+        if np.isfinite(under) and np.isfinite(over):
+            yield f"over {under:.9g} and under {over:.9g}", (right > under) & (right < over)
+
+
+def _neighbours(values: Array, at_fault: Array) -> tuple[float, float]:
+    """The nearest values that came right, as nothing is known of those that were not asked."""
+    under = values[values < at_fault.min()].astype(float).max(initial=-np.inf)
+    over = values[values > at_fault.max()].astype(float).min(initial=np.inf)
+    return under, over
 
 
 def _axes(flags: Sequence[Array], item: str) -> Iterator[tuple[str, list[_Line]]]:
