@@ -164,8 +164,11 @@ class Session:
         results = [outcome.result for outcome in outcomes]
         conventions = dict(sorted(self.options.found.items()))
         stricter = list(self._stricter_profiles(results))
+        findings = []
         # The verdicts stand. A diagnosis may ask the implementation more, and cannot change them.
-        findings = self.findings(outcomes, self.causes(outcomes, diagnose))
+        if any(result.is_failure for result in results):
+            with self.implementation.ready_to_restart():
+                findings = self.findings(outcomes, self.causes(outcomes, diagnose))
         return Report(
             target=self.implementation.name,
             library=self.implementation.greeting.library,

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
@@ -70,6 +71,11 @@ class Implementation:
 
     def stop(self) -> None:
         pass
+
+    @contextmanager
+    def ready_to_restart(self) -> Iterator[None]:
+        """For work that will need fresh processes."""
+        yield
 
 
 class InProcess(Implementation):

@@ -3,6 +3,7 @@
 import pickle
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from dtype_conformance.targets import protocol
@@ -30,6 +31,7 @@ class Process(Implementation):
         # Our own workers are spared the cost of JSON and hex.
         self._form: Form = "wire" if target.kind == "command" else "compact"
         self._child = child
+        self._spare: Child | None = None  # loads while `_child` is still in use
         self._hello: dict[str, Any] = {}
         self._is_greeted = self._is_loaded = False
         self._next_id = 0
@@ -37,12 +39,31 @@ class Process(Implementation):
     def start(self, **hello: Any) -> None:
         """Tell it to load, without waiting. `hello` chooses among what a worker can load."""
         self._hello = hello or self._hello
+        if self._spare and not self._child:
+            self._child, self._spare = self._spare, self._greeted(None)
+        else:
+            self._child = self._greeted(self._child)
+        self._is_greeted, self._is_loaded = True, False
+
+    def _greeted(self, child: Child | None) -> Child:
         try:
-            self._child = self._child or Child(self._command)
+            child = child or Child(self._command)
         except ChildError as error:
             raise NoVerdictError(f"{self.name} did not load: it {error}") from None
-        self.send({"protocol": PROTOCOL_VERSION} | self._hello)
-        self._is_greeted, self._is_loaded = True, False
+        child.send(*self._encoded({"protocol": PROTOCOL_VERSION} | self._hello))
+        return child
+
+    @contextmanager
+    def ready_to_restart(self) -> Iterator[None]:
+        """A user's implementation is never run twice at once, as it may hold a device or a lock."""
+        if self.target.kind == "builtin":
+            self._spare = self._greeted(None)
+        try:
+            yield
+        finally:
+            spare, self._spare = self._spare, None
+            if spare:
+                spare.stop()
 
     def load(self) -> protocol.Greeting:
         if not self._is_greeted:
@@ -98,8 +119,10 @@ class Process(Implementation):
 
     def send(self, message: dict[str, Any]) -> None:
         assert self._child is not None
-        parts = [protocol.json_line(message)] if self._form == "wire" else frame(message)
-        self._child.send(*parts)
+        self._child.send(*self._encoded(message))
+
+    def _encoded(self, message: dict[str, Any]) -> Sequence[bytes]:
+        return [protocol.json_line(message)] if self._form == "wire" else frame(message)
 
     def receive(self, seconds: float, what: str = "reply") -> Any:
         assert self._child is not None
