@@ -290,8 +290,8 @@ def _load_case(spec: Spec, case_id: str, table: CaseTable) -> None:
 
 def _outline(raw: dict[str, Any]) -> Call:
     operation = _operation(raw.get("op", ""))
-    layout = {"layout": raw["layout"]} if "layout" in raw else {}
-    return Call(operation.name, operation.with_dtypes(operation.dtypes(raw)) | layout)
+    named = {key: raw[key] for key in ("layout", "format") if key in raw}
+    return Call(operation.name, operation.with_dtypes(operation.dtypes(raw)) | named)
 
 
 def _load_steps(spec: Spec, table: CaseTable) -> list[Step]:

@@ -16,7 +16,7 @@ from dtype_spec.schema import Grid, Rule
 class Case:
     rule: str
     why: str
-    # Each call with its dtypes and its layout alone, which is all that selecting the case needs.
+    # Each call with only its dtypes, layout and file format: all that selecting the case needs.
     outline: list[Call]
     load_steps: Callable[[], list[Step]]
 

@@ -35,6 +35,7 @@ class Check(NamedTuple):
     point: GridPoint | None = None  # that `steps` makes the inputs of
     control: Control | None = None
     layouts: tuple[str, ...] = ()  # of its first call
+    format: str = ""  # of its first call's file
 
     @property
     def shape(self) -> str:
@@ -114,7 +115,8 @@ def case_check(spec: Spec, case_id: str) -> Check:
     op, args = case.outline[0]
     ops = tuple(dict.fromkeys(call.op for call in case.outline))
     rule, dtypes = spec.rules[case.rule], OPERATIONS[op].dtypes(args)
-    check = Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps)
+    format = args.get("format", "")
+    check = Check(case_id, case.rule, rule, ops, dtypes, lambda: case.steps, format=format)
     condition, control = _condition(spec, case.rule, op), _control(spec, case.rule, op)
     return check._replace(condition=condition, control=control, layouts=_layouts(args))
 
@@ -148,6 +150,7 @@ def grid_check(spec: Spec, profile: Profile, point_id: str) -> Check | None:
             point,
             _control(spec, grid.rule, grid.op),
             _layouts(point.args),
+            point.args.get("format", ""),
         )
         if is_own:
             _require_answers(check, profile)

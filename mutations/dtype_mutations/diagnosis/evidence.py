@@ -60,8 +60,8 @@ class Evidence:
         self._points: dict[Signature, dict[str, GridPoint]] = {}
         for point_id, point in session.spec.grid_points.items():
             if point.grid.rule in session.profile.rules and not point.shape:
-                op = point.grid.op
-                signature = Signature(op, OPERATIONS[op].dtypes(point.args))
+                op, format = point.grid.op, point.args.get("format", "")
+                signature = Signature(op, OPERATIONS[op].dtypes(point.args), format)
                 self._points.setdefault(signature, {})[point_id] = point
         self._checks = cache(self._select_checks)
         self._is_declined = cache(self._declines_a_zero)

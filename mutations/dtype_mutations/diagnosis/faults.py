@@ -21,6 +21,7 @@ class Fault:
     ops: frozenset[str] = frozenset()  # where it is known to show; empty if not known
     patches: tuple[Patch, ...] = ()
     variation: Variation | None = None
+    format: str = ""  # the only file format that it can show in, if there is one
 
 
 # One fault, or two that are planted together.
@@ -66,4 +67,7 @@ def _patched(faults: Candidate) -> dict[str, str]:
 def _listed(spec: Spec, name: str, mutant: Mutant) -> Fault:
     calls = spec.cases[mutant.killer].outline if mutant.killer in spec.cases else []
     ops = frozenset(call.op for call in calls)
-    return Fault(name, mutant.fault, mutant.fix, mutant.models, ops, tuple(mutant.patch))
+    fault = Fault(name, mutant.fault, mutant.fix, mutant.models, ops, tuple(mutant.patch))
+    format = calls[0].args.get("format", "") if calls else ""
+    is_in_its_own_code = all(format in patch.file for patch in mutant.patch)
+    return replace(fault, format=format) if is_in_its_own_code else fault

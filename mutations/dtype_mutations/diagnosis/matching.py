@@ -35,6 +35,9 @@ class Matcher:
         self._matches: WeakKeyDictionary[Record, dict[Candidate, Match]] = WeakKeyDictionary()
 
     def match(self, candidate: Candidate, record: Record) -> Match:
+        if all(fault.format not in ("", record.signature.format) for fault in candidate):
+            nowhere = np.zeros_like(record.wrong)
+            return Match(nowhere, nowhere, is_contradicted=False, is_exact=not record.wrong.any())
         matches = self._matches.setdefault(record, {})
         if candidate not in matches:
             steps = [seen.step for seen in record.observations]

@@ -11,10 +11,11 @@ from dtype_reference.dtypes import Array
 
 
 class Signature(NamedTuple):
-    """An operation with its dtypes. A fault is named, or not, for a whole signature."""
+    """An operation with its dtypes or its file format. A fault is named for all of it, or not."""
 
     op: str
     dtypes: tuple[str, ...]
+    format: str
 
     @property
     def gives_bools(self) -> bool:
@@ -23,7 +24,7 @@ class Signature(NamedTuple):
 
 
 def signature_of(check: Check) -> Signature:
-    return Signature(check.ops[0], check.dtypes)
+    return Signature(check.ops[0], check.dtypes, check.format)
 
 
 class Record:

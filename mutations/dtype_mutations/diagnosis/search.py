@@ -52,14 +52,12 @@ class Search:
         by_op = defaultdict(list)
         for record in self._records_to_explain():
             by_op[record.signature.op].append(record)
-        for op, records in by_op.items():
-            area = AREA_OF[op]
-            faults = [f for f in self._faults if not f.ops or area in map(AREA_OF.get, f.ops)]
+        for records in by_op.values():
             for record, probe in islice(self._open(records), _MAX_SEARCHES):
                 if not self._try(self._meeting(record), record, probe):
-                    self._try([(fault,) for fault in faults], record, probe)
+                    self._try([(fault,) for fault in self._faults_for(record)], record, probe)
             for record, probe in islice(self._open(records), _MAX_PAIR_SEARCHES):
-                self._try([*self._meeting(record), *self._hidden(faults, probe)], record, probe)
+                self._try([*self._meeting(record), *self._hidden(probe)], record, probe)
         self._drop_needless()
         self._drop_coincidences()
         return self._accounts
@@ -89,6 +87,12 @@ class Search:
             self._probes[record] = self._evidence.probe(record, inputs)
         return self._probes[record]
 
+    def _faults_for(self, record: Record) -> list[Fault]:
+        """Those of its area that can show in its format."""
+        area = AREA_OF[record.signature.op]
+        faults = [f for f in self._faults if not f.ops or area in map(AREA_OF.get, f.ops)]
+        return [fault for fault in faults if fault.format in ("", record.signature.format)]
+
     def _meeting(self, record: Record) -> list[Candidate]:
         """Pairs of found faults that err in this signature. Together they can look like a third."""
         if len(self._found) < 2:
@@ -97,13 +101,14 @@ class Search:
         match = self._matcher.match
         return _pairs([c for c in self._found if any(match(c, r).errs.any() for r in failed)])
 
-    def _hidden(self, faults: list[Fault], probe: Record) -> list[Candidate]:
+    def _hidden(self, probe: Record) -> list[Candidate]:
         """A fault that was found, with one that it may hide."""
 
         def errs(fault: Fault) -> bool:
             return bool(self._matcher.match((fault,), probe).errs.any())
 
         firsts = [fault for fault, *more in self._found if not more and errs(fault)]
+        faults = self._faults_for(probe)
         return [(a, b) for a in firsts[:2] for b in faults if b.id != a.id and errs(b)]
 
     def _try(self, candidates: list[Candidate], record: Record, probe: Record) -> bool:

@@ -7,9 +7,10 @@ and then the call that came before it in its check.
 
 A large library takes seconds to load, so not every example can have a process of its own. A user's
 first few do. The rest share one, and so do all those of a built-in adapter, whose reproductions our
-own tests run. In a shared process an example must be the first of its operation and dtypes, and
-must give the very answer that it gave in the run. Once one does not, nothing more is shared. Only a
-fault that needs a call of another operation, and gets one from another finding, can slip through.
+own tests run. In a shared process an example must be the first of its operation and dtypes or
+file format, and must give the very answer that it gave in the run. Once one does not, nothing more
+is shared. Only a fault that needs a call of another kind, and gets one from another finding, can
+slip through.
 """
 
 from collections.abc import Iterator
@@ -145,7 +146,7 @@ class Trials:
 
 
 def _subject(call: Call) -> object:
-    return call.op, OPERATIONS[call.op].dtypes(call.args)
+    return call.op, OPERATIONS[call.op].dtypes(call.args), call.args.get("format")
 
 
 def _is_the_same(seen: Observation, answer: Answer) -> bool:
