@@ -7,6 +7,8 @@ from dtype_spec.calls import Step
 _FORMATS = {"safetensors": "safetensors", "gguf": "GGUF", "onnx": "ONNX", "npy": ".npy"}
 _MOST_SUBJECTS = 6
 _GIVEN = "when given"
+# If this file fails, it would mislead to name anything that another one has.
+_PLAIN = "with a matrix"
 
 
 def told_apart_by(step: Step) -> tuple[str, str, bool]:
@@ -23,6 +25,8 @@ def describe(failures: list[Observation], *_: object) -> tuple[str, list[str]]:
         subjects.setdefault(symptom, {})[_subject(seen)] = None
     sentences = [f"It {_clause(symptom, list(own))}." for symptom, own in subjects.items()]
     symptom, own = next(iter(subjects.items()))
+    if len(own) > 1 and _PLAIN in own:
+        return f"{symptom}, even one with a plain matrix", sentences
     if len(own) > 1:
         return f"{symptom}, such as {_as_item(min(own, key=len))}", sentences
     return _clause(symptom, list(own)), sentences if len(sentences) > 1 else []
@@ -65,5 +69,7 @@ def _subject(seen: Observation) -> str:
         return str(args["path"].about)
     if args["view"] != "whole":
         return f"{_GIVEN} a {args['view']} tensor"
-    dtypes = sorted({dtype for dtype, _, _ in args["tensors"].values()})
-    return f"{_GIVEN} {listed(dtypes) if dtypes else 'no tensors'}"
+    if about := args["path"].about:
+        return f"{_GIVEN} {about.removeprefix('with ')}"
+    given = sorted({f"{dtype} {shape}" for dtype, shape, _ in args["tensors"].values()})
+    return f"{_GIVEN} {listed(given) if given else 'no tensors'}"

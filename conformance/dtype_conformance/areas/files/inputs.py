@@ -20,6 +20,8 @@ Tensors = dict[str, Tensor]
 # With bit 6 of each byte clear, no exponent of a wide float or of a block's scale is all ones.
 _FINITE = 0xBF
 _MANY = 2050
+# A matrix with a tail after its whole tiles, on each axis.
+RAGGED = 131, 67
 
 
 def tensor(dtype: str, shape: Shape, label: str = "") -> Tensor:
@@ -67,7 +69,7 @@ def of_dtype(format: str, dtype: str) -> Tensors:
         return tensors | {"one": tensor(dtype, (1, unit))}
     if lookup_any(dtype).bits < 8:
         tensors["one"] = tensor(dtype, (unit,))
-    return tensors | {"extremes": _extremes(dtype)}
+    return tensors | {"extremes": _extremes(dtype), "long": tensor(dtype, (1031 * unit,))}
 
 
 def _of_shapes(*shapes: Shape) -> Tensors:

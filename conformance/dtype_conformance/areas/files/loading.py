@@ -61,6 +61,17 @@ def _kind(point: GridPoint) -> Iterator[Step]:
     return loads(point, tensors, about, maker(point))
 
 
+def _npy_orders(point: GridPoint) -> Iterator[Step]:
+    """Small, of rank 3, and past a tile on each axis. The last big-endian one has both orders."""
+    dtype, is_big_endian = point.args["path"], point.grid.family == "big-endian"
+    for shape in (2, 3), (2, 3, 4), inputs.RAGGED, inputs.RAGGED[::-1]:
+        is_fortran = not is_big_endian or shape == inputs.RAGGED[::-1]
+        about = f"with {'big-endian ' if is_big_endian else ''}{dtype} {shape}"
+        about += " in Fortran order" if is_fortran else ""
+        own = tensor(dtype, shape)
+        yield load(point, making.npy_in_order(own, about, is_fortran, is_big_endian), "", own)
+
+
 def _header(point: GridPoint) -> Iterator[Step]:
     """One tensor that follows another, after each of some sets of metadata."""
     kind, tensors = point.args["path"], inputs.with_names("a", "b")
@@ -103,6 +114,12 @@ def _vocabulary() -> _Metadata:
     yield "with a vocabulary", {"tokenizer.ggml.tokens": tokens, "tokenizer.ggml.scores": scores}
 
 
+def _large_vocabulary() -> _Metadata:
+    """Past what a length of 16 bits holds, as most are now."""
+    tokens = list(map(str, range(2**16 + 3)))
+    yield f"with a vocabulary of {len(tokens):,} tokens", {"tokenizer.ggml.tokens": tokens}
+
+
 def _lookalikes() -> _Metadata:
     entry = '"b":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}'
     yield "whose metadata looks like a tensor", {"b": entry, "shape": "\\"}
@@ -114,6 +131,7 @@ _METADATA: dict[str, Callable[[], _Metadata]] = {
     "alignments": _alignments,
     "metadata-types": _every_type,
     "vocabulary": _vocabulary,
+    "large-vocabulary": _large_vocabulary,
     "metadata-lookalikes": _lookalikes,
 }
 
@@ -196,6 +214,8 @@ FAMILIES: Families = {
     ("load_tensor", "dtype"): _dtype,
     ("load_tensor", "typed"): _dtype,
     ("load_tensor", "external"): _dtype,
+    ("load_tensor", "fortran-order"): _npy_orders,
+    ("load_tensor", "big-endian"): _npy_orders,
     ("load_tensor", "kind"): _kind,
     ("load_tensor", "header"): _header,
     ("load_tensor", "rows"): _rows,

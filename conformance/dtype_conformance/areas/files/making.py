@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from dtype_conformance.areas.files.inputs import Tensors
 from dtype_reference.files import gguf, npy, onnx_writing, safetensors
 from dtype_reference.files.header import Shape, Tensor, padding
@@ -20,6 +22,15 @@ def usual(format: str, tensors: Tensors, about: str, metadata: Mapping[str, Any]
     if format == "onnx":
         return onnx_model(tensors, about, onnx_writing.raw_data, metadata)
     return File((b"".join(_WRITERS[format](tensors, metadata)),), about)
+
+
+def npy_in_order(tensor: Tensor, about: str, is_fortran: bool, is_big_endian: bool) -> File:
+    dtype, shape, data = tensor
+    elements = np.frombuffer(data, np.dtype(dtype).newbyteorder("<")).reshape(shape)
+    item = np.dtype(dtype).newbyteorder(">" if is_big_endian else "<")
+    text = f"{{'descr': '{item.str}', 'fortran_order': {is_fortran}, 'shape': {shape}, }}"
+    header = npy.write_header(text, b"\1\0", npy.ALIGNMENT)
+    return File((header + elements.astype(item).tobytes("F" if is_fortran else "C"),), about)
 
 
 def onnx_model(

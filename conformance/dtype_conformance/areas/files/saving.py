@@ -10,37 +10,36 @@ from dtype_spec.calls import Call, Step
 from dtype_spec.model import GridPoint
 from dtype_spec.tensor_files import File
 
-_NEW = File()
 
-
-def saves(point: GridPoint, tensors: Tensors) -> Iterator[Step]:
+def saves(point: GridPoint, tensors: Tensors, about: str = "") -> Iterator[Step]:
     """One step, or for .npy a step for each tensor. A saver may refuse a view."""
     is_npy = point.args["format"] == "npy"
     for together in [{"": own} for own in tensors.values()] if is_npy else [tensors]:
-        made = step(point, path=_NEW, tensors=together)
+        made = step(point, path=File(about=about), tensors=together)
         yield made._replace(refusal="allowed") if "view" in point.args else made
 
 
 def _dtype(point: GridPoint) -> Iterator[Step]:
-    return saves(point, inputs.of_dtype(point.args["format"], point.args["path"]))
+    dtype = point.args["path"]
+    return saves(point, inputs.of_dtype(point.args["format"], dtype), f"with {dtype}")
 
 
 def _kind(point: GridPoint) -> Iterator[Step]:
-    _, tensors = inputs.of_kind(point.args["format"], point.args["path"])
-    return saves(point, tensors)
+    about, tensors = inputs.of_kind(point.args["format"], point.args["path"])
+    return saves(point, tensors, about)
 
 
 def whole_first(point: GridPoint) -> Step:
     """A plain tensor, so that to refuse everything is no pass."""
     format = point.args["format"]
     tensors = {"" if format == "npy" else "a": tensor("float32", (3,))}
-    return Step(Call(point.grid.op, {"format": format, "path": _NEW, "tensors": tensors}))
+    return Step(Call(point.grid.op, {"format": format, "path": File(), "tensors": tensors}))
 
 
 def _views(point: GridPoint) -> Iterator[Step]:
     """A square's transpose keeps its shape, and a column's slice is contiguous."""
     yield whole_first(point)
-    for shape in (2, 2), (3, 5), (4, 1), (2, 3, 4):
+    for shape in (2, 2), (3, 5), (4, 1), (2, 3, 4), inputs.RAGGED:
         yield from saves(point, {"a": tensor("float32", shape)})
 
 

@@ -28,7 +28,8 @@ from dtype_spec.operations import OPERATIONS
 
 _BLOCK = 8
 _POOL_BLOCKS = 127
-_OFFSETS = 1, 4, 8, 67
+# Within a byte, and past what 8, 16 and 20 bits hold.
+_OFFSETS = {"aligned": (1, 4, 8, 67, 2**16 + 259), "layer": (2**20 + 67,)}
 _WIDTHS = 1, 3, 4, 8, 12, 32
 # These follow a range that is written, and show a write that runs on.
 _SPARE_BYTES = 5
@@ -140,7 +141,7 @@ def _at_offsets(point: GridPoint) -> Iterator[Step]:
     """No block starts at a byte here, so the answer is no gather."""
     dtype = point.args["dtype"]
     for blocks in blocks_of(point):
-        for offset in _OFFSETS if point.shape == "aligned" else _OFFSETS[-1:]:
+        for offset in _OFFSETS.get(point.shape, (67,)):
             data = stream(dtype, blocks.count, offset)
             if point.grid.op == "unpack":
                 yield step(point, data=data, count=blocks.count, offset=offset)
@@ -215,6 +216,7 @@ def _one_bit_apart(point: GridPoint) -> Iterator[Step]:
 
 _IN_SHAPE: dict[tuple[str, str], Callable[[GridPoint], Iterator[Step]]] = {
     ("pack", "lengths"): _pack,
+    ("pack", "all-ones"): _pack,
     ("unpack", "lengths"): _unpack,
     ("unpack", "offsets"): _at_offsets,
     ("pack_into", "dirty"): _pack_into,
