@@ -21,6 +21,7 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
     layout: str = ""  # of those codes, unless they are a dense stream
     row_axes: int = 1  # the last axes of the tensor that make up one row
     optional: bool = False  # packed codes that lack a zero point have it in their middle
+    needed_unless: str = ""  # a setting that must not be false, if an optional part is absent
 
 
 class Scheme(Struct, frozen=True, forbid_unknown_fields=True):

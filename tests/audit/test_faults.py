@@ -172,3 +172,23 @@ def test_with_no_source(tmp_path, dtype, byte, value, cause):
     report = dtypeproof.audit(file)
     assert faults(report) == {cause: ["b"]}
     assert report.findings[0].first.startswith("block 3 of b")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "ggml_q8_0"])
+@pytest.mark.parametrize("prefix", ["", "x."])
+def test_a_matrix_of_zeros_in_every_layer(tmp_path, dtype, prefix):
+    lost = [name for name in llama() if "down_proj" in name]
+    model = {name: 0 * x if name in lost else x for name, x in llama().items()}
+    renamed = {name.replace("down_proj", f"{prefix}down_proj"): x for name, x in llama().items()}
+    file, source = (
+        save(tmp_path / "f.gguf", model, dtype),
+        save(tmp_path / "s.safetensors", renamed),
+    )
+    assert list(map(sorted, faults(dtypeproof.audit(file, source)).values())) == [lost]
+
+
+def test_zeros_are_no_sign_of_a_narrower_dtype(tmp_path):
+    source = save(tmp_path / "source.safetensors", {"a": A, "bias": A[0] * np.float32(1e-4)})
+    file = save(tmp_path / "file.safetensors", {"a": A, "bias": 0 * A[0]})
+    [finding] = dtypeproof.audit(file, source).findings
+    assert (finding.severity, finding.tensors) == ("wrong", ["bias"])

@@ -102,3 +102,20 @@ def test_ragged_tiles_of_fp8(tmp_path, fault):
     report = dtypeproof.audit(file, save(tmp_path / "s.safetensors", {"a.weight": unit * spread}))
     assert faults(report) == ({fault: ["a.weight"]} if fault else {})
     assert len(report.tensors) == 1
+
+
+@pytest.mark.parametrize(
+    ("symmetric", "found"), [(True, {}), (False, {"missing-part": ["a.weight"]})]
+)
+def test_zero_points_are_needed_if_the_config_says_so(audit, symmetric, found):
+    scales = np.abs(W).max(axis=1, keepdims=True) / 127
+    codes = np.rint(W / scales).astype(np.int8)
+    model = {"a.weight": ("int8", W.shape, codes.tobytes()), "a.weight_scale": stored(scales)}
+    group = {"weights": {"num_bits": 8, "symmetric": symmetric}}
+    settings = {"quant_method": "compressed-tensors", "config_groups": {"group_0": group}}
+    assert faults(audit(model, {"quantization_config": settings})) == found
+
+
+def test_there_is_no_verdict_if_no_quantised_tensor_is_paired(audit):
+    with pytest.raises(dtypeproof.NoVerdictError, match=r"no quantised tensor .* \[64, 128\]"):
+        audit(gptq(), GPTQ, {"a.weight": weights(64, 256, seed=9)})

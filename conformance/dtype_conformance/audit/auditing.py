@@ -55,6 +55,13 @@ def audit_checkpoint(
     if not findings and not verdicts:
         _, reason = next(iter(file.undecoded.values()))
         raise NoVerdictError(f"no tensor of {file.path} could be decoded. Of the first, {reason}")
+    paired = {verdict.tensor for verdict in verdicts if verdict.view}
+    if not findings and source and quantised and paired.isdisjoint(quantised):
+        first = quantised[0]
+        raise NoVerdictError(
+            f"no quantised tensor of {file.path} could be paired with one of {source.path}. "
+            f"The first, {first.name}, was read as {first.dtype} {list(first.shape)}"
+        )
     if not findings and decoder and not decoding.whole:
         reason = next(iter(decoding.declined.values()), "the file has no quantised tensor")
         raise NoVerdictError(f"{decoder.name} decoded nothing of {file.path}: {reason}")

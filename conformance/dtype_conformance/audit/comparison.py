@@ -8,7 +8,7 @@ Evidence for a pair comes in four strengths, which are tried in turn:
 4. the source is left over, and has the right size.
 
 A pair that a name vouches for (1 and 3) is accused if it is unlike. Any other is accused only if
-its weights are plainly the source's, or a cause explains it.
+its weights are plainly the source's, a cause explains it, or it is a matrix of zeros.
 """
 
 from collections import Counter, defaultdict
@@ -146,10 +146,14 @@ class Comparison:
         def work(tensor: Tensor) -> Verdict | None:
             fitting = [source for source in unused if source.size == tensor.size]
             fitting.sort(key=lambda source: layer_of(source.name) != layer_of(tensor.name))
-            tried = (
-                self._judge(tensor, fitting_views(tensor, s)) for s in fitting[:_MOST_LEFT_OVER]
-            )
-            return next(filter(_is_evident, tried), None)
+            lost = None
+            for source in fitting[:_MOST_LEFT_OVER]:
+                verdict = self._judge(tensor, fitting_views(tensor, source))
+                if _is_evident(verdict):
+                    return verdict
+                if verdict and verdict.tally.is_blank and tensor.rows > 1:
+                    lost = lost or verdict
+            return lost
 
         for tensor, verdict in self._each(work, (t for t in tensors if t not in self._verdicts)):
             if verdict:

@@ -73,7 +73,8 @@ def _measured(verdict: Verdict) -> str:
         blocks = plural(block_count(tensor), _unit(tensor))
         parts.append(f"{wrong:,} of its {blocks} {'is' if wrong == 1 else 'are'} wrong")
     error, expected = _errors(verdict)
-    if error and expected and tensor.precision:
+    # Scales that are far too large make the expected error so too.
+    if error and expected and expected < 1 and tensor.precision:
         parts.append(f"its error is {percent(error)}, where {percent(expected)} is expected")
     return "; ".join(parts)
 

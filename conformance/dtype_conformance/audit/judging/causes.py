@@ -18,6 +18,7 @@ from dtype_conformance.audit.reading.tensors import Decoded, Tensor
 TITLES = {
     "damage": "The file's structure is damaged",
     "wrong-size": "A tensor's size does not fit its dtype",
+    "missing-part": "A part of a quantised tensor is missing",
     "not-finite": "Scales or values are not finite",
     "reserved": "It holds reserved codes",
     "swapped-nibbles": "The nibbles of each byte are swapped",

@@ -73,8 +73,7 @@ def _is_rearranged(verdict: Verdict) -> bool:
     assert view is not None
     if tensor.precision or tensor.size > 8 * PIECE:
         is_too_large = max(tensor.rows, tensor.columns) > MOST_MATCHED or not tensor.precision
-        own_energy = tally.error - tally.energy + 2 * tally.product
-        keeps_energy = abs(own_energy - tally.energy) < 0.02 * tally.energy
+        keeps_energy = abs(tally.own_energy - tally.energy) < 0.02 * tally.energy
         return is_too_large and keeps_energy and not verdict.is_akin
     if tensor.rows > view.rows:
         return False

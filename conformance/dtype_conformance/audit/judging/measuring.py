@@ -54,9 +54,18 @@ class Tally:
         return math.sqrt(self.error / self.expected) if self.expected else 0
 
     @property
+    def own_energy(self) -> float:
+        """Of the tensor, as `energy` is of its source."""
+        return self.error - self.energy + 2 * self.product
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the tensor holds only zeros, and its source does not."""
+        return self.product == 0 and abs(self.own_energy) < 1e-4 * self.energy
+
+    @property
     def correlation(self) -> float:
-        own_energy = self.error - self.energy + 2 * self.product
-        both = own_energy * self.energy
+        both = self.own_energy * self.energy
         return self.product / math.sqrt(both) if 0 < both < math.inf else 0
 
     def is_wrong(self, tensor: Tensor) -> bool:

@@ -120,7 +120,7 @@ def _judged(tensor: Tensor, view: View, tally: Tally, pool: Executor) -> Verdict
         rescaled = repair.cause == "swapped-nibbles" and adjustments.rescaled(repair.tensor, view)
         if rescaled and (found := repaired_cause(tensor, [rescaled], tally)):
             return Verdict(tensor, rescaled, tally, found[0])
-    return Verdict(tensor, view, tally, _unnamed(tally))
+    return Verdict(tensor, view, tally, _unnamed(tensor, tally))
 
 
 def _adjusted(tensor: Tensor, view: View | None, before: Tally, pool: Executor) -> Verdict | None:
@@ -155,8 +155,11 @@ def _sound(tensor: Tensor, view: View, tally: Tally) -> Verdict:
     )
 
 
-def _unnamed(tally: Tally) -> Fault:
+def _unnamed(tensor: Tensor, tally: Tally) -> Fault:
     place = tally.firsts.get("wrong")
+    # A bias or a norm may have been folded into another tensor, but a matrix cannot be.
+    if tally.is_blank and tensor.rows > 1:
+        return Fault("lost-blocks", place)
     if tally.counts["lost"] and tally.counts["lost"] == tally.counts["wrong"]:
         return Fault("lost-blocks", place)
     return _own_fault(tally) or Fault("wrong-values", place)
@@ -173,8 +176,9 @@ def _cast(tensor: Tensor, view: View, tally: Tally) -> Verdict | None:
     ways = "wrong", "flushed", "away", "truncated", "underflowed"
     place = next(tally.firsts[way] for way in ways if way in tally.firsts)
     is_explained = counts["wrong"] == counts["overflowed"]
-    # To truncate, or to flush, is the simpler account wherever it is enough.
-    if (not is_explained or name == "to a neighbour") and (dtype := _narrower(tensor, view, place)):
+    # To truncate, or to flush, is the simpler account wherever it is enough. Zeros show no dtype.
+    needs_another = (not is_explained or name == "to a neighbour") and not tally.is_blank
+    if needs_another and (dtype := _narrower(tensor, view, place)):
         cause = "overflowed" if counts["not finite"] else "narrower"
         way = f"by way of {dtype}"
         if dtype == "float32" and is_explained:  # as most libraries narrow a float64

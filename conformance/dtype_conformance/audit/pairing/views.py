@@ -93,11 +93,12 @@ class View:
     def changes(self, tensor: Tensor) -> list[str]:
         """What the converter did, in words that follow "tensors are"."""
         first = self.sheets[0]
+        is_a_part = self.rows > tensor.rows or self.columns > tensor.columns
         done = {
             "transposed": first.transposed,
             "reshaped": first.reshaped,
             "stacked from several": len(self.sheets) > 1,
-            "split from a larger one": self.rows > tensor.rows or self.columns > tensor.columns,
+            "split from a larger one, or cut short": is_a_part,
             "padded with rows that were not compared": self.rows < tensor.rows,
             "permuted by rows": self.row_order is not None,
             "permuted by columns": self.column_order is not None,

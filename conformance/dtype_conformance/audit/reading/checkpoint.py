@@ -201,7 +201,7 @@ def _add_tensors(
         except UnreadError as reason:
             checkpoint.undecoded[name] = entry, str(reason)
         except MisfitError as misfit:
-            checkpoint.damage.append(Damage("wrong-size", [name], f"{name}: {misfit}"))
+            checkpoint.damage.append(Damage(misfit.cause, [name], f"{name}: {misfit}"))
     unread = scaled & {name.rpartition(".")[0] for name in checkpoint.undecoded}
     for name in [n for n in checkpoint.tensors if _is_scale(n) and n.rpartition(".")[0] in unread]:
         del checkpoint.tensors[name]

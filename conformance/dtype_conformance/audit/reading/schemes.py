@@ -24,6 +24,12 @@ _USUAL_TILE = 128, 128
 class MisfitError(Exception):
     """The parts of a quantised tensor do not fit one another."""
 
+    cause = "wrong-size"
+
+
+class MissingPartError(MisfitError):
+    cause = "missing-part"
+
 
 class UnreadError(Exception):
     """A tensor may be sound, and we cannot decode it."""
@@ -149,6 +155,9 @@ def _grouped(module: Module, settings: Settings) -> Grouped:
     is_packed = scheme.zeros and scheme.zeros.packed
     zeros = module.matrix(scheme.zeros, element if is_packed else "")
     offsets = module.matrix(scheme.offsets)
+    if scheme.zeros and not zeros and settings.get(scheme.zeros.needed_unless) is False:
+        absent = module.prefix + scheme.zeros.suffix
+        raise MissingPartError(f"config.json says that it is not symmetric, and it lacks {absent}")
     if len(codes.entry.shape) > 2 and ((is_packed and zeros) or scheme.codes.transposed):
         raise UnreadError("its packed zero points have over two axes")
 
