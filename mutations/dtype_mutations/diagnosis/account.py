@@ -10,6 +10,7 @@ from dtype_mutations.diagnosis.record import Inputs, Record
 from dtype_reference.dtypes import Array
 
 _Matches = dict[Candidate, dict[Record, Match]]
+_SMALL_REST = 1 / 8
 
 
 class Account(NamedTuple):
@@ -30,7 +31,7 @@ def account_for(records: list[Record], candidates: list[Candidate], matcher: Mat
         del matches[min(refuted, key=lambda candidate: _explained_count(matches[candidate]))]
     account = Account(candidates, {candidate: {} for candidate in matches}, {})
     for record in records:
-        shares = _shares(record, matches)
+        shares = _shares(record, matches, matcher)
         for candidate, inputs in shares.items():
             if inputs.any():
                 account.explained[candidate][record] = inputs
@@ -51,22 +52,32 @@ def _holds(candidate: Candidate, matches: _Matches, matcher: Matcher) -> bool:
         if not shows_alone or all(both.is_contradicted for both in together):
             return False
     # What fits only some wrong inputs of its checks is likely to be a corner of another fault.
-    in_full = {r: match for r, match in own.items() if not _rest(r, _shares(r, matches)).any()}
+    left_over = {record: _rest(record, _shares(record, matches, matcher)) for record in own}
+    in_full = {record: match for record, match in own.items() if not left_over[record].any()}
     return 2 * _explained_count(in_full) > _explained_count(own)
 
 
-def _shares(record: Record, matches: _Matches) -> dict[Candidate, Array]:
+def _shares(record: Record, matches: _Matches, matcher: Matcher) -> dict[Candidate, Array]:
     """The wrong inputs of the record that go to each candidate."""
     erring = _erring(record, matches)
     shares, rest = {}, record.wrong
     for candidate, match in erring.items():
         shares[candidate] = rest & match.explains
         rest = rest & ~match.explains
-    if len(erring) > 1:
+    if len(erring) > 1 and rest.any() and _do_meet(record, rest, list(erring), matcher):
         # Where two faults meet, the answer can be neither's own.
         for candidate, match in erring.items():
             shares[candidate] |= rest & match.errs
     return shares
+
+
+def _do_meet(record: Record, rest: Array, erring: list[Candidate], matcher: Matcher) -> bool:
+    """Unless the rest is small, the faults must give most of it when they are planted together."""
+    count = np.count_nonzero(rest)
+    if count <= _SMALL_REST * np.count_nonzero(record.wrong):
+        return True
+    together = tuple(dict.fromkeys(fault for candidate in erring for fault in candidate))
+    return bool(2 * np.count_nonzero(rest & matcher.match(together, record).explains) > count)
 
 
 def _rest(record: Record, shares: dict[Candidate, Array]) -> Array:

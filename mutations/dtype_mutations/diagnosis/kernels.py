@@ -59,7 +59,7 @@ def _fitting(faults: list[KernelFault], seen: Sequence[Observation]) -> list[Ker
 
 def _ragged_answers(record: Record, session: Session) -> list[Observation]:
     """The whole answers to the first ragged check that the implementation takes in these dtypes."""
-    op, dtypes = record.signature
+    op, dtypes, _ = record.signature
     for point_id, point in session.spec.grid_points.items():
         is_alike = point.grid.op == op and OPERATIONS[op].dtypes(point.args) == dtypes
         if point.shape != "ragged" or not is_alike:

@@ -76,7 +76,7 @@ def _kinds_of_value(right: Array, at_fault: Array) -> Iterator[tuple[str, Array]
         size = np.abs(right)
         under, over = _neighbours(size, np.abs(at_fault))
         if np.isfinite(under):
-            yield f"over {under:.9g} in magnitude", size > under
+            yield f"over {under:.9g} in magnitude" if under else "not 0", size > under
         if np.isfinite(over):
             yield f"under {over:.9g} in magnitude", size < over
         under, over = _neighbours(right, at_fault)
@@ -114,9 +114,10 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
     if first == last:
         yield f"in {noun} {first}", lambda index, _: index == first
     if from_the_end <= _MOST_FROM_THE_END:
-        nouns = noun if from_the_end == 1 else f"{from_the_end} {noun}s"
-        yield f"in the last {nouns}", lambda index, length: index >= length - from_the_end
-    yield f"in the {noun}s from {first:,} on", lambda index, _: index >= first
+        words = _last(noun, from_the_end, {line.length for line in lines})
+        yield words, lambda index, length: index >= length - from_the_end
+    if first > 1:
+        yield f"in the {noun}s from {first:,} on", lambda index, _: index >= first
     if last + 1 <= (1 - _LEAST_LEFT_OUT) * max(line.length for line in lines):
         yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
     # Where every call ends alike, many sizes of tile leave the same tail.
@@ -128,6 +129,16 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
             remainders = np.unique(np.concatenate([line.places % period for line in lines]))
             if words := _of_each(noun, remainders.tolist(), period):
                 yield words, _periodic(remainders, period)
+
+
+def _last(noun: str, count: int, lengths: set[int]) -> str:
+    """A tail that was seen at one length may be longer or shorter at another."""
+    longer = [length for length in lengths if length > count]
+    if count == 1:
+        return f"in the last {noun}"
+    if len(longer) == 1:
+        return f"in the last {count} of {longer[0]:,} {noun}s"
+    return f"in the last {count} {noun}s"
 
 
 def _odd_part(size: int) -> int:
