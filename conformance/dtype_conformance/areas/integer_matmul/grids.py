@@ -20,7 +20,7 @@ _DEPTHS = (1, 2, 3, 4, 8, *range(21, 277, 17), 32, 64, 128, 4115)
 # A single row takes a kernel of its own, so it meets every K, and so does some taller matrix.
 _CROSSED = [
     *zip(cycle([1]), cycle([1, 7, 16, 3, 33, 2, 64, 128]), _DEPTHS),
-    *zip(cycle([2, 67, 3, 131, 5]), cycle([8, 1, 35, 3, 64, 2, 17]), _DEPTHS),
+    *zip(cycle([2, 67, 3, 131, 5, 13, 27, 45, 61]), cycle([8, 1, 35, 3, 64, 2, 17]), _DEPTHS),
 ]
 _FEW = [(1, 1, 2), (1, 16, 64), (2, 3, 19), (5, 33, 67), (67, 8, 130)]
 

@@ -104,7 +104,8 @@ def _kept_or_nearest(args: Values, got: Array) -> Breach | None:
         return None
     note = wrong_element(args, wrong, if_kept, got)
     other = f"or {if_quantized[wrong][0]:.9g}, as under the nearest steps of int8"
-    return Breach("activations are neither kept nor rounded to nearest", f"{note}, {other}", wrong)
+    kind = "a product fits neither the activations nor their nearest steps"
+    return Breach(kind, f"{note}, {other}", wrong)
 
 
 def _as_pinned(args: Values, got: Array) -> Breach | None:

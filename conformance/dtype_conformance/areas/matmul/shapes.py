@@ -7,8 +7,9 @@ from dtype_spec.calls import Values
 from dtype_spec.model import GridPoint
 
 Shape = tuple[int, int, int]
-# One row has a kernel of its own, a few have another, and a tile has 64 or 128.
-_ROWS = 1, 2, 5, 65, 129
+# One row has a kernel of its own, and a few have another. Marlin has one for each 16 rows up to
+# 64, and a larger tile has 64 or 128.
+_ROWS = 1, 2, 5, 13, 27, 45, 61, 65, 129
 _PAST_16_BITS, _PAST_20_BITS = 2**16 + 3, 2**20 + 3
 
 
