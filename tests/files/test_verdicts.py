@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import dtypeproof
 from dtype_conformance.fuzz.case import case_text
 from dtype_conformance.fuzz.search import Fuzzer
 from dtype_conformance.session import Session
@@ -254,3 +255,61 @@ def test_export_writes_each_file_with_what_it_holds(cli, tmp_path):
     assert "exists" in cli("export", "--files", "out").output
     assert "has a file to load" in cli("export", "--files", "other", "-k", "size/").output
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def _tiles_only(array):
+    tiled = np.zeros_like(array)
+    whole = tuple(slice(length // 32 * 32 or length) for length in array.shape)
+    tiled[whole] = array[whole]
+    return tiled
+
+
+@pytest.mark.parametrize(
+    "misread",
+    [
+        lambda array: array,
+        lambda a: a.ravel("K").reshape(a.shape) if a.ndim > 2 else a,
+        lambda a: _tiles_only(a) if np.isfortran(a) else a,
+        lambda a: a.view(a.dtype.newbyteorder("<")) if a.itemsize == 2 else a,
+        lambda a: a.view(a.dtype.newbyteorder("<")) if np.isfortran(a) else a,
+        lambda a: a.view(a.dtype.newbyteorder("<")) if a.size > 4096 else a,
+    ],
+    ids=["sound", "rank 3", "tiles", "two bytes", "both orders", "long"],
+)
+def test_each_order_of_npy_comes_in_each_width_and_size(request, misread):
+    def load_tensor(format, path, name):
+        array = misread(np.load(path))
+        return array.dtype.name, array.shape, array.astype(array.dtype.name).tobytes()
+
+    is_sound = request.node.callspec.id == "sound"
+    assert (failed("file/load/npy/", load_tensor=load_tensor) == set()) == is_sound
+
+
+def test_a_view_has_a_tail_after_its_tiles():
+    def save_tensors(format, path, tensors, view="whole"):
+        [(dtype, shape, data)] = tensors.values()
+        array = np.frombuffer(data, dtype).reshape(shape)
+        np.save(path, array if view == "whole" else _tiles_only(array.T))
+
+    assert failed("file/view/npy/transposed", save_tensors=save_tensors) != set()
+
+
+def test_a_vocabulary_is_past_16_bits():
+    def load_tensor(format, path, name):
+        if len(read_header(path, format).metadata.get("tokenizer.ggml.tokens", ())) >= 2**16:
+            raise ValueError("too many")
+        return load(format, path, name)
+
+    found = failed("file/load/gguf/header/", load_tensor=load_tensor)
+    assert found == {"file/load/gguf/header/large-vocabulary"}
+
+
+def test_a_savers_title_blames_the_size_and_not_the_dtype():
+    def save_tensors(format, path, tensors):
+        if any(len(data) > 2**20 for _, _, data in tensors.values()):
+            raise ValueError("too large")
+        write_tensors(path, format, tensors)
+
+    module = SimpleNamespace(save_tensors=save_tensors)
+    [finding] = dtypeproof.check(module, pattern="file/save/npy").findings
+    assert finding.title == "It refuses to save a .npy file when given large tensors"

@@ -257,3 +257,8 @@ def test_a_fault_in_writing_a_code_is_not_named_as_one_in_reading_it():
     found = findings("float8_e8m0fnu", "strict", cast=cast)
     assert found
     assert not [finding.title for finding in found if "reads" in finding.title]
+
+
+def test_a_tail_that_is_seen_at_one_length_is_told_with_it():
+    flags = [np.arange(length) >= length - 5 for length in (5, 383)]
+    assert where(flags[1:] * 4, "element") == "in the last 5 of 383 elements"

@@ -9,7 +9,7 @@ import pytest
 import dtypeproof
 from dtype_conformance.adapters import numpy as numpy_adapter
 from dtype_mutations import catalogue
-from dtype_reference.dtypes import lookup_any
+from dtype_reference.dtypes import limits, lookup_any
 
 BFLOAT16 = "cast/*/bfloat16/from-float32"
 
@@ -237,3 +237,17 @@ def test_a_library_that_does_not_import_its_own_export_is_told_so():
 
 def test_a_right_adapter_has_no_finding():
     assert findings(BFLOAT16, to_bfloat16(nearest_even)) == []
+
+
+def test_faults_that_all_saturate_alike_are_not_named_together():
+    def requantized_matmul(left, right, a, b, a_zero_point, b_zero_points, *scaling):
+        a_scale, b_scales, scale, zero_point = scaling
+        sums = (a + a_zero_point) @ (b + b_zero_points[:, np.newaxis]).T
+        steps = np.rint(sums * (float(a_scale) * b_scales.astype(float) / float(scale)))
+        return (steps + zero_point).clip(*limits(lookup_any(left))).astype(np.int64)
+
+    module = SimpleNamespace(requantized_matmul=requantized_matmul)
+    report = dtypeproof.check(
+        module, pattern="requantized-matmul/nearest/uint8/by-int8/activations"
+    )
+    assert {finding.fault for finding in report.findings} == {None}
