@@ -140,7 +140,9 @@ class Session:
         """Run a check and hold it to the baseline, unless the implementation has been given up."""
         self.asker.require_alive(check.ops)
         outcome = self.run(check)
-        if not outcome.result.is_failure:
+        if outcome.result.is_failure:
+            self.implementation.expect_restarts()
+        else:
             self.asker.require_alive(check.ops)
         if self.baseline:
             self.baseline.mark(outcome.result)
@@ -164,11 +166,8 @@ class Session:
         results = [outcome.result for outcome in outcomes]
         conventions = dict(sorted(self.options.found.items()))
         stricter = list(self._stricter_profiles(results))
-        findings = []
         # The verdicts stand. A diagnosis may ask the implementation more, and cannot change them.
-        if any(result.is_failure for result in results):
-            with self.implementation.ready_to_restart():
-                findings = self.findings(outcomes, self.causes(outcomes, diagnose))
+        findings = self.findings(outcomes, self.causes(outcomes, diagnose))
         return Report(
             target=self.implementation.name,
             library=self.implementation.greeting.library,

@@ -142,4 +142,6 @@ def _load(hello: Message) -> Adapter:
 
 
 def main(kind: str, source: str) -> None:
-    Server(_load).serve()
+    server = Server(_load)
+    mutant_adapter({})  # what all mutants share is made while the first is being chosen
+    server.serve()

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
@@ -72,10 +71,8 @@ class Implementation:
     def stop(self) -> None:
         pass
 
-    @contextmanager
-    def ready_to_restart(self) -> Iterator[None]:
-        """For work that will need fresh processes."""
-        yield
+    def expect_restarts(self) -> None:
+        """It has failed, so it will be started again, to try a reproduction or after a crash."""
 
 
 class InProcess(Implementation):

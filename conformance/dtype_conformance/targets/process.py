@@ -3,7 +3,6 @@
 import pickle
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 from dtype_conformance.targets import protocol
@@ -53,17 +52,16 @@ class Process(Implementation):
         child.send(*self._encoded({"protocol": PROTOCOL_VERSION} | self._hello))
         return child
 
-    @contextmanager
-    def ready_to_restart(self) -> Iterator[None]:
+    def expect_restarts(self) -> None:
         """A user's implementation is never run twice at once, as it may hold a device or a lock."""
-        if self.target.kind == "builtin":
+        if self.target.kind == "builtin" and not self._spare:
             self._spare = self._greeted(None)
-        try:
-            yield
-        finally:
-            spare, self._spare = self._spare, None
-            if spare:
-                spare.stop()
+
+    def __exit__(self, *exception: object) -> None:
+        spare, self._spare = self._spare, None
+        if spare:
+            spare.stop()
+        self.stop()
 
     def load(self) -> protocol.Greeting:
         if not self._is_greeted:
