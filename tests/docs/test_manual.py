@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from tools.extras import PYPROJECT, with_bounds
 from tools.lists_page import PAGE, lists_page
 
 from manual import ROOT
@@ -55,6 +56,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_bounds_of_the_extras_are_current():
+    text = PYPROJECT.read_text("utf-8")
+    forgotten = re.sub(r'^(gguf = ."gguf>=)[\d.]+', r"\g<1>0", text, flags=re.MULTILINE)
+    assert forgotten != text
+    assert with_bounds(forgotten) == text, "run `python -m tools.extras`"
 
 
 def test_the_lists_are_current():

@@ -4,7 +4,7 @@ import re
 
 from dtype_spec.errors import NoVerdictError
 
-# A test holds the extras in pyproject.toml to these bounds.
+# After a change here, run `python -m tools.extras`.
 OLDEST = {
     "ai-edge-litert": "2.4.1",
     "apache-tvm-ffi": "0.1.0",
