@@ -119,6 +119,10 @@ def rounded_to(real_dtype: str, numbers: Array) -> Array:
 
 def rounded_once(dtype: str, numbers: Array) -> Array:
     """The same as `cast` and back, at a tenth of its cost."""
+    return in_pieces(partial(_piece_rounded_once, dtype), np.float64, numbers)
+
+
+def _piece_rounded_once(dtype: str, numbers: Array) -> Array:
     fmt = format_of(lookup(dtype))
     _, exponents = np.frexp(numbers)
     leading_bits = np.maximum(exponents - 1, fmt.min_exponent)

@@ -31,11 +31,12 @@ class _Encoded(NamedTuple):
 
 
 def _encoded(args: Values, data: bytes, absmax: Array) -> _Encoded:
-    numbers = args["reals"].astype(np.float64).ravel()
+    numbers = args["reals"].ravel()
     codes = bitsandbytes.unpacked(data, numbers.size)
-    scales = bitsandbytes.spread(absmax.astype(np.float64), args["block_size"], numbers.size)
-    levels = bitsandbytes.levels_of(args["quant_type"]).take(codes)
-    return _Encoded(numbers, scales, levels * scales)
+    scales = bitsandbytes.spread(absmax, args["block_size"], numbers.size)
+    decoded = bitsandbytes.levels_of(args["quant_type"]).take(codes)
+    decoded *= scales
+    return _Encoded(numbers, scales, decoded)
 
 
 def _of_a_sound_answer(judge: Callable[[Values, _Encoded], Breach | None]) -> Condition:
@@ -55,14 +56,15 @@ def _of_a_sound_answer(judge: Callable[[Values, _Encoded], Breach | None]) -> Co
 
 
 def _nearest_values(quant_type: str, numbers: Array, scales: Array) -> Array:
-    quotients = np.divide(numbers, scales, out=np.zeros_like(numbers), where=scales != 0)
+    quotients = np.zeros(numbers.shape)
+    np.divide(numbers, scales, out=quotients, where=scales != 0, dtype=np.float64)
     codes = bitsandbytes.nearest_codes(quant_type, quotients)
     return np.asarray(bitsandbytes.levels_of(quant_type).take(codes) * scales)
 
 
 def _is_too_far(quant_type: str, numbers: Array, scales: Array, decoded: Array) -> Array:
     nearest = _nearest_values(quant_type, numbers, scales)
-    slack = 2.01 * _SCALE_ROUNDING * np.abs(numbers)
+    slack = 2.01 * _SCALE_ROUNDING * np.abs(numbers, dtype=np.float64)
     return np.asarray(np.abs(decoded - numbers) > np.abs(nearest - numbers) + slack)
 
 
@@ -80,14 +82,19 @@ def _nearest(args: Values, encoded: _Encoded) -> Breach | None:
     )
 
 
+def _squared_errors(encoded: _Encoded, starts: Array) -> Array:
+    """Of each block."""
+    differences = encoded.decoded - encoded.numbers
+    differences *= differences
+    return np.add.reduceat(differences, starts)
+
+
 def _near_the_plain_error(args: Values, encoded: _Encoded) -> Breach | None:
     size, count = args["block_size"], encoded.numbers.size
     data, amax = bitsandbytes.quantize(args["quant_type"], args["reals"], size)
     starts = np.arange(0, count, size)
-    errors, plain_errors = (
-        np.add.reduceat((own.decoded - own.numbers) ** 2, starts)
-        for own in (encoded, _encoded(args, data, amax))
-    )
+    errors = _squared_errors(encoded, starts)
+    plain_errors = _squared_errors(_encoded(args, data, amax), starts)
     squares = amax.astype(np.float64) ** 2
     lengths = np.minimum(size, count - starts)
     wrong = errors > _RATIO_IN_A_BLOCK * plain_errors + lengths * squares * _ALLOWANCE**2

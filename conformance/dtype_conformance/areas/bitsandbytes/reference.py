@@ -1,14 +1,12 @@
 """The reference's bitsandbytes tensors, and the other right ways to round their products."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 from dtype_reference import bitsandbytes
 from dtype_reference.dtypes import Array, to_float32
 from dtype_reference.quantization.per_axis import rounded_once
-from dtype_reference.quantization.pieces import in_pieces
 
 
 def bnb_dequantize(
@@ -35,7 +33,7 @@ def bnb_dequantize(
     products = levels * bitsandbytes.spread(scales, block_size, count)
     if narrows != "nothing":
         products = to_float32(products)
-    return in_pieces(partial(rounded_once, real_dtype), np.float32, products).reshape(shape)
+    return rounded_once(real_dtype, products).astype(np.float32).reshape(shape)
 
 
 def bnb_dequantize_nested(
