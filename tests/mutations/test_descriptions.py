@@ -155,11 +155,11 @@ def test_a_range_of_values_that_means_always_is_not_told():
     )
 
 
-def test_of_two_tiles_that_leave_the_same_tails_the_usual_one_is_told():
+def test_of_tiles_that_leave_the_same_tails_the_usual_ones_are_told():
     lengths = 1023, 16385
     assert [length % 80 for length in lengths] == [length % 96 for length in lengths]
     flags = [np.arange(length) >= length // 96 * 96 for length in lengths]
-    assert where(flags, "element") == "in the elements after the last whole 96"
+    assert where(flags, "element") == "in the elements after the last whole 96 or 192"
 
 
 def test_faults_that_each_fit_one_small_case_do_not_vouch_for_each_other():
@@ -262,3 +262,18 @@ def test_a_fault_in_writing_a_code_is_not_named_as_one_in_reading_it():
 def test_a_tail_that_is_seen_at_one_length_is_told_with_it():
     flags = [np.arange(length) >= length - 5 for length in (5, 383)]
     assert where(flags[1:] * 4, "element") == "in the last 5 of 383 elements"
+
+
+def test_sizes_of_tile_that_fit_alike_are_all_told():
+    flags = [np.arange(length) >= length - length % 96 for length in (128, 512)]
+    assert where(flags, "element") == "in the elements after the last whole 48 or 96"
+
+
+def test_one_failing_call_blames_no_choice():
+    def call(rounding):
+        codes = np.zeros(1, np.uint32)
+        return Call("cast", {"source": "float32", "target": "int8", "codes": codes} | rounding)
+
+    wrong, right = call({"rounding": "up"}), call({"rounding": "down"})
+    assert when([wrong], [right] * 4, lambda _: True, 0) == ""
+    assert when([wrong] * 2, [right] * 4, lambda _: True, 0) == "`rounding` is up"

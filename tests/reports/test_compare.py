@@ -86,7 +86,7 @@ def test_a_convention_with_exceptions_is_a_failure_and_no_disagreement():
 def test_a_live_target_beside_a_saved_report(saved, tmp_path):
     markdown = tmp_path / "summary.md"
     assert status("reference", saved[1], "-k", "nan/bf16/from-fp32", "--markdown", markdown) == 1
-    assert "| bfloat16 | ✓ 2 | **✗ 2 of 2** |" in markdown.read_text("utf-8")
+    assert "| bfloat16 | ✓ 3 | **✗ 3 of 3** |" in markdown.read_text("utf-8")
     assert status(*saved, "-k", "float8_e4m3fn") == 0
 
 

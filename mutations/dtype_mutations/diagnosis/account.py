@@ -52,9 +52,12 @@ def _holds(candidate: Candidate, matches: _Matches, matcher: Matcher) -> bool:
         if not shows_alone or all(both.is_contradicted for both in together):
             return False
     # What fits only some wrong inputs of its checks is likely to be a corner of another fault.
-    left_over = {record: _rest(record, _shares(record, matches, matcher)) for record in own}
-    in_full = {record: match for record, match in own.items() if not left_over[record].any()}
-    return 2 * _explained_count(in_full) > _explained_count(own)
+    # A check in a shape has been cut down, and so is more easily explained in full.
+    whole = {r: match for r, match in own.items() if not r.check.shape and match.explains.any()}
+    telling = whole or own
+    left_over = {record: _rest(record, _shares(record, matches, matcher)) for record in telling}
+    in_full = {record: match for record, match in telling.items() if not left_over[record].any()}
+    return 2 * _explained_count(in_full) > _explained_count(telling)
 
 
 def _shares(record: Record, matches: _Matches, matcher: Matcher) -> dict[Candidate, Array]:

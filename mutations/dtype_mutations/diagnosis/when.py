@@ -149,11 +149,14 @@ def _multiple(size: int, is_multiple: bool) -> _Test:
 
 
 def _stands_out(lone: Call, feature: _Feature, holds: _Test, passes: Passes) -> bool:
-    """One failing call blames a number only if a number next to it is seen to pass."""
+    """One failing call blames a number only if a number next to it is seen to pass.
+
+    It blames no choice, such as a dtype: its inputs may be hard under that choice alone.
+    """
     name, measure = feature
     value = lone.args[name]
     if measure != "value" or type(value) is not int:
-        return True
+        return measure != "value" or not isinstance(value, str)
     neighbours = [number for number in (value - 1, value + 1) if not holds(number)]
     verdicts = [passes(Call(lone.op, lone.args | {name: number})) for number in neighbours]
     return True in verdicts and False not in verdicts

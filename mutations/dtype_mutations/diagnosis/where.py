@@ -1,6 +1,7 @@
 """Where the wrong items lie: a simple region that holds them all, and is itself mostly wrong."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -116,14 +117,12 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
     if from_the_end <= _MOST_FROM_THE_END:
         words = _last(noun, from_the_end, {line.length for line in lines})
         yield words, lambda index, length: index >= length - from_the_end
-    if first > 1:
-        yield f"in the {noun}s from {first:,} on", lambda index, _: index >= first
+    # "From 1 on" says nothing, but it must still keep a worse fit from being told.
+    yield f"in the {noun}s from {first:,} on" if first > 1 else "", lambda index, _: index >= first
     if last + 1 <= (1 - _LEAST_LEFT_OUT) * max(line.length for line in lines):
         yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
-    # Where every call ends alike, many sizes of tile leave the same tail.
-    if len({line.length for line in lines}) > 1:
-        for size in sorted(_SIZES, key=_odd_part):
-            yield f"in the {noun}s after the last whole {size}", _tail(size)
+    for sizes in _tiles({line.length for line in lines}):
+        yield f"in the {noun}s after the last whole {' or '.join(map(str, sizes))}", _tail(sizes[0])
     for period in _PERIODS:
         if any(line.length >= 2 * period for line in lines):
             remainders = np.unique(np.concatenate([line.places % period for line in lines]))
@@ -139,6 +138,16 @@ def _last(noun: str, count: int, lengths: set[int]) -> str:
     if len(longer) == 1:
         return f"in the last {count} of {longer[0]:,} {noun}s"
     return f"in the last {count} {noun}s"
+
+
+def _tiles(lengths: set[int]) -> list[list[int]]:
+    """Sizes that leave the same tails of these lengths go together, the usual ones alone if any."""
+    if len(lengths) == 1:  # too many would
+        return []
+    by_tails: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for size in sorted(_SIZES, key=_odd_part):
+        by_tails[tuple(length % size for length in lengths)].append(size)
+    return [[s for s in sizes if _odd_part(s) <= 3] or sizes for sizes in by_tails.values()]
 
 
 def _odd_part(size: int) -> int:
