@@ -16,8 +16,9 @@ from dtype_mutations.source.judges import Judge, OurChecks, OwnTests
 from dtype_mutations.source.runner import SourceRunner, confined
 from dtype_mutations.source.shell import Shell
 from dtype_mutations.source.tree import Tree
+from dtype_spec.entries import is_builtin
 from dtype_spec.errors import NoVerdictError, unknown
-from dtype_spec.loader import is_builtin, load_spec
+from dtype_spec.loader import load_spec
 from dtype_spec.model import Spec
 from dtypeproof.output import stdout, with_progress
 from dtypeproof.overwriting import require_separate

@@ -16,7 +16,7 @@ from dtype_conformance.session import Session
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
 from dtype_reference.ggml.encoding import ENCODERS
-from dtype_spec.loader import _load_step
+from dtype_spec.cases import _load_step
 from dtype_spec.operations import AREA_OF
 from in_process_cli import invoke
 

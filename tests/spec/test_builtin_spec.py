@@ -11,7 +11,8 @@ from dtype_conformance.expectation import right_answer
 from dtype_conformance.planning.checks import case_check
 from dtype_reference.dtypes import BUILT_IN, LATER
 from dtype_spec.dtypes import GROUPS
-from dtype_spec.loader import BUILTIN, is_builtin, load_spec
+from dtype_spec.entries import BUILTIN, is_builtin
+from dtype_spec.loader import load_spec
 from dtype_spec.operations import OPERATIONS
 
 SPEC = load_spec()

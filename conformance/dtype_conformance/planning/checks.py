@@ -12,8 +12,8 @@ from dtype_conformance.planning.patterns import Patterns, listed, matches, selec
 from dtype_conformance.planning.shapes import elementwise_in_shape
 from dtype_reference.dtypes import BUILT_IN
 from dtype_spec.calls import Answer, Step, Values
+from dtype_spec.entries import blamed, entry, is_builtin
 from dtype_spec.errors import NoVerdictError, unknown
-from dtype_spec.loader import blamed, entry, is_builtin
 from dtype_spec.model import GridPoint, Spec
 from dtype_spec.operations import OPERATIONS
 from dtype_spec.profiles import Profile
