@@ -313,3 +313,13 @@ def test_a_savers_title_blames_the_size_and_not_the_dtype():
     module = SimpleNamespace(save_tensors=save_tensors)
     [finding] = dtypeproof.check(module, pattern="file/save/npy").findings
     assert finding.title == "It refuses to save a .npy file when given large tensors"
+
+
+def test_one_file_that_cannot_be_read_is_like_any_other():
+    def save_tensors(format, path, tensors):
+        write_tensors(path, format, tensors)
+        Path(path).write_bytes(Path(path).read_bytes()[:40])
+
+    module = SimpleNamespace(save_tensors=save_tensors)
+    findings = dtypeproof.check(module, pattern="file/save/gguf").findings
+    assert [finding.fault for finding in findings] == [None]

@@ -277,3 +277,9 @@ def test_one_failing_call_blames_no_choice():
     wrong, right = call({"rounding": "up"}), call({"rounding": "down"})
     assert when([wrong], [right] * 4, lambda _: True, 0) == ""
     assert when([wrong] * 2, [right] * 4, lambda _: True, 0) == "`rounding` is up"
+
+
+def test_the_first_elements_are_blamed_only_if_their_end_is_seen():
+    short, long = np.ones(1000, bool), np.arange(5000)
+    assert where([short, long < 1000], "element") == "in the first 1,000 elements"
+    assert where([short, long < 700], "element") == ""

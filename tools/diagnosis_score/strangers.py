@@ -81,7 +81,7 @@ def wrong_answers(seed: int) -> Iterator[Planted]:
             try:
                 with limited_time():
                     check = _failed_case(change, cases)
-            except OutOfTime:
+            except (OutOfTime, IndexError):  # as from an exception that cannot be shown
                 continue
             if check:
                 dtypes = frozenset(check.dtypes) | (DTYPES & {"float32", "int8", "mxfp4"})

@@ -85,9 +85,10 @@ def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
 
 
 def _wrong_values(inputs: Inputs) -> set[str]:
-    """A few from each call, as magnitudes. As text, any NaN is another."""
-    failures = (seen for record, own in inputs.items() for seen in record.narrowed(own))
-    values: set[str] = set()
+    """A few from each call, as magnitudes, or the kind of its breach. As text, NaNs are equal."""
+    failures = [seen for record, own in inputs.items() for seen in record.narrowed(own)]
+    breaches = (seen.expectation.breach(seen.answer) for seen in failures)
+    values = {breach.kind for breach in breaches if breach}
     for own in filter(None, map(mismatch, failures)):
         if own.got.size:
             got = own.numbers(own.got[own.wrong][:_CONVINCING_VALUES])

@@ -119,7 +119,9 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
         yield words, lambda index, length: index >= length - from_the_end
     # "From 1 on" says nothing, but it must still keep a worse fit from being told.
     yield f"in the {noun}s from {first:,} on" if first > 1 else "", lambda index, _: index >= first
-    if last + 1 <= (1 - _LEAST_LEFT_OUT) * max(line.length for line in lines):
+    # The region must be seen to end, in a call that is wrong up to there and goes on.
+    longest = max(line.length for line in lines if line.places[-1] == last)
+    if last + 1 <= (1 - _LEAST_LEFT_OUT) * longest:
         yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
     for sizes in _tiles({line.length for line in lines}):
         yield f"in the {noun}s after the last whole {' or '.join(map(str, sizes))}", _tail(sizes[0])
