@@ -283,3 +283,11 @@ def test_the_first_elements_are_blamed_only_if_their_end_is_seen():
     short, long = np.ones(1000, bool), np.arange(5000)
     assert where([short, long < 1000], "element") == "in the first 1,000 elements"
     assert where([short, long < 700], "element") == ""
+
+
+def test_whole_tiles_are_blamed_only_if_a_call_beside_them_passes():
+    def call(columns):
+        return Call("block_encode", {"dtype": "mxfp4", "reals": np.ones((2, columns), np.float32)})
+
+    wrong, right = map(call, (32, 96, 128, 256)), map(call, (31, 45, 129, 255, 257, 300))
+    assert when(list(wrong), list(right), lambda _: True, 0) == ""

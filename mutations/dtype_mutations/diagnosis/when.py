@@ -127,8 +127,10 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
             yield 4, "is not 0", lambda value: value != 0
         for size in _MULTIPLES if len(values) >= _ENOUGH_CALLS else ():
             yield 5, "is odd" if size == 2 else f"is no multiple of {size}", _multiple(size, False)
+        # Most inputs come in whole tiles, so this sets calls apart as easily as a range does.
         for size in _MULTIPLES[::-1] if len(values) >= _ENOUGH_CALLS else ():
-            yield 5, "is even" if size == 2 else f"is a multiple of {size}", _multiple(size, True)
+            words = "is even" if size == 2 else f"is a multiple of {size}"
+            yield _RANGE, words, _multiple(size, True)
         # Nothing is known of what lies between a failing call and the nearest one that passes.
         low, high = min(values), max(values)
         under = max((other for other in others if other < low), default=None)
@@ -151,12 +153,12 @@ def _multiple(size: int, is_multiple: bool) -> _Test:
 def _stands_out(lone: Call, feature: _Feature, holds: _Test, passes: Passes) -> bool:
     """One failing call blames a number only if a number next to it is seen to pass.
 
-    It blames no choice, such as a dtype: its inputs may be hard under that choice alone.
+    It blames no choice and no float, which have no neighbours: its inputs may be hard only there.
     """
     name, measure = feature
     value = lone.args[name]
     if measure != "value" or type(value) is not int:
-        return measure != "value" or not isinstance(value, str)
+        return measure != "value" or not isinstance(value, str | float | np.floating)
     neighbours = [number for number in (value - 1, value + 1) if not holds(number)]
     verdicts = [passes(Call(lone.op, lone.args | {name: number})) for number in neighbours]
     return True in verdicts and False not in verdicts
