@@ -151,7 +151,7 @@ def _multiple(size: int, is_multiple: bool) -> _Test:
 
 
 def _stands_out(lone: Call, feature: _Feature, holds: _Test, passes: Passes) -> bool:
-    """One failing call blames a number only if a number next to it is seen to pass.
+    """One failing call blames a number only if the numbers next to it are seen to pass.
 
     It blames no choice and no float, which have no neighbours: its inputs may be hard only there.
     """
@@ -161,7 +161,7 @@ def _stands_out(lone: Call, feature: _Feature, holds: _Test, passes: Passes) -> 
         return measure != "value" or not isinstance(value, str | float | np.floating)
     neighbours = [number for number in (value - 1, value + 1) if not holds(number)]
     verdicts = [passes(Call(lone.op, lone.args | {name: number})) for number in neighbours]
-    return True in verdicts and False not in verdicts
+    return bool(verdicts) and all(verdicts)
 
 
 def _other_side(call: Call, place: int, feature: _Feature, outside: list[Any]) -> Call | None:

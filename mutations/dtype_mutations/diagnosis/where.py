@@ -115,8 +115,10 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
     if first == last:
         yield f"in {noun} {first}", lambda index, _: index == first
     if from_the_end <= _MOST_FROM_THE_END:
-        words = _last(noun, from_the_end, {line.length for line in lines})
-        yield words, lambda index, length: index >= length - from_the_end
+        # A tail may be longer or shorter at another length.
+        seen_at = max(line.length for line in lines if line.length - line.places[0] == from_the_end)
+        nouns = noun if from_the_end == 1 else f"{from_the_end} of {seen_at:,} {noun}s"
+        yield f"in the last {nouns}", lambda index, length: index >= length - from_the_end
     # "From 1 on" says nothing, but it must still keep a worse fit from being told.
     yield f"in the {noun}s from {first:,} on" if first > 1 else "", lambda index, _: index >= first
     # The region must be seen to end, in a call that is wrong up to there and goes on.
@@ -130,16 +132,6 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
             remainders = np.unique(np.concatenate([line.places % period for line in lines]))
             if words := _of_each(noun, remainders.tolist(), period):
                 yield words, _periodic(remainders, period)
-
-
-def _last(noun: str, count: int, lengths: set[int]) -> str:
-    """A tail that was seen at one length may be longer or shorter at another."""
-    longer = [length for length in lengths if length > count]
-    if count == 1:
-        return f"in the last {noun}"
-    if len(longer) == 1:
-        return f"in the last {count} of {longer[0]:,} {noun}s"
-    return f"in the last {count} {noun}s"
 
 
 def _tiles(lengths: set[int]) -> list[list[int]]:
