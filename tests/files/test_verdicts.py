@@ -323,3 +323,13 @@ def test_one_file_that_cannot_be_read_is_like_any_other():
     module = SimpleNamespace(save_tensors=save_tensors)
     findings = dtypeproof.check(module, pattern="file/save/gguf").findings
     assert [finding.fault for finding in findings] == [None]
+
+
+def test_refusals_in_many_wordings_are_one_finding():
+    def load_tensor(format, path, name):
+        dtype, shape, _ = load(format, path, name)
+        raise ValueError("x" * len(shape) + " y" * len(dtype))
+
+    module = SimpleNamespace(load_tensor=load_tensor)
+    [finding] = dtypeproof.check(module, pattern="file/load/npy").findings
+    assert finding.title == "It refuses a valid .npy file, even one with a plain matrix"

@@ -80,8 +80,9 @@ def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
     rest = {r: own for a in accounts for r, own in a.unexplained.items() if r.signature.op in ops}
     # A few such checks are no objection: where two faults meet, neither may explain the answer.
     alike = [record for record, own in rest.items() if values <= _wrong_values({record: own})]
-    gives_bools = all(record.signature.gives_bools for record in explained)
-    return len(alike) >= (1 if gives_bools else len(explained))
+    # But a wrong bool, or a file that cannot be read, is just like any other.
+    is_all_alike = all(r.signature.gives_bools or r.signature.format for r in explained)
+    return len(alike) >= (1 if is_all_alike else len(explained))
 
 
 def _wrong_values(inputs: Inputs) -> set[str]:

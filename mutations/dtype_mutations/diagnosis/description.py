@@ -19,7 +19,7 @@ from dtype_conformance.judging.mismatch import Mismatch, mismatch
 from dtype_conformance.targets.pieces import cut, piece_around
 from dtype_conformance.targets.worker import shortened
 from dtype_mutations.diagnosis.evidence import Evidence
-from dtype_mutations.diagnosis.record import Inputs
+from dtype_mutations.diagnosis.record import Inputs, joined
 from dtype_mutations.diagnosis.what import direction, moved, what
 from dtype_mutations.diagnosis.when import when
 from dtype_mutations.diagnosis.where import where, which
@@ -46,8 +46,8 @@ def described(groups: list[Inputs], evidence: Evidence) -> Iterator[tuple[Inputs
         description = _describe(group, evidence)
         by_pattern[description.pattern or index].append((group, description))
     for alike in by_pattern.values():
-        joined = _joined([group for group, _ in alike])
-        yield alike[0] if len(alike) == 1 else (joined, _describe(joined, evidence))
+        together = joined([group for group, _ in alike])
+        yield alike[0] if len(alike) == 1 else (together, _describe(together, evidence))
 
 
 def _with_moves_joined(groups: list[Inputs]) -> Iterator[Inputs]:
@@ -56,17 +56,10 @@ def _with_moves_joined(groups: list[Inputs]) -> Iterator[Inputs]:
     for group in groups:
         by_op[next(iter(group)).signature.op].append(group)
     for alike in by_op.values():
-        joined = _joined(alike)
-        mismatches = _mismatches(_failures(joined)) if len(alike) > 1 else []
+        together = joined(alike)
+        mismatches = _mismatches(_failures(together)) if len(alike) > 1 else []
         has_values = mismatches and all(own.right.size for own in mismatches)
-        yield from [joined] if has_values and moved(mismatches) else alike
-
-
-def _joined(groups: list[Inputs]) -> Inputs:
-    joined: Inputs = {}
-    for group in groups:
-        joined |= {record: own | joined.get(record, False) for record, own in group.items()}
-    return joined
+        yield from [together] if has_values and moved(mismatches) else alike
 
 
 def _failures(group: Inputs) -> list[Observation]:

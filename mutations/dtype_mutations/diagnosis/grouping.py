@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from dtype_conformance.area import area_of
 from dtype_conformance.expectation import Observation
 from dtype_conformance.finding.findings import steps_off
 from dtype_conformance.judging.mismatch import mismatch
-from dtype_mutations.diagnosis.record import Inputs, Record
+from dtype_mutations.diagnosis.record import Inputs, Record, Signature, joined
 from dtype_reference.dtypes import BUILT_IN, Array
 from dtype_spec.operations import AREA_OF, OPERATIONS
+
+_MOST_KINDS_OF_REFUSAL = 2
 
 
 def group_unexplained(unexplained: Inputs) -> list[Inputs]:
@@ -22,16 +24,31 @@ def group_unexplained(unexplained: Inputs) -> list[Inputs]:
         for record, wrong in unexplained.items()
         for symptoms, inputs in _by_symptoms(record, wrong).items()
     ]
-    joined: dict[Hashable, set[Hashable]] = {}
+    chains: dict[Hashable, set[Hashable]] = {}
     for _, _, symptoms in parts:
-        chain = set(symptoms).union(*(joined.get(symptom, ()) for symptom in symptoms))
-        if any(joined.get(symptom) != chain for symptom in symptoms):
-            joined |= dict.fromkeys(chain, chain)
+        chain = set(symptoms).union(*(chains.get(symptom, ()) for symptom in symptoms))
+        if any(chains.get(symptom) != chain for symptom in symptoms):
+            chains |= dict.fromkeys(chain, chain)
     groups: dict[int, Inputs] = defaultdict(dict)
     for record, inputs, symptoms in parts:
-        group = groups[id(joined[symptoms[0]])]
+        group = groups[id(chains[symptoms[0]])]
         group[record] = inputs | group.get(record, False)
-    return [part for group in groups.values() for part in _by_wrong_value(group)]
+    return [
+        part for group in _with_refusals_joined(groups.values()) for part in _by_wrong_value(group)
+    ]
+
+
+def _with_refusals_joined(groups: Iterable[Inputs]) -> Iterator[Inputs]:
+    """A reader that has lost its place refuses each file in other words."""
+    refusals: dict[Signature, list[Inputs]] = defaultdict(list)
+    for group in groups:
+        record, inputs = next(iter(group.items()))
+        if record.narrowed(inputs)[0].answer.status == "refused":
+            refusals[record.signature].append(group)
+        else:
+            yield group
+    for alike in refusals.values():
+        yield from [joined(alike)] if len(alike) > _MOST_KINDS_OF_REFUSAL else alike
 
 
 def _by_wrong_value(group: Inputs) -> list[Inputs]:

@@ -49,3 +49,10 @@ class Record:
 
 # Some of the inputs of some checks.
 Inputs = dict[Record, Array]
+
+
+def joined(groups: list[Inputs]) -> Inputs:
+    inputs: Inputs = {}
+    for group in groups:
+        inputs |= {record: own | inputs.get(record, False) for record, own in group.items()}
+    return inputs

@@ -5,7 +5,7 @@ call can be moved to the other side of it, that call is made, and must pass. Oth
 be enough calls on each side, and a range is not told: some range sets almost any calls apart.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ from dtype_spec.tensor_files import File
 _ENOUGH_CALLS = 4
 _LEAST_FAILING_SHARE = 0.75
 _MOST_QUESTIONS = 4
-# The rank of "is 5", and the least rank of a range.
-_ONE_VALUE, _RANGE = 3, 6
+# The ranks of "is 5" and "is no multiple of 8", and the least rank of a range.
+_ONE_VALUE, _NO_MULTIPLE, _RANGE = 3, 5, 6
 _MULTIPLES = 2, 4, 8, 16, 32, 64, 128, 256
 
 # Whether the implementation gets a call right. None if the call is not valid, or is declined.
@@ -36,7 +36,7 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes, place: in
     passing = [_features(call) for call in right if not OPERATIONS[call.op].is_empty(call.args)]
     failing = list(map(_features, wrong))
     questions = 0
-    unconfirmed: dict[str, int] = {}  # with the calls in which each holds
+    unconfirmed: dict[tuple[_Feature, str], int] = {}  # with the calls in which each holds
     for rank, feature, words, holds in _conditions(failing, passing):
         values = [own[feature] for own in passing if feature in own]
         outside = [value for value in values if not holds(value)]
@@ -56,16 +56,27 @@ def when(wrong: Sequence[Call], right: Sequence[Call], passes: Passes, place: in
         has_enough_calls = min(len(wrong), len(outside)) >= min(rank + 1, _ENOUGH_CALLS)
         # Inputs of one kind often come in one shape, which is then no more than their mark.
         is_one_size = feature[1] != "value" and rank == _ONE_VALUE
-        if verdict is None and has_enough_calls and rank < _RANGE and not is_one_size:
-            unconfirmed[f"{_subject(feature)} {words}"] = inside_count
+        # The calls of a product differ in all their sizes at once, so some multiple always fits.
+        is_by_chance = rank == _NO_MULTIPLE and any(_matrix_count(call) > 1 for call in wrong)
+        is_told = rank < _RANGE and not is_one_size and not is_by_chance
+        if verdict is None and has_enough_calls and is_told:
+            unconfirmed[feature, words] = inside_count
     # Where a matrix's length is no multiple of a size, nor is its width. So the width says less.
-    safest = [words for words in unconfirmed if not _is_said_of_columns_too(words, unconfirmed)]
-    return min(safest, key=lambda words: unconfirmed[words], default="")
+    safest = [
+        ((name, measure), words)
+        for (name, measure), words in unconfirmed
+        if measure != "length" or ((name, "columns"), words) not in unconfirmed
+    ]
+    if not safest:
+        return ""
+    feature, words = min(safest, key=lambda condition: unconfirmed[condition])
+    return f"{_subject(feature)} {words}"
 
 
-def _is_said_of_columns_too(words: str, conditions: Collection[str]) -> bool:
-    of_columns = words.replace("the length of", "the number of columns of")
-    return of_columns != words and of_columns in conditions
+def _matrix_count(call: Call) -> int:
+    """How many matrices it has with heights of their own, as a product's two operands do."""
+    arrays = [value for value in call.args.values() if isinstance(value, np.ndarray)]
+    return len({len(array) for array in arrays if array.ndim > 1})
 
 
 def _features(call: Call) -> _Features:
@@ -126,7 +137,8 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
         if not is_size:
             yield 4, "is not 0", lambda value: value != 0
         for size in _MULTIPLES if len(values) >= _ENOUGH_CALLS else ():
-            yield 5, "is odd" if size == 2 else f"is no multiple of {size}", _multiple(size, False)
+            words = "is odd" if size == 2 else f"is no multiple of {size}"
+            yield _NO_MULTIPLE, words, _multiple(size, False)
         # Most inputs come in whole tiles, so this sets calls apart as easily as a range does.
         for size in _MULTIPLES[::-1] if len(values) >= _ENOUGH_CALLS else ():
             words = "is even" if size == 2 else f"is a multiple of {size}"
