@@ -18,6 +18,7 @@ from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
 from dtype_reference.files import gguf, npy, onnx_proto, read_header, read_tensor, write_tensors
 from dtype_reference.files import safetensors as st
+from dtype_reference.files.parts import read_rows
 from dtype_spec import disk
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import load_spec
@@ -333,3 +334,17 @@ def test_refusals_in_many_wordings_are_one_finding():
     module = SimpleNamespace(load_tensor=load_tensor)
     [finding] = dtypeproof.check(module, pattern="file/load/npy").findings
     assert finding.title == "It refuses a valid .npy file, even one with a plain matrix"
+
+
+def test_a_fault_of_slices_says_so():
+    def wrong_rows(*args):
+        dtype, shape, data = read_rows(*args)
+        return dtype, shape, data[::-1]
+
+    def load_tensor(format, path, name, first_row=0, row_count=0):
+        entry = read_header(path, format).tensors[name]
+        return wrong_rows(entry, first_row, row_count) if row_count else load(format, path, name)
+
+    module = SimpleNamespace(load_tensor=load_tensor)
+    [finding] = dtypeproof.check(module, pattern="file/rows/gguf").findings
+    assert "from some rows of a GGUF file" in finding.title

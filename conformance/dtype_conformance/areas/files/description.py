@@ -59,7 +59,8 @@ def _symptom(seen: Observation) -> str:
     if breach := seen.expectation.breach(answer):
         return f"saves a {{}} file {breach.kind}"
     wrong = [name for name, flag in seen.expectation.wrong_items(answer.result).items() if flag]
-    return f"{verb}s the wrong {listed(wrong)} from a {{}} file"
+    rows = "some rows of " if call.args.get("row_count") else ""
+    return f"{verb}s the wrong {listed(wrong)} from {rows}a {{}} file"
 
 
 def _subject(seen: Observation) -> str:
