@@ -57,12 +57,7 @@ class Evidence:
                     self._crashed.add(signature_of(check))
         self.reported = list(self._failed.values())  # the failures of the run itself
         self._cases = select_checks(replace(session.spec, grid_points={}), session.profile)
-        self._points: dict[Signature, dict[str, GridPoint]] = {}
-        for point_id, point in session.spec.grid_points.items():
-            if point.grid.rule in session.profile.rules and not point.shape:
-                op, format = point.grid.op, point.args.get("format", "")
-                signature = Signature(op, OPERATIONS[op].dtypes(point.args), format)
-                self._points.setdefault(signature, {})[point_id] = point
+        self._points = cache(self._plain_points)
         self._checks = cache(self._select_checks)
         self._is_declined = cache(self._declines_a_zero)
         self._sample = cache(self._ask_sample)
@@ -82,8 +77,7 @@ class Evidence:
 
     def samples(self, op: str, unrun_only: bool = False) -> Iterator[list[Record]]:
         """A few inputs of each grid, for one supported signature of the operation after another."""
-        signatures = [signature for signature in self._points if signature.op == op]
-        for signature in sorted(signatures, key=shuffled):
+        for signature in sorted(self._points(op), key=shuffled):
             if self._is_declined(signature):
                 continue
             if unrun_only and all(check.id in self._verdicts for check in self._checks(signature)):
@@ -127,11 +121,21 @@ class Evidence:
             return None
         return not check.expectation(Step(call)).wrong(answer).any()
 
+    def _plain_points(self, op: str) -> dict[Signature, dict[str, GridPoint]]:
+        points: dict[Signature, dict[str, GridPoint]] = {}
+        for point_id, point in self._session.spec.grid_points.items():
+            is_plain = point.grid.op == op and not point.shape
+            if is_plain and point.grid.rule in self._session.profile.rules:
+                format = point.args.get("format", "")
+                signature = Signature(op, OPERATIONS[op].dtypes(point.args), format)
+                points.setdefault(signature, {})[point_id] = point
+        return points
+
     def _select_checks(self, signature: Signature) -> list[Check]:
         """Planning all the grids takes a second, so each signature's are planned when needed."""
         given = self._given[signature]
         known = {check.id for check in given}
-        own_points = self._points.get(signature, {})
+        own_points = self._points(signature.op).get(signature, {})
         points = {id_: point for id_, point in own_points.items() if id_ not in known}
         own_grids = replace(self._session.spec, cases={}, grid_points=points)
         cases = [c for c in self._cases if signature_of(c) == signature and c.id not in known]
@@ -179,7 +183,7 @@ class Evidence:
             return False
         if signature in self._crashed:
             return True
-        *_, zero = empty_steps(next(iter(self._points[signature].values())))
+        *_, zero = empty_steps(next(iter(self._points(signature.op)[signature].values())))
         bare = {
             field.name: zero.call.args[field.name] for field in OPERATIONS[zero.call.op].arguments
         }

@@ -4,7 +4,7 @@ Each step expects the tensor that went into its file, and not what the reference
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -74,12 +74,18 @@ def _npy_orders(point: GridPoint) -> Iterator[Step]:
 
 def _header(point: GridPoint) -> Iterator[Step]:
     """One tensor that follows another, after each of some sets of metadata."""
-    kind, tensors = point.args["path"], inputs.with_names("a", "b")
+    kind = point.args["path"]
     if kind not in _METADATA:
         raise ValueError(unknown("kind of header", kind, _METADATA))
-    for about, metadata in _METADATA[kind]():
-        file = making.usual(point.args["format"], tensors, about, metadata)
-        yield load(point, file, "b", tensors["b"])
+    for file in _with_headers(point.args["format"], kind):
+        yield load(point, file, "b", inputs.with_names("b")["b"])
+
+
+@cache
+def _with_headers(format: str, kind: str) -> list[File]:
+    """A long header is slow to write, and a diagnosis asks for it again."""
+    tensors = inputs.with_names("a", "b")
+    return [making.usual(format, tensors, about, own) for about, own in _METADATA[kind]()]
 
 
 _Metadata = Iterable[tuple[str, dict[str, Any]]]
