@@ -8,7 +8,7 @@ import pytest
 
 from dtype_mutations.catalogue import load_catalogue
 from dtype_mutations.report import MutationReport
-from dtype_spec import loader
+from dtype_spec import entries, loader
 from in_process_cli import invoke
 
 FLOORS = "size/bool-floors"
@@ -42,6 +42,7 @@ def test_taking_a_killer_out_of_the_spec_makes_mutate_fail(run, tmp_path, monkey
         case = rf'(?ms)^\[case\."{re.escape(killer)}"\]$.*?(?=^\[|\Z)'
         path.write_text(re.sub(case, "", path.read_text("utf-8")), "utf-8")
     monkeypatch.setattr(loader, "BUILTIN", copy)
+    monkeypatch.setattr(entries, "BUILTIN", copy)
     status, report = run()
     assert (status, report["mutants"][0]["status"]) == (1, "survived")
     assert f"the spec has no case {killer}" in capsys.readouterr().out
