@@ -30,6 +30,7 @@ class Breach(NamedTuple):
     # Where the answers are random: by name, the least and the most that each size of it can be.
     sizes: Mapping[str, tuple[float, float]] = {}
     is_borderline: bool = False  # another run of the same implementation may not show it
+    is_inexact: bool = False  # there is an exact answer, and this one is just too far from it
     # Of an elementwise call whose answers disagree: a result in which they would agree.
     consistent: Values | None = None
 

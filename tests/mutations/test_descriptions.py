@@ -11,6 +11,7 @@ from dtype_conformance.judging.mismatch import Mismatch, wrong_map
 from dtype_conformance.reports.wording import in_brief
 from dtype_mutations.diagnosis.when import when
 from dtype_mutations.diagnosis.where import where, which
+from dtype_reference.files import read_header, read_tensor
 from dtype_spec.calls import Call
 
 IN_TILES = [f"tensor-values/int4/no-zero-points-block32/{s}" for s in ("aligned", "ragged")]
@@ -283,6 +284,54 @@ def test_the_first_elements_are_blamed_only_if_their_end_is_seen():
     short, long = np.ones(1000, bool), np.arange(5000)
     assert where([short, long < 1000], "element") == "in the first 1,000 elements"
     assert where([short, long < 700], "element") == ""
+    # In one call, it may be the hard inputs that end there.
+    assert where([long < 1000], "element") == ""
+
+
+def test_a_range_of_values_is_blamed_only_if_nearly_all_of_it_is_wrong():
+    right = np.arange(200.0)
+    is_wrong = (right < 127) & (right % 2 == 0)
+    assert which([Mismatch("values", is_wrong, right, right - 1)]) == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "title"),
+    [
+        (
+            lambda x, r, c: np.where(r < 48, x, 0),
+            "zero from `quantized_matmul`, in the rows from 48 on",
+        ),
+        (
+            lambda x, r, c: np.where(c % 128 < 48, x, 0),
+            "zero from `quantized_matmul`, in columns 48 to 127 of each 128",
+        ),
+        (
+            lambda x, r, c: x[r, np.minimum(c + 1, c.max())],
+            "the value of the column after from `quantized_matmul`",
+        ),
+    ],
+)
+def test_a_fault_of_a_product_is_one_finding_though_it_breaks_the_bounds_too(change, title):
+    def quantized_matmul(dtype, reals, values, scales, zero_points, block_size):
+        require((dtype, block_size) == ("uint4", 32) and max(*reals.shape, *values.shape) < 512)
+        right = reference.quantized_matmul(dtype, reals, values, scales, zero_points, block_size)
+        return change(right, *np.indices(right.shape)).astype(np.float32)
+
+    pattern = "matmul/*/uint4/*-zero-points-block32-float32*"
+    [finding] = findings(pattern, quantized_matmul=quantized_matmul)
+    assert finding.title == f"It gives {title}"
+    assert {"exact", "sparse", "bound"} <= {check.split("/")[1] for check in finding.checks}
+
+
+def test_a_title_says_what_a_loader_gives():
+    def load_tensor(format, path, name):
+        require(format == "safetensors")
+        entry = read_header(path, format).tensors[name]
+        data = read_tensor(entry)
+        return entry.dtype, entry.shape, data[1:] + data[-1:]
+
+    [finding] = findings("file/load/safetensors/float32", load_tensor=load_tensor)
+    assert finding.title.startswith("It loads the value of the byte after from a safetensors file")
 
 
 def test_whole_tiles_are_blamed_only_if_a_call_beside_them_passes():
@@ -291,3 +340,13 @@ def test_whole_tiles_are_blamed_only_if_a_call_beside_them_passes():
 
     wrong, right = map(call, (32, 96, 128, 256)), map(call, (31, 45, 129, 255, 257, 300))
     assert when(list(wrong), list(right), lambda _: True, 0) == ""
+
+
+def test_nan_for_every_number_is_not_put_down_to_the_range_of_float16():
+    def cast(source, target, codes, overflow="nonsaturate"):
+        require(target == "float8_e8m0fnu" and source in ("float32", "int8", target))
+        right = reference.cast(source, target, codes, overflow=overflow)
+        return np.where(reference.decode(source, codes) > 0, 0xFF, right).astype(np.uint8)
+
+    pattern = [f"cast/*/float8_e8m0fnu/from-{source}" for source in ("float32", "int8", "float8")]
+    assert [f.title for f in findings(pattern, cast=cast)] == ["It gives NaN from `cast`"]

@@ -67,9 +67,11 @@ _KERNELS = [
 def wrong_answers(seed: int) -> Iterator[Planted]:
     """mutmut's mutants that give a case a wrong result, from each part of the reference in turn."""
     by_part: dict[str, list[Change]] = defaultdict(list)
-    every = mutmut_changes()
-    for change in random.Random(seed).sample(every, len(every)):
+    for change in mutmut_changes():
         by_part[next((part for part in _AREAS if change.file.startswith(part)), "")].append(change)
+    # Each part is shuffled alone, so that a change to one leaves the sample of the others.
+    for part, own in by_part.items():
+        random.Random(f"{seed} {part}").shuffle(own)
     for part in cycle(_AREAS):
         cases = [
             case_check(SPEC, case_id)

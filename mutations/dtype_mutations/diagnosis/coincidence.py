@@ -72,7 +72,7 @@ def is_coincidence(
 
 
 def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
-    """Whether it gives one wrong value, which comes in as many checks that nothing explains."""
+    """Whether it gives one wrong value, which also comes in many checks that nothing explains."""
     values = _wrong_values(explained)
     if len(values) != 1:
         return False
@@ -82,7 +82,7 @@ def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
     alike = [record for record, own in rest.items() if values <= _wrong_values({record: own})]
     # But a wrong bool, or a file that cannot be read, is just like any other.
     is_all_alike = all(r.signature.gives_bools or r.signature.format for r in explained)
-    return len(alike) >= (1 if is_all_alike else len(explained))
+    return len(alike) >= (1 if is_all_alike else len(explained) / 2)
 
 
 def _wrong_values(inputs: Inputs) -> set[str]:

@@ -19,7 +19,7 @@ from dtype_conformance.judging.mismatch import Mismatch, mismatch
 from dtype_conformance.targets.pieces import cut, piece_around
 from dtype_conformance.targets.worker import shortened
 from dtype_mutations.diagnosis.evidence import Evidence
-from dtype_mutations.diagnosis.record import Inputs, joined
+from dtype_mutations.diagnosis.record import Inputs, Record, joined
 from dtype_mutations.diagnosis.what import direction, moved, what
 from dtype_mutations.diagnosis.when import when
 from dtype_mutations.diagnosis.where import where, which
@@ -67,6 +67,8 @@ def _failures(group: Inputs) -> list[Observation]:
 
 
 def _describe(group: Inputs, evidence: Evidence) -> Description:
+    # A check with one right answer shows more than a condition does, so those lead.
+    group = {record: group[record] for record in sorted(group, key=_has_condition)}
     first = next(iter(group))
     failures = _failures(group)
     # The passing inputs to set beside them are those of the first failure's operation and dtypes.
@@ -74,8 +76,9 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     whole = evidence.before_cutting_down(list(group))
     shown = [*failures, *(seen for seen in whole if seen.wrong.any())]
     mismatches = _mismatches(shown)
-    value = what(mismatches)
-    side = _side(mismatches, failures)
+    with_values = [own for own in mismatches if own.right.size]
+    value = what(with_values)
+    side = _side(with_values, failures)
     place = _place(mismatches, is_shuffled=any(record.check.shape for record in group))
 
     wrong_calls = [call for seen in shown for call in _calls(seen, wrong=True)]
@@ -104,11 +107,15 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     scope = place or (f"only when {condition}" if condition else "")
     scope = scope or (which(mismatches) if mismatches else "")
     names = listed([f"`{op}`" for op in ops], most=3)
-    title = _symptom(failures, mismatches, value or side, names)
+    title = _symptom(failures, with_values, value or side, names)
     title = f"{title}, {scope}" if scope else title
     if place:
         return Description(title, " ".join(sentences), f"{names} {place}")
     return Description(title, " ".join(sentences), title if value else "")
+
+
+def _has_condition(record: Record) -> bool:
+    return record.check.condition is not None
 
 
 def _mismatches(failures: Sequence[Observation]) -> list[Mismatch]:
@@ -122,7 +129,8 @@ def _mismatches(failures: Sequence[Observation]) -> list[Mismatch]:
         for wrong, right, got in zip(*pieces, strict=True):
             if wrong.any():
                 found.append(whole._replace(wrong=wrong, right=right, got=got))
-    is_alike = len({(own.name, own.item) for own in found}) == 1
+    # A breach names no part.
+    is_alike = len({own.item for own in found}) == 1 and len({o.name for o in found} - {""}) <= 1
     return sorted(found, key=lambda own: own.wrong.size) if is_alike else []
 
 
@@ -134,7 +142,11 @@ def _side(mismatches: list[Mismatch], failures: Sequence[Observation]) -> str:
 
 
 def _place(mismatches: list[Mismatch], is_shuffled: bool) -> str:
-    flags = [own.wrong for own in mismatches]
+    # Each shape counts once, or the commonest would hide what only a larger one shows.
+    by_shape: dict[tuple[int, ...], Array] = {}
+    for own in mismatches:
+        by_shape[own.wrong.shape] = own.wrong | by_shape.get(own.wrong.shape, False)
+    flags = list(by_shape.values())
     if flags and (is_shuffled or len({own.size for own in flags}) >= _ENOUGH_LENGTHS):
         return where(flags, mismatches[0].item)
     return ""

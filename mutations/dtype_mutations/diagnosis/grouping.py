@@ -103,12 +103,15 @@ def _symptoms(record: Record, seen: Observation) -> tuple[Hashable, ...]:
         return ((answer.status, _wording(answer.message)),)
     if seen.step.refusal == "required":
         return (("accepted", record.check.rule_id),)
+    dtypes = "dtypes", AREA_OF[op], record.check.dtypes
     if breach := seen.expectation.breach(answer):
-        return (("breach", AREA_OF[op], breach.kind),)
+        kind = "breach", AREA_OF[op], breach.kind
+        # What spoils the exact answers for these dtypes breaks a bound on the error too.
+        return (kind, (dtypes, False)) if breach.is_inexact else (kind,)
     # The same rule joins dtypes, and the same dtypes join rules and operations. A cast that is
     # one step off has another fault than one that is far off, unless a rule shows both.
     is_near = OPERATIONS[op].converts and steps_off(seen) <= 1
-    return ("rule", record.check.rule_id), ("dtypes", AREA_OF[op], record.check.dtypes, is_near)
+    return ("rule", record.check.rule_id), (dtypes, is_near)
 
 
 def _wording(message: str) -> str:

@@ -22,7 +22,7 @@ _Move = Callable[[Array], Array]
 
 def what(mismatches: Sequence[Mismatch]) -> str:
     """A phrase that reads after "it gives", or "" if nothing simple can be said."""
-    if not mismatches or not all(own.right.size for own in mismatches):
+    if not mismatches:
         return ""
     got = np.concatenate([own.numbers(own.got[own.wrong]) for own in mismatches])
     right = np.concatenate([own.numbers(own.right[own.wrong]) for own in mismatches])
@@ -38,7 +38,7 @@ def what(mismatches: Sequence[Mismatch]) -> str:
 
 def direction(mismatches: Sequence[Mismatch]) -> str:
     """As `what`, but it says less: only to which side the values err."""
-    if not mismatches or not all(own.right.size and own.item == "element" for own in mismatches):
+    if not mismatches or not all(own.item == "element" for own in mismatches):
         return ""
     got = np.concatenate([own.numbers(own.got[own.wrong]) for own in mismatches])
     right = np.concatenate([own.numbers(own.right[own.wrong]) for own in mismatches])

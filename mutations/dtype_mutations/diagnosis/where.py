@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from dtype_reference.dtypes import Array
 
 # At least this share of a region is wrong. A wrong bit has even odds of being right by chance.
 _LEAST_SHARE = 0.4
+# Some range of values holds any faults. It is the cause only if hardly anything in it is right.
+_LEAST_SHARE_OF_A_RANGE = 0.9
 # Had the place played no part, so many items outside the region would have been wrong too.
 _LEAST_MISSING = 12
 _LEAST_LEFT_OUT = 0.1
@@ -56,7 +59,8 @@ def which(mismatches: Sequence[Mismatch]) -> str:
     right = np.concatenate([own.numbers(own.right.ravel()) for own in mismatches])
     wrong = np.concatenate([own.wrong.ravel() for own in mismatches])
     best, best_share = "", _LEAST_SHARE
-    for words, inside in _kinds_of_value(right, right[wrong]):
+    kinds = chain(_kinds_of_value(right, right[wrong]), _ranges(right, wrong))
+    for words, inside in kinds:
         # A range that leaves out little but the infinities and NaN would mean "always".
         outside = np.count_nonzero(~inside & np.isfinite(right))
         if inside[wrong].all() and outside >= _LEAST_LEFT_OUT * right.size:
@@ -71,18 +75,27 @@ def _kinds_of_value(right: Array, at_fault: Array) -> Iterator[tuple[str, Array]
     yield "infinite", np.isinf(right)
     yield "negative", np.signbit(right)
     yield "positive", right > 0
-    if np.isfinite(at_fault).all():
-        if (values := np.unique(at_fault)).size <= 2:
-            yield " or ".join(f"{value:.9g}" for value in values), np.isin(right, values)
-        size = np.abs(right)
-        under, over = _neighbours(size, np.abs(at_fault))
-        if np.isfinite(under):
-            yield f"over {under:.9g} in magnitude" if under else "not 0", size > under
-        if np.isfinite(over):
-            yield f"under {over:.9g} in magnitude", size < over
-        under, over = _neighbours(right, at_fault)
-        if np.isfinite(under) and np.isfinite(over):
-            yield f"over {under:.9g} and under {over:.9g}", (right > under) & (right < over)
+    values = np.unique(at_fault)
+    if values.size <= 2 and np.isfinite(values).all():
+        yield " or ".join(f"{value:.9g}" for value in values), np.isin(right, values)
+
+
+def _ranges(right: Array, wrong: Array) -> Iterator[tuple[str, Array]]:
+    if not np.isfinite(right[wrong]).all():
+        return
+    ranges = {}
+    size = np.abs(right)
+    under, over = _neighbours(size, size[wrong])
+    if np.isfinite(under):
+        ranges[f"over {under:.9g} in magnitude" if under else "not 0"] = size > under
+    if np.isfinite(over):
+        ranges[f"under {over:.9g} in magnitude"] = size < over
+    under, over = _neighbours(right, right[wrong])
+    if np.isfinite(under) and np.isfinite(over):
+        ranges[f"over {under:.9g} and under {over:.9g}"] = (right > under) & (right < over)
+    for words, inside in ranges.items():
+        if wrong[inside].mean() >= _LEAST_SHARE_OF_A_RANGE:
+            yield words, inside
 
 
 def _neighbours(values: Array, at_fault: Array) -> tuple[float, float]:
@@ -121,9 +134,10 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
         yield f"in the last {nouns}", lambda index, length: index >= length - from_the_end
     # "From 1 on" says nothing, but it must still keep a worse fit from being told.
     yield f"in the {noun}s from {first:,} on" if first > 1 else "", lambda index, _: index >= first
-    # The region must be seen to end, in a call that is wrong up to there and goes on.
-    longest = max(line.length for line in lines if line.places[-1] == last)
-    if last + 1 <= (1 - _LEAST_LEFT_OUT) * longest:
+    # The region must be seen to end, in calls that are wrong up to there and go on. In calls of
+    # one length, it may be only the hard inputs that end there.
+    lengths = {line.length for line in lines if line.places[-1] == last}
+    if len(lengths) > 1 and last + 1 <= (1 - _LEAST_LEFT_OUT) * max(lengths):
         yield f"in the first {last + 1:,} {noun}s", lambda index, _: index <= last
     for sizes in _tiles({line.length for line in lines}):
         yield f"in the {noun}s after the last whole {' or '.join(map(str, sizes))}", _tail(sizes[0])
@@ -136,7 +150,7 @@ def _regions(noun: str, lines: list[_Line]) -> Iterator[tuple[str, _Region]]:
 
 def _tiles(lengths: set[int]) -> list[list[int]]:
     """Sizes that leave the same tails of these lengths go together, the usual ones alone if any."""
-    if len(lengths) == 1:  # too many would
+    if len(lengths) == 1:  # some size leaves any tail of a single length
         return []
     by_tails: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for size in sorted(_SIZES, key=_odd_part):

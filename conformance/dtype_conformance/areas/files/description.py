@@ -16,12 +16,12 @@ def told_apart_by(step: Step) -> tuple[str, str, bool]:
     return step.call.op, step.call.args["format"], step.refusal == "required"
 
 
-def describe(failures: list[Observation], *_: object) -> tuple[str, list[str]]:
+def describe(failures: list[Observation], _: object, what_came: str) -> tuple[str, list[str]]:
     """One finding may hold several symptoms. Its title has the first, and its sentences all."""
     format = _FORMATS[failures[0].step.call.args["format"]]
     subjects: dict[str, dict[str, None]] = {}
     for seen in failures:
-        symptom = _symptom(seen).format(format).replace("a ONNX", "an ONNX")
+        symptom = _symptom(seen, what_came).format(format).replace("a ONNX", "an ONNX")
         subjects.setdefault(symptom, {})[_subject(seen)] = None
     sentences = [f"It {_clause(symptom, list(own))}." for symptom, own in subjects.items()]
     symptom, own = next(iter(subjects.items()))
@@ -42,7 +42,7 @@ def _as_item(subject: str) -> str:
     return subject if subject.startswith(_GIVEN) else f"one {subject}".strip()
 
 
-def _symptom(seen: Observation) -> str:
+def _symptom(seen: Observation, what_came: str) -> str:
     """Reads after "it", once the format is put in."""
     call, answer = seen.step.call, seen.answer
     verb = "save" if "tensors" in call.args else "load"
@@ -60,7 +60,8 @@ def _symptom(seen: Observation) -> str:
         return f"saves a {{}} file {breach.kind}"
     wrong = [name for name, flag in seen.expectation.wrong_items(answer.result).items() if flag]
     rows = "some rows of " if call.args.get("row_count") else ""
-    return f"{verb}s the wrong {listed(wrong)} from {rows}a {{}} file"
+    loaded = what_came if what_came and wrong == ["data"] else f"the wrong {listed(wrong)}"
+    return f"{verb}s {loaded} from {rows}a {{}} file"
 
 
 def _subject(seen: Observation) -> str:

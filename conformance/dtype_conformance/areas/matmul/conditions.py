@@ -52,7 +52,8 @@ def _within(
     note = wrong_element(args, wrong, exact, got)
     if not np.isfinite(got[wrong][0]):
         return Breach("a finite product comes back as infinity or NaN", note, wrong)
-    return Breach("a product is too far off", f"{note} (within {tolerance[wrong][0]:.2g})", wrong)
+    note += f" (within {tolerance[wrong][0]:.2g})"
+    return Breach("a product is too far off", note, wrong, is_inexact=True)
 
 
 def near(args: Values, got: Array, narrow: str = "bfloat16") -> Breach | None:
@@ -105,7 +106,7 @@ def _kept_or_nearest(args: Values, got: Array) -> Breach | None:
     note = wrong_element(args, wrong, if_kept, got)
     other = f"or {if_quantized[wrong][0]:.9g}, as under the nearest steps of int8"
     kind = "a product fits neither the activations nor their nearest steps"
-    return Breach(kind, f"{note}, {other}", wrong)
+    return Breach(kind, f"{note}, {other}", wrong, is_inexact=True)
 
 
 def _as_pinned(args: Values, got: Array) -> Breach | None:
