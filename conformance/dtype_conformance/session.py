@@ -33,7 +33,7 @@ from dtype_spec.calls import Step
 from dtype_spec.errors import NoVerdictError
 from dtype_spec.loader import find_profile
 from dtype_spec.model import Spec
-from dtype_spec.operations import OPERATIONS
+from dtype_spec.operations import AREA_OF, OPERATIONS
 from dtype_spec.profiles import Profile
 
 Diagnose = Callable[["Session", list[Outcome]], list[Cause]]
@@ -158,7 +158,7 @@ class Session:
     ) -> Report:
         checks = self.checks(patterns)
         outcomes, given_up = [], {}
-        for check in progress(checks):
+        for check in self._with_one_area_in_memory(progress(checks)):
             try:
                 outcomes.append(self.attempt(check))
             except GivenUpError as reason:
@@ -191,6 +191,16 @@ class Session:
             rules={c.rule_id: RuleText(c.rule.text, c.rule.source) for c, _, _ in outcomes},
             results=results,
         )
+
+    def _with_one_area_in_memory(self, checks: Iterable[Check]) -> Iterator[Check]:
+        """The grids come area by area, and the pools of inputs of one are no use to the next."""
+        previous = None
+        for check in checks:
+            area = AREA_OF[check.ops[0]] if check.is_grid else None
+            if area != previous:
+                self.spec.definitions.results.clear()
+            previous = area
+            yield check
 
     def causes(self, outcomes: list[Outcome], diagnose: Diagnose | None) -> list[Cause]:
         causes = []

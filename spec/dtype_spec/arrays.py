@@ -8,6 +8,7 @@ The protocol writes its items in little-endian hex, and a shaped array as `{shap
 import math
 import sys
 from itertools import groupby
+from pickle import PickleBuffer
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from dtype_spec.values import INT, INTS, SHOWN_ITEMS, ValueType, bracketed, fill
 
 _SHOWN_RUNS = 6
 _SCANNED_ITEMS = 1024
-_WORTH_NARROWING = 2**14
+_LONG = 2**14
 
 
 class ArrayType(ValueType):
@@ -66,10 +67,15 @@ class ArrayType(ValueType):
         return self._as_integers(value).tolist()
 
     def wire(self, value: Array) -> Any:
-        return self._with_shape(value, _little_endian(value).hex())
+        return self._with_shape(value, _little_endian(value).tobytes().hex())
 
     def binary(self, value: Array) -> Any:
-        return self._with_shape(value, _little_endian(value))
+        return self._with_shape(value, _little_endian(value).tobytes())
+
+    def compact(self, value: Array) -> Any:
+        if value.size < _LONG:
+            return self.binary(value)
+        return self._with_shape(value, PickleBuffer(_little_endian(value).data))  # which is no copy
 
     def differs(self, right: Array, got: Array, dtype: str) -> Any:
         return True if right.shape != got.shape else right != got
@@ -110,7 +116,7 @@ class ArrayType(ValueType):
         return np.asarray(value, None if value.dtype.isnative else value.dtype.newbyteorder("="))
 
     def _load_items(self, raw: object, item: np.dtype[Any], dtype: str) -> Array:
-        if isinstance(raw, str | bytes):
+        if isinstance(raw, str | bytes | bytearray):
             data = bytes.fromhex(raw) if isinstance(raw, str) else raw
             return np.frombuffer(data, item.newbyteorder("<")).astype(item, copy=False)
         integers = [self.load_item(one, dtype) for one in _listed(raw)]
@@ -142,13 +148,14 @@ class Integers(ArrayType):
 
     def compact(self, value: Array) -> Any:
         """A layer's values mostly fit a byte or two, and a pipe is far slower than a copy."""
-        if value.size < _WORTH_NARROWING:
+        if value.size < _LONG:
             return self.binary(value)
         ends = np.min_scalar_type(value.min()), np.min_scalar_type(value.max())
         narrow = np.promote_types(*ends)
         if narrow.itemsize >= value.itemsize:
-            return self.binary(value)
-        return self._with_shape(value, (narrow.str, value.astype(narrow).tobytes()))
+            return super().compact(value)
+        narrowed = value.astype(narrow, order="C")
+        return self._with_shape(value, (narrow.str, PickleBuffer(narrowed.data)))
 
     def _load_items(self, raw: object, item: np.dtype[Any], dtype: str) -> Array:
         if isinstance(raw, tuple):
@@ -195,7 +202,7 @@ class Codes(ArrayType):
     def canonical(self, value: Array, dtype: str) -> object:
         codes = _without_spare_bits(value, dtype).ravel()
         nan = _is_nan(codes, dtype)
-        return _little_endian(codes[~nan]).hex(), nan.tobytes().hex()
+        return _little_endian(codes[~nan]).tobytes().hex(), nan.tobytes().hex()
 
     def show(self, value: Array, dtype: str) -> str:
         text = super().show(value, dtype)
@@ -313,8 +320,9 @@ def _is_nan(codes: Array, dtype: str) -> Array:
     return read(lookup(dtype), codes).nan
 
 
-def _little_endian(array: Array) -> bytes:
-    return (array if sys.byteorder == "little" else array.byteswap()).tobytes()
+def _little_endian(array: Array) -> Array:
+    """Flat, in row-major order."""
+    return (array if sys.byteorder == "little" else array.byteswap()).ravel()
 
 
 VALUES, CODES, REALS, REAL = Integers(), Codes(), Reals(), Real()

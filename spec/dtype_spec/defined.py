@@ -69,13 +69,13 @@ def definitions_of(names: Iterable[str]) -> Tables:
 
 
 def cache_by_dtype(function: _Function) -> _Function:
-    """As `functools.cache`, but a result lasts only as long as the definitions in use."""
+    """As `functools.cache`, but a result belongs to the definitions in use, and can be let go."""
 
     @wraps(function)
     def cached(*args: Any) -> Any:
         results, key = _IN_USE.get().results, (function, args)
-        if key not in results:
-            results[key] = function(*args)
-        return results[key]
+        if (result := results.get(key)) is None:
+            result = results[key] = function(*args)
+        return result
 
     return cast(_Function, cached)

@@ -1,4 +1,5 @@
 import json
+import pickle
 from unittest import mock
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from dtype_conformance.targets import protocol
 from dtype_conformance.targets.process import Process
 from dtype_conformance.targets.target import find_target
+from dtype_conformance.targets.worker import frame
 from dtype_reference.dtypes import lookup_any
 from dtype_spec.arrays import Integers
 from dtype_spec.calls import Call
@@ -111,6 +113,8 @@ def test_a_conversation_of_version_1_still_reads():
 def test_a_long_array_of_integers_arrives_whole(low, high):
     values = np.resize(np.array([low, 0, high]), (256, 384))
     shaped = Integers(shaped=True)
-    arrived = shaped.load(shaped.compact(values), "")
-    assert arrived.dtype == np.int64
-    assert np.array_equal(arrived, values)
+    for sent in values, values.T, values[::2, ::-1]:
+        _, content = frame({"values": shaped.compact(sent)})
+        arrived = shaped.load(pickle.loads(content)["values"], "")
+        assert arrived.dtype == np.int64
+        assert np.array_equal(arrived, sent)

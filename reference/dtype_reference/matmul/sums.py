@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 
 from dtype_reference.dtypes import Array
+from dtype_reference.quantization.pieces import in_pieces
 
 _SLICE_BITS = 16
 _MOST_TERMS = 2**21
@@ -45,10 +46,15 @@ def sums_of_products(left: Array, right: Array) -> Array:
 def _slices(matrix: Array) -> list[Array]:
     """The leading bits of each row, and then the slices of what is left, as float64."""
     _, exponents = np.frexp(np.abs(matrix).max(axis=1, keepdims=True))
+    leading = in_pieces(_leading_bits, np.float64, matrix, exponents)
+    if np.array_equal(leading, matrix):
+        return [leading]
+    return [leading, *_slices(matrix - leading)]
+
+
+def _leading_bits(numbers: Array, exponents: Array) -> Array:
     steps = np.ldexp(1.0, exponents - _SLICE_BITS)
-    leading = np.trunc(matrix / steps) * steps
-    rest = matrix - leading
-    return [leading, *_slices(rest)] if rest.any() else [leading]
+    return np.asarray(np.trunc(numbers / steps) * steps)
 
 
 def _sum_to_odd(terms: Array) -> float:

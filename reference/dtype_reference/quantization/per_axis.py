@@ -144,6 +144,8 @@ def spread(parameters: Array, shape: tuple[int, ...], axis: int, block_size: int
         lengths = [1] * len(shape)
         lengths[axis] = shape[axis]
         return parameters.reshape(lengths)
+    if parameters.shape[axis] == 1:  # they broadcast, which spares a layer two copies
+        return parameters
     groups = np.arange(shape[axis]) // block_size
     return np.take(parameters, groups, axis)
 

@@ -20,6 +20,7 @@ _RATIO_IN_A_BLOCK, _RATIO_IN_ALL = 2, 1.25
 # in each, as a share of its largest magnitude, and a short tensor is judged only by its blocks.
 _ALLOWANCE = 1 / 32
 _LONG_ENOUGH = 1024
+_BLOCKS_AT_A_TIME = 512
 
 
 class _Encoded(NamedTuple):
@@ -89,12 +90,23 @@ def _squared_errors(encoded: _Encoded, starts: Array) -> Array:
     return np.add.reduceat(differences, starts)
 
 
+def _plain_errors(args: Values) -> tuple[Array, Array]:
+    """Each block's squared error under the plain recipe, and its largest magnitude."""
+    size, numbers = args["block_size"], args["reals"].ravel()
+    errors, amax = [], []
+    for piece in np.split(numbers, range(0, numbers.size, size * _BLOCKS_AT_A_TIME)[1:]):
+        data, own_amax = bitsandbytes.quantize(args["quant_type"], piece, size)
+        plain = _encoded(args | {"reals": piece}, data, own_amax)
+        errors.append(_squared_errors(plain, np.arange(0, piece.size, size)))
+        amax.append(own_amax)
+    return np.concatenate(errors), np.concatenate(amax)
+
+
 def _near_the_plain_error(args: Values, encoded: _Encoded) -> Breach | None:
     size, count = args["block_size"], encoded.numbers.size
-    data, amax = bitsandbytes.quantize(args["quant_type"], args["reals"], size)
     starts = np.arange(0, count, size)
     errors = _squared_errors(encoded, starts)
-    plain_errors = _squared_errors(_encoded(args, data, amax), starts)
+    plain_errors, amax = _plain_errors(args)
     squares = amax.astype(np.float64) ** 2
     lengths = np.minimum(size, count - starts)
     wrong = errors > _RATIO_IN_A_BLOCK * plain_errors + lengths * squares * _ALLOWANCE**2

@@ -1,7 +1,7 @@
 """Families of bytes for `ggml_decode`."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from dtype_reference.formats.ggml_numbers import Numbers, codes_in_a_block
 from dtype_reference.formats.ggml_structs import Struct, block_bytes
 from dtype_reference.ggml.fields import read_codes, write_codes
 from dtype_spec.calls import Values
+from dtype_spec.defined import cache_by_dtype
 
 _FLOAT16_SIGN, _FLOAT32_SIGN = 0x8000, 0x80000000
 
@@ -72,7 +73,7 @@ def float_scales(struct: Struct) -> list[Numbers]:
     return [factors[0] for factors in (struct.scales, struct.added, struct.subtracted) if factors]
 
 
-@cache
+@cache_by_dtype
 def scale_codes(dtype: str, kind: str) -> Array:
     """The scales of a kind: "normal", "subnormal", or "reserved", which ggml never writes."""
     if dtype == "ggml_mxfp4":  # the greatest take some quants past float32

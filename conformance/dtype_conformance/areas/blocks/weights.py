@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
 from itertools import cycle
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from dtype_conformance.areas.blocks.formats import block_size, levels, scale_exponents
 from dtype_conformance.planning.grids import noise, noise_words
 from dtype_reference.dtypes import BUILT_IN, Array, lookup_any
+from dtype_spec.defined import cache_by_dtype
 
 # As [rows, blocks in a row]: square and lopsided, and past the tiles of kernels by one.
 SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 5), (5, 3), (1, 9), (17, 1), (1, 33), (130, 1))
@@ -143,7 +143,7 @@ def realistic(dtype: str) -> Array:
     return np.asarray(np.ldexp(whole_blocks, exponent))
 
 
-@cache
+@cache_by_dtype
 def _heavy_tailed() -> Array:
     """Only sums of integers and correctly rounded steps, so that every machine gets the same."""
     rows, columns = _REALISTIC_SHAPE

@@ -4,7 +4,7 @@ Each step expects the tensor that went into its file, and not what the reference
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from dtype_conformance.planning.grids import step
 from dtype_reference.files import gguf, onnx_writing
 from dtype_reference.files.header import Tensor
 from dtype_spec.calls import Step
+from dtype_spec.defined import cache_by_dtype
 from dtype_spec.errors import unknown
 from dtype_spec.model import GridPoint
 from dtype_spec.tensor_files import File
@@ -81,7 +82,7 @@ def _header(point: GridPoint) -> Iterator[Step]:
         yield load(point, file, "b", inputs.with_names("b")["b"])
 
 
-@cache
+@cache_by_dtype
 def _with_headers(format: str, kind: str) -> list[File]:
     """A long header is slow to write, and a diagnosis asks for it again."""
     tensors = inputs.with_names("a", "b")

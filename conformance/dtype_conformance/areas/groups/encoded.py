@@ -1,7 +1,5 @@
 """Values, scales and offsets to decode. A family says what the offsets are, as kernels differ."""
 
-from functools import cache
-
 import numpy as np
 
 from dtype_conformance.areas.groups.encoding import Cut, numbers_by_code
@@ -10,6 +8,7 @@ from dtype_conformance.planning.shapes import order
 from dtype_reference.dtypes import Array, format_of, limits, lookup
 from dtype_reference.quantization.per_axis import rounded_to
 from dtype_spec.calls import Values
+from dtype_spec.defined import cache_by_dtype
 
 FAMILIES = "no-offsets", "midpoint", "zero-points", "offsets"
 
@@ -47,7 +46,7 @@ def _scales(dtype: str, real_dtype: str, bits: int, count: int, label: str) -> A
     return np.asarray(signs * np.ldexp(significands, exponents))
 
 
-@cache
+@cache_by_dtype
 def _values(dtype: str) -> Array:
     """Each that is finite comes many times."""
     low, high = limits(lookup(dtype))

@@ -1,6 +1,5 @@
 """An encoder's answer beside its input, with a row for each group."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from dtype_reference import decode
 from dtype_reference.dtypes import Array, DType, limits, lookup
 from dtype_reference.groups.cutting import group_counts
 from dtype_spec.calls import Values
+from dtype_spec.defined import cache_by_dtype
 
 
 class Cut(NamedTuple):
@@ -113,7 +113,7 @@ def ends(groups: Array) -> tuple[Array, Array]:
     return least.reshape(-1, 1), greatest.reshape(-1, 1)
 
 
-@cache
+@cache_by_dtype
 def numbers_by_code(dtype: str) -> Array:
     return decode(dtype, np.arange(2 ** lookup(dtype).bits)).astype(np.float32)
 

@@ -5,7 +5,6 @@ alone, which are the same on every machine.
 """
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from dtype_conformance.areas.groups.encoding import Cut
 from dtype_conformance.planning.grids import noise, noise_words
 from dtype_reference.dtypes import Array
 from dtype_reference.quantization.per_axis import rounded_to
+from dtype_spec.defined import cache_by_dtype
 
 # A prime, so that no group, row or tile starts where its neighbour does.
 PERIOD = 16381
@@ -102,12 +102,12 @@ def _places(cut: Cut, groups: Array, where: str, label: str) -> tuple[Array, ...
     return tuple(places)
 
 
-@cache
+@cache_by_dtype
 def _fractions(label: str) -> Array:
     return np.asarray(noise_words(label, PERIOD) % 2**23 / 2**23)
 
 
-@cache
+@cache_by_dtype
 def _noise(spread: Spread) -> Array:
     a, b, c, d = (2 * _fractions(f"noise {term}") - 1 for term in range(4))
     shaped = {"even": a, "bell": (a + b + c + d) / 4, "long-tailed": a * b * c}

@@ -34,13 +34,12 @@ def _dense(point: GridPoint, shape: Shape, label: str) -> Iterator[Values]:
     """Where a whole row would total too much, its runs are shared among the rows and the calls."""
     rows, _, columns = shape
     args = _with_weights(point, shape, label)
-    weights = operands.weights(args)
-    magnitudes = operands.magnitudes(args, weights) / lowest_bit(weights)
+    magnitudes = _magnitudes_in_units(args)
 
     def is_exact(own: Values) -> bool:
         scaled = operands.activations(own)
-        totals = np.abs(scaled) @ magnitudes.T / lowest_bit(scaled)
-        return bool(totals.max() <= _EXACT_IN_FLOAT32)
+        totals = np.abs(scaled) @ magnitudes.T
+        return bool(totals.max() / lowest_bit(scaled) <= _EXACT_IN_FLOAT32)
 
     # bfloat16 must hold each activation, with its fraction.
     for largest in (30, 3) if point.grid.family == "between" else (126, 15, 3):
@@ -55,6 +54,14 @@ def _dense(point: GridPoint, shape: Shape, label: str) -> Iterator[Values]:
     yield from calls
 
 
+def _magnitudes_in_units(args: Values) -> Array:
+    """Of the weights. The unit is their lowest bit."""
+    weights = operands.weights(args)
+    magnitudes = operands.magnitudes(args, weights)
+    magnitudes /= lowest_bit(weights)
+    return magnitudes
+
+
 def _thinned(args: Values, numbers: Array, parts: int) -> list[Values]:
     turns = range(min(-(-parts // len(numbers)), _MOST_CALLS_OF_A_SHAPE))
     return [operands.with_activations(args, activations.thinned(numbers, parts, t)) for t in turns]
@@ -62,10 +69,9 @@ def _thinned(args: Values, numbers: Array, parts: int) -> list[Values]:
 
 def sparse_count(args: Values) -> int:
     """How many terms a row may have, for its sum to be exact in a 16-bit float."""
-    weights = operands.weights(args)
+    magnitudes = _magnitudes_in_units(args)
     most = _EXACT_IN_BFLOAT16 if args.get("real_dtype") == "bfloat16" else _EXACT_IN_FLOAT16
-    largest = operands.magnitudes(args, weights).max() / lowest_bit(weights)
-    return int(np.clip(most // max(largest, 1), 1, weights.shape[1]))
+    return int(np.clip(most // max(magnitudes.max(), 1), 1, magnitudes.shape[1]))
 
 
 def _sparse(point: GridPoint, shape: Shape, label: str) -> Iterator[Values]:

@@ -133,7 +133,9 @@ def magnitudes(args: Values, numbers: Array) -> Array:
         offsets = per_weight(args, by_group, numbers.shape[1])
     else:
         return np.asarray(np.abs(numbers))
-    return np.asarray(np.abs(numbers) + 2 * offsets)
+    offsets *= 2
+    offsets += np.abs(numbers)
+    return np.asarray(offsets)
 
 
 def per_weight(args: Values, by_group: Array, columns: int) -> Array:

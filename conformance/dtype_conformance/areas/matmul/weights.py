@@ -14,6 +14,7 @@ import numpy as np
 
 from dtype_conformance.areas.matmul import operands
 from dtype_conformance.planning.grids import noise
+from dtype_reference.casts.speed import CHUNK
 from dtype_reference.dtypes import Array, lookup, lookup_any, struct_of
 from dtype_reference.formats.blocks import E8M0
 from dtype_reference.ggml.fields import write_codes
@@ -127,5 +128,7 @@ def _with_further_numbers(args: Values, scales: Array, label: str, is_wide: bool
 
 def lowest_bit(numbers: Array) -> float:
     """The largest power of two of which each of these is a whole number, down to 2^-40."""
-    bits = int(np.bitwise_or.reduce((numbers * 2.0**40).astype(np.int64), axis=None))
+    bits = 0
+    for piece in np.array_split(numbers.ravel(), numbers.size // CHUNK + 1):
+        bits |= int(np.bitwise_or.reduce((piece * 2.0**40).astype(np.int64)))
     return (bits & -bits or 1) / 2.0**40

@@ -9,7 +9,6 @@ of one channel, and only that channel's elements, so the answer is the same gath
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from dtype_conformance.planning.shapes import TILE, matrices, order
 from dtype_reference.dtypes import Array, limits, lookup
 from dtype_reference.quantization.per_axis import rounded_to
 from dtype_spec.calls import Pool, Step, Values
+from dtype_spec.defined import cache_by_dtype
 from dtype_spec.errors import unknown
 from dtype_spec.model import GridPoint
 
@@ -143,7 +143,7 @@ def _pool_of(point: GridPoint, width: int) -> _Channels:
     return _pool(grid.op, point.args["dtype"], real_dtype_of(point), zero_point, kinds, width)
 
 
-@cache
+@cache_by_dtype
 def _pool(
     op: str, dtype: str, real_dtype: str, zero_point: int | None, kinds: tuple[str, ...], width: int
 ) -> _Channels:

@@ -18,7 +18,7 @@ Message = dict[str, Any]
 
 def frame(message: Message) -> tuple[bytes, bytes]:
     """In two parts, as a long one is not worth copying."""
-    content = pickle.dumps(message, protocol=4)
+    content = pickle.dumps(message, protocol=5)
     return b"%d\n" % len(content), content
 
 
