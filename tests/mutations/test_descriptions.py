@@ -344,9 +344,9 @@ def test_whole_tiles_are_blamed_only_if_a_call_beside_them_passes():
 
 def test_nan_for_every_number_is_not_put_down_to_the_range_of_float16():
     def cast(source, target, codes, overflow="nonsaturate"):
-        require(target == "float8_e8m0fnu" and source in ("float32", "int8", target))
+        require({source, target} <= {"float32", "int8", "float8_e8m0fnu"})
         right = reference.cast(source, target, codes, overflow=overflow)
-        return np.where(reference.decode(source, codes) > 0, 0xFF, right).astype(np.uint8)
+        return np.full_like(right, 0xFF) if target == "float8_e8m0fnu" else right
 
-    pattern = [f"cast/*/float8_e8m0fnu/from-{source}" for source in ("float32", "int8", "float8")]
-    assert [f.title for f in findings(pattern, cast=cast)] == ["It gives NaN from `cast`"]
+    titles = [finding.title for finding in findings("cast/*/float8_e8m0fnu", cast=cast)]
+    assert titles == ["It gives NaN from `cast`"]
