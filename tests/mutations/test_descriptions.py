@@ -350,3 +350,12 @@ def test_nan_for_every_number_is_not_put_down_to_the_range_of_float16():
 
     titles = [finding.title for finding in findings("cast/*/float8_e8m0fnu", cast=cast)]
     assert titles == ["It gives NaN from `cast`"]
+
+
+def test_a_constant_is_one_finding_though_it_is_near_some_right_values():
+    def cast(source, target, codes):
+        require(source in ("bool", "int8", "float32") and target == "int32")
+        return np.full(codes.size, -1, np.int32)
+
+    [finding] = findings("cast/*/int32", cast=cast)
+    assert "the constant -1" in finding.title

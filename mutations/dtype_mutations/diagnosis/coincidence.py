@@ -72,17 +72,18 @@ def is_coincidence(
 
 
 def _leaves_its_value_over(explained: Inputs, accounts: list[Account]) -> bool:
-    """Whether it gives one wrong value, which also comes in many checks that nothing explains."""
+    """Whether it gives one wrong value, which also comes where nothing explains it."""
     values = _wrong_values(explained)
     if len(values) != 1:
         return False
     ops = {record.signature.op for record in explained}
     rest = {r: own for a in accounts for r, own in a.unexplained.items() if r.signature.op in ops}
-    # A few such checks are no objection: where two faults meet, neither may explain the answer.
+    # A few other checks are no objection: where two faults meet, neither may explain the answer.
     alike = [record for record, own in rest.items() if values <= _wrong_values({record: own})]
     # But a wrong bool, or a file that cannot be read, is just like any other.
     is_all_alike = all(r.signature.gives_bools or r.signature.format for r in explained)
-    return len(alike) >= (1 if is_all_alike else len(explained) / 2)
+    is_in_its_own_checks = not explained.keys().isdisjoint(alike)
+    return is_in_its_own_checks or len(alike) >= (1 if is_all_alike else len(explained))
 
 
 def _wrong_values(inputs: Inputs) -> set[str]:

@@ -20,7 +20,7 @@ from dtype_conformance.targets.pieces import cut, piece_around
 from dtype_conformance.targets.worker import shortened
 from dtype_mutations.diagnosis.evidence import Evidence
 from dtype_mutations.diagnosis.record import Inputs, Record, joined
-from dtype_mutations.diagnosis.what import direction, moved, what
+from dtype_mutations.diagnosis.what import direction, is_one_constant, moved, what
 from dtype_mutations.diagnosis.when import when
 from dtype_mutations.diagnosis.where import where, which
 from dtype_reference.dtypes import Array
@@ -42,7 +42,7 @@ class Description(NamedTuple):
 def described(groups: list[Inputs], evidence: Evidence) -> Iterator[tuple[Inputs, Description]]:
     """Groups that are wrong in the same pattern have one cause, and are joined."""
     by_pattern: dict[object, list[tuple[Inputs, Description]]] = defaultdict(list)
-    for index, group in enumerate(_with_moves_joined(groups)):
+    for index, group in enumerate(_with_near_and_far_joined(groups)):
         description = _describe(group, evidence)
         by_pattern[description.pattern or index].append((group, description))
     for alike in by_pattern.values():
@@ -50,8 +50,11 @@ def described(groups: list[Inputs], evidence: Evidence) -> Iterator[tuple[Inputs
         yield alike[0] if len(alike) == 1 else (together, _describe(together, evidence))
 
 
-def _with_moves_joined(groups: list[Inputs]) -> Iterator[Inputs]:
-    """A value from another place can be anything, and so looks like several kinds of fault."""
+def _with_near_and_far_joined(groups: list[Inputs]) -> Iterator[Inputs]:
+    """A constant, or a value from another place, can be near the right one or far from it.
+
+    So it looks like several kinds of fault.
+    """
     by_op: dict[str, list[Inputs]] = defaultdict(list)
     for group in groups:
         by_op[next(iter(group)).signature.op].append(group)
@@ -59,7 +62,8 @@ def _with_moves_joined(groups: list[Inputs]) -> Iterator[Inputs]:
         together = joined(alike)
         mismatches = _mismatches(_failures(together)) if len(alike) > 1 else []
         has_values = mismatches and all(own.right.size for own in mismatches)
-        yield from [together] if has_values and moved(mismatches) else alike
+        is_one_fault = has_values and (is_one_constant(mismatches) or moved(mismatches))
+        yield from [together] if is_one_fault else alike
 
 
 def _failures(group: Inputs) -> list[Observation]:
@@ -68,7 +72,7 @@ def _failures(group: Inputs) -> list[Observation]:
 
 def _describe(group: Inputs, evidence: Evidence) -> Description:
     # A check with one right answer shows more than a condition does, so those lead.
-    group = {record: group[record] for record in sorted(group, key=_has_condition)}
+    group = {record: group[record] for record in sorted(group, key=_shows_a_breach)}
     first = next(iter(group))
     failures = _failures(group)
     # The passing inputs to set beside them are those of the first failure's operation and dtypes.
@@ -114,8 +118,9 @@ def _describe(group: Inputs, evidence: Evidence) -> Description:
     return Description(title, " ".join(sentences), title if value else "")
 
 
-def _has_condition(record: Record) -> bool:
-    return record.check.condition is not None
+def _shows_a_breach(record: Record) -> bool:
+    results = (seen for seen in record.observations if seen.answer.status == "result")
+    return record.check.condition is not None and any(seen.wrong.any() for seen in results)
 
 
 def _mismatches(failures: Sequence[Observation]) -> list[Mismatch]:

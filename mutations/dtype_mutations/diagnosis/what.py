@@ -24,8 +24,7 @@ def what(mismatches: Sequence[Mismatch]) -> str:
     """A phrase that reads after "it gives", or "" if nothing simple can be said."""
     if not mismatches:
         return ""
-    got = np.concatenate([own.numbers(own.got[own.wrong]) for own in mismatches])
-    right = np.concatenate([own.numbers(own.right[own.wrong]) for own in mismatches])
+    got, right = _wrong_numbers(mismatches)
     with np.errstate(all="ignore"):
         if mismatches[0].item == "padding byte":
             return "wrong padding bits"
@@ -40,8 +39,7 @@ def direction(mismatches: Sequence[Mismatch]) -> str:
     """As `what`, but it says less: only to which side the values err."""
     if not mismatches or not all(own.item == "element" for own in mismatches):
         return ""
-    got = np.concatenate([own.numbers(own.got[own.wrong]) for own in mismatches])
-    right = np.concatenate([own.numbers(own.right[own.wrong]) for own in mismatches])
+    got, right = _wrong_numbers(mismatches)
     for side, holds in (
         ("too low", got < right),
         ("too high", got > right),
@@ -51,6 +49,19 @@ def direction(mismatches: Sequence[Mismatch]) -> str:
         if holds.all():
             return side
     return ""
+
+
+def is_one_constant(mismatches: Sequence[Mismatch]) -> bool:
+    """Other than zero, infinity and NaN, each of which many faults give."""
+    got, _ = _wrong_numbers(mismatches)
+    return bool(np.isfinite(got[0]) and got[0] != 0 and (got == got[0]).all())
+
+
+def _wrong_numbers(mismatches: Sequence[Mismatch]) -> tuple[Array, Array]:
+    """What came for each wrong item, and what is right for it."""
+    got = np.concatenate([own.numbers(own.got[own.wrong]) for own in mismatches])
+    right = np.concatenate([own.numbers(own.right[own.wrong]) for own in mismatches])
+    return got, right
 
 
 def _one_value(got: Array, right: Array) -> str:
