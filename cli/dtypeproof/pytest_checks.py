@@ -21,6 +21,8 @@ from dtypeproof.options import rerun_command
 
 _ROOT = "dtypeproof"
 _NOTE = "dtypeproof note"
+# One test has the checks that are known only once the others have been answered or declined.
+_MISSING_SHAPES = "missing-shapes"
 # A test must end before the next is run, so each failure has a diagnosis of its own and a fresh
 # process for its reproduction. Both are slow.
 _MOST_DIAGNOSED = 10
@@ -75,6 +77,7 @@ class _Checks(pytest.Collector):
     def __init__(self, *, named: _Named, **node: Any) -> None:
         super().__init__(**node)
         self._named, self._failures = named, 0
+        self._all: list[Check] = []
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -83,6 +86,8 @@ class _Checks(pytest.Collector):
             raise self.CollectError(printable(str(error))) from None
         for check in checks:
             yield _Item.from_parent(self, name=check.id, checks=self, check=check)
+        self._all = checks
+        yield _Item.from_parent(self, name=_MISSING_SHAPES, checks=self, check=None)
 
     def _load(self) -> list[Check]:
         def option(name: str) -> Any:
@@ -103,6 +108,13 @@ class _Checks(pytest.Collector):
         self.notes = self.loaded.notes(checks)
         return checks
 
+    def run_missing_shapes(self) -> Standing:
+        standings = [self.run(check) for check in self.loaded.in_missing_shapes(self._all)]
+        if red := [how for how in standings if how.kind not in ("passed", "known", "skipped")]:
+            return Standing(red[0].kind, "\n\n".join(how.message for how in red))
+        answered = (how for how in standings if how.kind != "skipped")
+        return next(answered, Standing("skipped", "no shape is asked for with other dtypes"))
+
     def run(self, check: Check) -> Standing:
         try:
             outcome = self.loaded.attempt(check)
@@ -121,17 +133,19 @@ class _Checks(pytest.Collector):
 
 
 class _Item(pytest.Item):
-    def __init__(self, *, checks: _Checks, check: Check, **node: Any) -> None:
+    def __init__(self, *, checks: _Checks, check: Check | None, **node: Any) -> None:
         super().__init__(**node)
         self._checks, self._check = checks, check
-        self.extra_keyword_matches.update([check.rule_id])
-        self.is_required = check.id in checks.required
+        self.extra_keyword_matches.update([check.rule_id] if check else [])
+        self.is_required = self.name in checks.required
 
     def runtest(self) -> None:
         while self._checks.notes:
             self.user_properties.append((_NOTE, printable(self._checks.notes.pop(0))))
         try:
-            how = self._checks.run(self._check)
+            how = (
+                self._checks.run(self._check) if self._check else self._checks.run_missing_shapes()
+            )
         except Exception as error:  # a failed test would accuse the implementation
             pytest.exit(own_fault(error), pytest.ExitCode.INTERNAL_ERROR)
         if how.kind == "skipped":

@@ -20,6 +20,7 @@ from dtype_conformance.planning.checks import (
     required_ids,
     select_checks,
 )
+from dtype_conformance.planning.missing_shapes import in_missing_shapes
 from dtype_conformance.planning.options import Options
 from dtype_conformance.planning.patterns import Patterns, listed
 from dtype_conformance.reports.gaps import unchecked_dtypes, wholly_declined
@@ -37,6 +38,7 @@ from dtype_spec.operations import AREA_OF, OPERATIONS
 from dtype_spec.profiles import Profile
 
 Diagnose = Callable[["Session", list[Outcome]], list[Cause]]
+Progress = Callable[[list[Check]], Iterable[Check]]
 
 
 class Session:
@@ -62,6 +64,7 @@ class Session:
         self.until_findings = ExitStack()
         self._declined: set[object] = set()
         self._must_be_judged: set[str] = set()
+        self._verdicts: dict[str, str] = {}
 
     @cached_property
     def profile(self) -> Profile:
@@ -80,14 +83,25 @@ class Session:
         wanted = [*listed(patterns), *self.required] if patterns else None
         # Planning overlaps with the library's import, which may yet name another profile.
         likely = find_profile(self.spec, self._profile_name or "standard")
-        checks = select_checks(self.spec, likely, wanted)
+        spec = self.spec.with_points(wanted or ())
+        checks = select_checks(spec, likely, wanted)
         if self.profile is not likely:
-            checks = select_checks(self.spec, self.profile, wanted)
+            checks = select_checks(spec, self.profile, wanted)
         require_matches(
             self.spec, self.profile, checks, {"-k": patterns, "--require": self.required}
         )
         self._must_be_judged = required_ids(self.profile, checks, self.required)
         return checks
+
+    def in_missing_shapes(self, checks: list[Check]) -> list[Check]:
+        """Further checks, which follow from what it declines of these."""
+
+        def verdict_of(check: Check) -> str:
+            if check.id not in self._verdicts and not self.asker.why_given_up(check.ops):
+                self._verdicts[check.id] = self.run(check).result.verdict
+            return self._verdicts.get(check.id, "crashed")
+
+        return list(in_missing_shapes(self.spec, self.profile, checks, verdict_of))
 
     def run(self, check: Check) -> Outcome:
         seen, gaps = self.observe(check)
@@ -140,6 +154,7 @@ class Session:
         """Run a check and hold it to the baseline, unless the implementation has been given up."""
         self.asker.require_alive(check.ops)
         outcome = self.run(check)
+        self._verdicts[check.id] = outcome.result.verdict
         if outcome.result.is_failure:
             self.implementation.expect_restarts()
         else:
@@ -154,11 +169,11 @@ class Session:
         self,
         patterns: Patterns = None,
         diagnose: Diagnose | None = None,
-        progress: Callable[[list[Check]], Iterable[Check]] = iter,
+        progress: Progress = iter,
     ) -> Report:
         checks = self.checks(patterns)
         outcomes, given_up = [], {}
-        for check in self._with_one_area_in_memory(progress(checks)):
+        for check in self._in_turn(checks, progress):
             try:
                 outcomes.append(self.attempt(check))
             except GivenUpError as reason:
@@ -192,15 +207,16 @@ class Session:
             results=results,
         )
 
-    def _with_one_area_in_memory(self, checks: Iterable[Check]) -> Iterator[Check]:
-        """The grids come area by area, and the pools of inputs of one are no use to the next."""
+    def _in_turn(self, checks: list[Check], progress: Progress) -> Iterator[Check]:
         previous = None
-        for check in checks:
+        for check in progress(checks):
+            # The grids come area by area, and the pools of inputs of one are no use to the next.
             area = AREA_OF[check.ops[0]] if check.is_grid else None
             if area != previous:
                 self.spec.definitions.results.clear()
             previous = area
             yield check
+        yield from self.in_missing_shapes(checks)
 
     def causes(self, outcomes: list[Outcome], diagnose: Diagnose | None) -> list[Cause]:
         causes = []
@@ -253,5 +269,8 @@ class Session:
                     f"never called, as profile {self.profile.name} has no check of it: {idle}"
                 )
         if self.baseline:
-            notes += self.baseline.notes([check.id for check in all_checks or ()])
+            ids = [check.id for check in all_checks or ()]
+            with_shapes = self.spec.with_points([*self.baseline.known, *self.baseline.passing])
+            on_demand = with_shapes.grid_points.keys() - self.spec.grid_points.keys()
+            notes += self.baseline.notes([*ids, *on_demand] if ids else [])
         return notes

@@ -1,7 +1,7 @@
 """A loaded spec. Values are read when they are first used, so that one check starts fast."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -52,6 +52,16 @@ class Spec:
     dtypes: list[str] = field(default_factory=list)  # those that the user defines
     definitions: Definitions = field(default_factory=Definitions)
     files: dict[tuple[str, str], Path] = field(default_factory=dict)  # by table and id
+
+    def with_points(self, ids: Iterable[str]) -> "Spec":
+        """With each point that these ids name in a shape which its grid gives to other points."""
+        added = {}
+        for point_id in set(ids).difference(self.grid_points):
+            plain_id, _, shape = point_id.rpartition("/")
+            plain = self.grid_points.get(plain_id)
+            if plain and not plain.shape and shape in plain.grid.shapes:
+                added[point_id] = replace(plain, shape=shape)
+        return replace(self, grid_points=self.grid_points | added) if added else self
 
     def ids(self) -> list[str]:
         """All that a pattern can match."""

@@ -18,6 +18,8 @@ from tools.diagnosis_score.planted import SPEC, Planted
 from tools.diagnosis_score.strangers import held_out, wrong_answers
 from tools.diagnosis_score.trial import ThirdParty
 
+from dtype_conformance.planning.checks import select_checks
+from dtype_conformance.planning.shapes import LARGE_SHAPES
 from dtype_conformance.session import Session
 from dtype_mutations.diagnosis import diagnose_with
 from dtype_mutations.runner import MutantHost
@@ -61,7 +63,9 @@ def _titled(faults: Iterator[Planted], host: MutantHost) -> Iterator[tuple[str, 
 def _titles(planted: Planted, host: MutantHost) -> list[str]:
     implementation = ThirdParty(planted)
     session = Session(implementation, SPEC, planted.profile)
-    outcomes = [session.run(check) for check in implementation.checks()]
+    further = session.in_missing_shapes(select_checks(SPEC, session.profile, sorted(planted.ops)))
+    checks = [*implementation.checks(), *(c for c in further if c.shape not in LARGE_SHAPES)]
+    outcomes = [session.run(check) for check in checks]
     causes = diagnose_with(host, session, outcomes)
     return [finding.title for finding in session.findings(outcomes, causes)] if causes else []
 

@@ -36,7 +36,7 @@ def run(name: str, value: str | None, spec_paths: Sequence[Path]) -> None:
     dtypeproof explain e4m3fn 0x7E
     dtypeproof explain ggml_q4_k
     """
-    spec = load_spec(spec_paths)
+    spec = load_spec(spec_paths).with_points([name])
     if value is not None:
         dtype = scalar_name(name)
         explanations_of(dtype).print_value(stdout, spec, dtype, value)

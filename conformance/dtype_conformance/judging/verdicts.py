@@ -44,6 +44,8 @@ def judge(check: Check, seen: list[Observation], gaps: list[str], judged: bool) 
             result.detail = observed(option, seen[0].step.call, seen[0].answer)
     elif gaps:  # a check passes only if all of it was checked
         result.verdict, result.detail = "unsupported", gaps[0]
+    elif not seen:
+        result.verdict, result.detail = "unsupported", "the check has no inputs"
     return Outcome(check, result, [])
 
 

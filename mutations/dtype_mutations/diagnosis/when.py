@@ -147,8 +147,8 @@ def _tests(values: set[Any], others: set[Any], is_size: bool) -> Iterator[tuple[
         low, high = min(values), max(values)
         under = max((other for other in others if other < low), default=None)
         over = min((other for other in others if other > high), default=None)
-        if is_size and under is not None and under < _ENOUGH_CALLS:
-            under = None  # very short arrays are often right by chance
+        if under is not None and under < _ENOUGH_CALLS:
+            under = None  # very short arrays, and very small shifts, are often right by chance
         if under is not None:
             yield _RANGE, f"is over {under:,}", lambda value: value > under
         if over is not None:

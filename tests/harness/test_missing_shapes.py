@@ -1,0 +1,62 @@
+"""A kernel for one dtype and group size meets a real layer too, though no usual check has one."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import dtype_reference as reference
+import dtypeproof
+from dtype_conformance.session import Session
+from dtype_conformance.targets.implementation import InProcess
+
+POINT = "matmul/exact/int4/symmetric-no-zero-points-block64-float32"
+PRODUCTS = "matmul/exact/*/symmetric-no-zero-points-block*-float32"
+
+
+def kernel(most_rows):
+    """It takes int4 in groups of 64, and reads the first `most_rows` rows of weights over again."""
+
+    def quantized_matmul(dtype, reals, values, scales, zero_points, block_size):
+        if (dtype, block_size) != ("int4", 64):
+            raise NotImplementedError
+        rows = np.arange(len(values)) % most_rows
+        weights = values[rows], scales[rows], zero_points[rows]
+        return reference.quantized_matmul(dtype, reals, *weights, block_size)
+
+    return SimpleNamespace(quantized_matmul=quantized_matmul)
+
+
+def verdicts(report):
+    return {r.id: r.verdict for r in report.results if r.verdict != "unsupported"}
+
+
+def test_a_correct_kernel_passes_each_shape():
+    found = verdicts(dtypeproof.check(kernel(2**31), None, PRODUCTS))
+    assert set(found.values()) == {"passed"}
+    assert {f"{POINT}/ragged", f"{POINT}/layer"} <= found.keys()
+
+
+@pytest.mark.parametrize(("most_rows", "shape"), [(384, "layer"), (2**16, "thin")])
+def test_a_narrow_index_fails(spec, most_rows, shape):
+    pattern = [PRODUCTS, "matmul/exact/*/symmetric-zero-points-block16-float32"]
+    report = Session(InProcess(kernel(most_rows)), spec).report(pattern)
+    assert not report.ok
+    assert verdicts(report)[f"{POINT}/{shape}"] == "failed"
+    assert verdicts(report)[f"{POINT}/aligned"] == "passed"
+
+
+def test_such_a_check_can_be_run_again_by_its_id():
+    report = dtypeproof.check(kernel(384), None, f"{POINT}/layer")
+    assert verdicts(report) == {f"{POINT}/layer": "failed"}
+
+
+def test_a_library_that_takes_the_usual_ones_gets_no_more(spec):
+    report = dtypeproof.check("reference", None, "matmul/exact/*/symmetric-no-zero*block0-float32")
+    assert {result.id for result in report.results} <= spec.grid_points.keys()
+
+
+def test_a_shape_that_has_no_input_is_no_pass():
+    report = dtypeproof.check("reference", None, "group/decode/int8/128x128-offsets/thin")
+    assert [result.verdict for result in report.results] == ["unsupported"]
+    assert not report.ok
