@@ -108,3 +108,22 @@ def test_a_second_target_is_checked_beside_the_first(run):
     assert "PASSED dtypeproof-2::size/bool1/n3" in done.stdout
     done = run(f"{FLOORED} --dtypeproof=reference --dtypeproof-baseline known.toml")
     assert "is for one target" in done.stdout
+
+
+def test_a_kernel_of_one_dtype_meets_a_layer(run, write):
+    write(
+        "narrow.py",
+        """
+        import numpy as np
+
+        def unpack(dtype, data, count):
+            if dtype != "uint8":
+                raise NotImplementedError
+            if len(data) < count:
+                raise ValueError("too few bytes")
+            return np.frombuffer(data, np.uint8)[np.arange(count) % 2**20]
+        """,
+    )
+    done = run("--dtypeproof narrow.py -k missing-shapes")
+    assert done.returncode == 1
+    assert re.search(r"rerun +dtypeproof check narrow.py -k unpack/uint8/\S+/layer", done.stdout)
