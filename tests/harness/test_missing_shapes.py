@@ -7,18 +7,22 @@ import pytest
 
 import dtype_reference as reference
 import dtypeproof
+from dtype_conformance.adapters import reference as reference_adapter
+from dtype_conformance.areas.matmul.operands import shape_of
+from dtype_conformance.planning.checks import steps_of
+from dtype_conformance.planning.shapes import MOST_ELEMENTS
 from dtype_conformance.session import Session
 from dtype_conformance.targets.implementation import InProcess
 
-POINT = "matmul/exact/int4/symmetric-no-zero-points-block64-float32"
+POINT = "matmul/exact/int4/symmetric-no-zero-points-block32-float32"
 PRODUCTS = "matmul/exact/*/symmetric-no-zero-points-block*-float32"
 
 
 def kernel(most_rows):
-    """It takes int4 in groups of 64, and reads the first `most_rows` rows of weights over again."""
+    """It takes int4 in groups of 32, and reads the first `most_rows` rows of weights over again."""
 
     def quantized_matmul(dtype, reals, values, scales, zero_points, block_size):
-        if (dtype, block_size) != ("int4", 64):
+        if (dtype, block_size) != ("int4", 32):
             raise NotImplementedError
         rows = np.arange(len(values)) % most_rows
         weights = values[rows], scales[rows], zero_points[rows]
@@ -54,6 +58,35 @@ def test_such_a_check_can_be_run_again_by_its_id():
 def test_a_library_that_takes_the_usual_ones_gets_no_more(spec):
     report = dtypeproof.check("reference", None, "matmul/exact/*/symmetric-no-zero*block0-float32")
     assert {result.id for result in report.results} <= spec.grid_points.keys()
+
+
+def further_points(spec):
+    return [
+        f"{point_id}/{shape}"
+        for point_id, point in spec.grid_points.items()
+        for shape in ("ragged", "layer", "thin")
+        if not point.shape and shape in point.grid.shapes
+        if f"{point_id}/{shape}" not in spec.grid_points
+    ]
+
+
+def test_each_further_product_of_integers_has_a_right_answer(spec):
+    ids = [id_ for id_ in further_points(spec) if id_.startswith("integer-matmul/")]
+    report = Session(InProcess(reference_adapter), spec).report(ids)
+    assert verdicts(report) == dict.fromkeys(ids, "passed")
+
+
+@pytest.mark.parametrize(
+    "point_id",
+    [
+        "matmul/exact/uint4/symmetric-midpoint-block128-float16/thin",
+        "matmul/exact/ggml_q6_k/symmetric/thin",
+    ],
+)
+def test_a_wide_group_makes_no_call_larger_than_a_layer(spec, point_id):
+    steps = steps_of(spec.with_points([point_id]).grid_points[point_id])
+    shapes = [shape_of(step.call.args) for step in steps]
+    assert max(max(m, n) * k for m, n, k in shapes) <= MOST_ELEMENTS
 
 
 def test_a_shape_that_has_no_input_is_no_pass():

@@ -78,7 +78,8 @@ def sizes_of(point: GridPoint) -> list[Sizes]:
     if point.shape != "thin":
         heights = (2 * TILE + 3, 2 * TILE + 1) if point.shape == "ragged" else (TILE, TILE)
         return [(m, n, k) for m, (n, k) in zip(heights, matrices(point.shape), strict=False)]
-    if point.grid.inputs:  # so long a sum of zero points would overflow
+    # So long a sum would overflow, unless its terms have both signs.
+    if point.grid.inputs or "uint8" in (point.args["left"], point.args["right"]):
         return [(2**16 + 67, 2, 3), (2, 2**16 + 67, 3)]
     long = 2**20 + 2**14 + 3
     return [(long, 1, 1), (1, long, 1), (1, 1, long)]

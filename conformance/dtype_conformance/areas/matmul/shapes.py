@@ -1,7 +1,7 @@
 """The M, N and K of each call of a check. A kernel may decline one check, and take another."""
 
 from dtype_conformance.areas.matmul import operands
-from dtype_conformance.planning.shapes import TILE
+from dtype_conformance.planning.shapes import MOST_ELEMENTS, TILE
 from dtype_reference.dtypes import lookup_any
 from dtype_spec.calls import Values
 from dtype_spec.model import GridPoint
@@ -43,7 +43,9 @@ def shapes(point: GridPoint) -> list[Shape]:
 
 def _thin(args: Values) -> list[Shape]:
     group = group_of(args)
-    long = [(_PAST_16_BITS, 17, group), (1, _PAST_16_BITS, group), (1, 1, 2**20 + 4096)]
+    tall = [(_PAST_16_BITS, 17, group), (1, _PAST_16_BITS, group)]
+    is_affordable = _PAST_16_BITS * group <= MOST_ELEMENTS
+    long = [*(tall if is_affordable else []), (1, 1, 2**20 + 4096)]
     if lookup_any(operands.weight_dtype(args)).struct:  # it has only whole blocks
         return long
     return [*long, (_PAST_20_BITS, 1, 1), (1, _PAST_20_BITS, 1)]
