@@ -100,7 +100,7 @@ class Support:
         growth = 1.0
         # Shifting one long Python integer for each element takes time with the square of the count.
         if seconds > QUICK_SECONDS and seconds * (_MIDDLE_COUNT / count) < self._time_limit / 10:
-            middle = _shortened(next(iter(steps_of(point))).call)
+            middle = _shortened(next(iter(steps_of(point)), aligned).call)
             if OPERATIONS[middle.op].element_count(middle.args) >= 2 * count:
                 more, longer = self._timed(point, middle)
                 growth = math.log(max(longer / seconds, 1), more / count)
