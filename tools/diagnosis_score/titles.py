@@ -29,7 +29,7 @@ LABELS = Path(__file__).with_suffix(".toml")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.diagnosis_score.titles")
-    parser.add_argument("--seed", type=int, default=14)
+    parser.add_argument("--seed", type=int, default=18)
     parser.add_argument("--count", type=int, default=100, help="how many of each of the two kinds")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # mutants overflow and divide by zero
