@@ -12,6 +12,7 @@ from dtype_conformance.areas.matmul.operands import shape_of
 from dtype_conformance.planning.checks import steps_of
 from dtype_conformance.planning.shapes import MOST_ELEMENTS
 from dtype_conformance.session import Session
+from dtype_conformance.targets.child import MAX_LINE_BYTES
 from dtype_conformance.targets.implementation import InProcess
 
 POINT = "matmul/exact/int4/symmetric-no-zero-points-block32-float32"
@@ -87,6 +88,20 @@ def test_a_wide_group_makes_no_call_larger_than_a_layer(spec, point_id):
     steps = steps_of(spec.with_points([point_id]).grid_points[point_id])
     shapes = [shape_of(step.call.args) for step in steps]
     assert max(max(m, n) * k for m, n, k in shapes) <= MOST_ELEMENTS
+
+
+def test_padding_makes_no_reply_too_long():
+    sizes = []
+
+    def pack_layout(layout, values):
+        if layout != "swizzle_128x4":
+            raise NotImplementedError
+        data = reference.pack_layout(layout, values)
+        sizes.append(len(data))
+        return data
+
+    assert dtypeproof.check(SimpleNamespace(pack_layout=pack_layout), None, "layout/pack").ok
+    assert 2 * max(sizes) < MAX_LINE_BYTES
 
 
 def test_a_shape_that_has_no_input_is_no_pass():

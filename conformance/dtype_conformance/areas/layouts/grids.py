@@ -33,6 +33,8 @@ def _shapes_of(point: GridPoint) -> list[Shape]:
     rows, columns = matrices.tile(layout)
     short = [(3, 3), (rows, columns + 1), (rows + 1, columns), (rows + 2, 2 * columns + 1)]
     wanted = shapes.matrices(point.shape) if point.shape else short
+    if point.shape == "thin":  # padding can make such a matrix a hundred times as large
+        wanted = [shape for shape in wanted if matrices.padded_count(layout, shape) <= most]
     return [shape for shape in wanted if matrices.has_padding(layout, shape)]
 
 

@@ -41,6 +41,11 @@ def whole_shape(layout: PackedLayout, down: int, across: int) -> Shape:
     return rows * down, columns * across
 
 
+def padded_count(layout: PackedLayout, shape: Shape) -> int:
+    """How many codes the matrix has once each axis is a whole number of tiles."""
+    return math.prod(-(-own // size) * size for own, size in zip(shape, tile(layout), strict=True))
+
+
 def has_padding(layout: PackedLayout, shape: Shape) -> bool:
     (rows, columns), (height, width) = shape, tile(layout)
     if loops_of(layout)[0].axis == "index":
