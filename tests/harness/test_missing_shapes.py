@@ -51,6 +51,21 @@ def test_a_narrow_index_fails(spec, most_rows, shape):
     assert verdicts(report)[f"{POINT}/aligned"] == "passed"
 
 
+def test_lost_columns_are_not_named_as_repeated_ones():
+    def quantized_matmul(dtype, reals, values, scales, zero_points, block_size):
+        if (dtype, block_size) != ("int4", 64):
+            raise NotImplementedError
+        product = reference.quantized_matmul(dtype, reals, values, scales, zero_points, block_size)
+        product[:, 384:] = 0
+        return product
+
+    pattern = "matmul/exact/int4/symmetric-no-zero-points-block64-float32/layer"
+    [finding] = dtypeproof.check(
+        SimpleNamespace(quantized_matmul=quantized_matmul), None, pattern
+    ).findings
+    assert finding.title == "It gives zero from `quantized_matmul`, in the columns from 384 on"
+
+
 def test_such_a_check_can_be_run_again_by_its_id():
     report = dtypeproof.check(kernel(384), None, f"{POINT}/layer")
     assert verdicts(report) == {f"{POINT}/layer": "failed"}

@@ -37,7 +37,9 @@ def name_kernel_faults(failures: Inputs, session: Session) -> dict[KernelFault, 
 def _singled_out(record: Record, session: Session) -> KernelFault | None:
     faults = _fitting(list(faults_of(OPERATIONS[record.signature.op])), record.observations)
     if faults and not session.asker.why_given_up(record.check.ops):
-        faults = _fitting(faults, [*_ragged_answers(record, session), *record.observations])
+        # What is kept of a failure is mostly zeros, which many faults fit.
+        whole = _ragged_answers(record, session) or session.observe(record.check)[0]
+        faults = _fitting(faults, [*whole, *record.observations])
     if len({fault.family for fault in faults}) != 1:
         return None
     # A fault in an argument can look like one in the result, which is what was seen.
